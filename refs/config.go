@@ -1,0 +1,127 @@
+package refs
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Setting is one value in git's config.
+type Setting struct {
+	// Key has its section and name in lower case, as git prints it.
+	Key, Value string
+	// Scope is system, global, local, worktree or command.
+	Scope string
+}
+
+// Config lists the settings of [Options.ConfigSection] as they were when r was
+// opened, in git's order: of two with one key, the later wins.
+func (r *Repo) Config() []Setting {
+	return slices.DeleteFunc(slices.Clone(r.where.Settings), func(s Setting) bool {
+		return !strings.HasPrefix(s.Key, r.options.ConfigSection+".")
+	})
+}
+
+func (r *Repo) configValue(key string) string {
+	for _, s := range slices.Backward(r.where.Settings) {
+		if s.Key == key {
+			return s.Value
+		}
+	}
+	return ""
+}
+
+func isFalse(value string) bool {
+	return slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(value))
+}
+
+func (r *Repo) usesReftable() bool {
+	return strings.HasPrefix(r.configValue("extensions.refstorage"), "reftable")
+}
+
+func (r *Repo) isShared() bool {
+	value := r.configValue("core.sharedrepository")
+	return value != "" && value != "umask" && !isFalse(value)
+}
+
+// suitsInProcess reports whether this is the kind of repository whose files
+// the in-process path understands. Any unknown extension rules that out.
+func (r *Repo) suitsInProcess() bool {
+	for _, s := range r.where.Settings {
+		switch name, isExtension := strings.CutPrefix(s.Key, "extensions."); {
+		case !isExtension:
+		case name == "worktreeconfig", name == "partialclone", name == "preciousobjects", name == "relativeworktrees":
+		case name == "objectformat" && s.Value == "sha1", name == "refstorage" && s.Value == "files":
+		default:
+			return false
+		}
+	}
+	return !r.isShared() && objectDirOverride() == ""
+}
+
+// askConfig gives the settings that matter here, and every file that was or
+// could have been read for them.
+func askConfig(ctx context.Context, where location, section string) (settings []Setting, sources []string, err error) {
+	out, err := Output(gitCommand(ctx, where.GitDir, "config", "--list", "-z", "--show-scope", "--show-origin"))
+	if err != nil {
+		return nil, nil, err
+	}
+	sources = usualConfigFiles(where)
+	for row := range slices.Chunk(strings.Split(string(out), "\x00"), 3) {
+		if len(row) < 3 {
+			break
+		}
+		key, value, hasValue := strings.Cut(row[2], "\n")
+		if !hasValue {
+			value = "true"
+		}
+		file, fromFile := strings.CutPrefix(row[1], "file:")
+		if fromFile {
+			sources = append(sources, resolvePath(where.GitDir, file))
+		}
+		switch {
+		case key == "include.path", strings.HasPrefix(key, "includeif."):
+			sources = append(sources, resolvePath(filepath.Dir(file), value))
+			if strings.HasPrefix(key, "includeif.onbranch:") {
+				sources = append(sources, filepath.Join(where.GitDir, "HEAD"), filepath.Join(where.GitDir, "reftable", "tables.list"))
+			}
+		case strings.HasPrefix(key, section+"."), key == "core.sharedrepository", key == "maintenance.auto",
+			strings.HasPrefix(key, "extensions.") && row[0] == "local":
+			settings = append(settings, Setting{Key: key, Value: value, Scope: row[0]})
+		}
+	}
+	slices.Sort(sources)
+	return settings, slices.Compact(sources), nil
+}
+
+func usualConfigFiles(where location) []string {
+	files := []string{
+		filepath.Join(where.CommonDir, "config"),
+		filepath.Join(where.GitDir, "config.worktree"),
+		resolvePath("", "~/.gitconfig"),
+		resolvePath("", "~/.config/git/config"),
+		"/etc/gitconfig",
+	}
+	if dir := os.Getenv("XDG_CONFIG_HOME"); dir != "" {
+		files = append(files, filepath.Join(dir, "git", "config"))
+	}
+	for _, name := range []string{"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"} {
+		if file := os.Getenv(name); file != "" && file != os.DevNull {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// resolvePath reads a path as git does in its own files.
+func resolvePath(base, path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(os.Getenv("HOME"), rest)
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(base, path)
+}

@@ -1,0 +1,49 @@
+package refs
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"syscall"
+)
+
+var (
+	// ErrNoRepository means that git finds no usable repository in the folder.
+	ErrNoRepository = errors.New("not a git repository")
+	// ErrMissing means that an object is absent or too damaged to read.
+	ErrMissing = errors.New("missing or unreadable object")
+	// ErrReadOnly means that one of [Repo.WritableDirs] cannot be written.
+	ErrReadOnly = errors.New("the git directory is read-only")
+	// ErrUnconfirmed means that refs moved but the update could not be
+	// completed or flushed. Readers see all of it, and the next writer finishes it.
+	ErrUnconfirmed = errors.New("the write took effect but could not be confirmed on disk")
+
+	// errRefChanged means that something outside this package moved a ref
+	// during an update, which is then worked out afresh.
+	errRefChanged = errors.New("a ref was moved by another program")
+)
+
+// BusyError reports a lock that was not released in time.
+type BusyError struct {
+	// Path is the lock file.
+	Path string
+	// Holder describes the process that holds it. It is empty for one of git's
+	// own .lock files, which do not say.
+	Holder string
+}
+
+func (e *BusyError) Error() string {
+	if e.Holder == "" {
+		return fmt.Sprintf("%s is held by another git process, or was left by one", e.Path)
+	}
+	return fmt.Sprintf("%s is held by %s", e.Path, e.Holder)
+}
+
+// markReadOnly adds [ErrReadOnly] to a refusal by the file system.
+func markReadOnly(err error) error {
+	refused := errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)
+	if refused && !errors.Is(err, ErrReadOnly) && !errors.Is(err, ErrUnconfirmed) {
+		return fmt.Errorf("%w: %w", ErrReadOnly, err)
+	}
+	return err
+}

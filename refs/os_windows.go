@@ -1,0 +1,50 @@
+package refs
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"golang.org/x/sys/windows"
+)
+
+// lockedByte lies far past the file's text, which Windows would otherwise
+// refuse to show to those who wait.
+func lockedByte() *windows.Overlapped { return &windows.Overlapped{OffsetHigh: 1} }
+
+func lockFile(file *os.File, wait bool) (locked bool, err error) {
+	flags := uint32(windows.LOCKFILE_EXCLUSIVE_LOCK)
+	if !wait {
+		flags |= windows.LOCKFILE_FAIL_IMMEDIATELY
+	}
+	err = windows.LockFileEx(windows.Handle(file.Fd()), flags, 0, 1, 0, lockedByte())
+	if errors.Is(err, windows.ERROR_LOCK_VIOLATION) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func unlockFile(file *os.File) error {
+	return windows.UnlockFileEx(windows.Handle(file.Fd()), 0, 1, 0, lockedByte())
+}
+
+// detach cannot pass the lock on: Windows ties it to the process.
+func detach(cmd *exec.Cmd, _ *os.File) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
+}
+
+func checkWritable(dir string) error {
+	probe, err := os.CreateTemp(dir, "tmp_*.lock")
+	if err != nil {
+		return err
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+// isOwn claims nothing, so on Windows git is asked every time.
+func isOwn(string) bool { return false }
+
+func sameDevice(_, _ os.FileInfo) bool { return false }
+
+func inode(os.FileInfo) uint64 { return 0 }

@@ -1,0 +1,82 @@
+package refs
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// readPackedRefs gives the packed refs that start with prefix, keyed by the rest
+// of their names. In a sorted file, which is what git writes, it reads only a
+// few pages however many other refs there are.
+func readPackedRefs(commonDir, prefix string) (map[string]ID, error) {
+	file, err := os.Open(filepath.Join(commonDir, "packed-refs"))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return scanPackedRefs(file, info.Size(), prefix)
+}
+
+func scanPackedRefs(file io.ReaderAt, size int64, prefix string) (map[string]ID, error) {
+	const page = 4096
+	lines := bufio.NewReaderSize(nil, page)
+	// seek moves to the end of the line that holds offset, and gives what it passed.
+	seek := func(offset int64) string {
+		lines.Reset(io.NewSectionReader(file, offset, size-offset))
+		passed, _ := lines.ReadString('\n')
+		return passed
+	}
+	header := seek(0)
+	sorted := strings.HasPrefix(header, "#") && strings.Contains(header, " sorted ")
+	var low int64
+	for high := size; sorted && high-low > page; {
+		middle := low + (high-low)/2
+		seek(middle)
+		if name, _, err := nextPackedRef(lines); err == nil && name < prefix {
+			low = middle
+		} else {
+			high = middle
+		}
+	}
+	if sorted {
+		seek(low)
+	} else {
+		lines.Reset(io.NewSectionReader(file, 0, size))
+	}
+	found := map[string]ID{}
+	for {
+		name, id, err := nextPackedRef(lines)
+		rest, matches := strings.CutPrefix(name, prefix)
+		switch {
+		case errors.Is(err, io.EOF), err == nil && sorted && !matches && name > prefix:
+			return found, nil
+		case err != nil:
+			return nil, err
+		case matches:
+			found[rest] = id
+		}
+	}
+}
+
+// nextPackedRef passes over comments and the peeled values of tags.
+func nextPackedRef(lines *bufio.Reader) (name string, id ID, err error) {
+	for {
+		line, err := lines.ReadString('\n')
+		if err != nil {
+			return "", "", err
+		}
+		if hash, name, ok := strings.Cut(line[:len(line)-1], " "); ok && ID(hash).Valid() {
+			return name, ID(hash), nil
+		}
+	}
+}

@@ -1,0 +1,118 @@
+package refs
+
+import (
+	"crypto/rand"
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+)
+
+// StatePath names a file in the private folder, which holds what is true of
+// this machine only. The first element must have a dot in it, or git would
+// take the file for a ref.
+func (r *Repo) StatePath(elem ...string) string {
+	return filepath.Join(append([]string{r.CommonDir(), r.options.Namespace}, elem...)...)
+}
+
+// WriteState replaces a file named by [Repo.StatePath] in one step, making its
+// folder if need be. It does not flush: after a power cut the file may be old
+// or empty.
+func (r *Repo) WriteState(path string, data []byte) error {
+	err := replaceFile(path, data, r.Share)
+	if errors.Is(err, os.ErrNotExist) {
+		if err = r.makeDir(filepath.Dir(path)); err == nil {
+			err = replaceFile(path, data, r.Share)
+		}
+	}
+	return markReadOnly(err)
+}
+
+// WriteSecret is like [Repo.WriteState], but the file is flushed, and only
+// those who can write the repository can read it.
+func (r *Repo) WriteSecret(path string, data []byte) error {
+	temp := tempName(path)
+	defer os.Remove(temp)
+	if err := writeFlushed(temp, data, 0o600); err != nil {
+		return markReadOnly(err)
+	}
+	r.Share(temp)
+	if err := os.Rename(temp, path); err != nil {
+		return err
+	}
+	return flushDir(filepath.Dir(path))
+}
+
+// Share gives a file or folder of ours the group access that
+// core.sharedRepository asks for.
+func (r *Repo) Share(path string) {
+	if !r.isShared() {
+		return
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return
+	}
+	grant := os.FileMode(0o060)
+	if exact, err := strconv.ParseUint(r.configValue("core.sharedrepository"), 8, 32); err == nil && exact > 2 {
+		grant &= os.FileMode(exact)
+	}
+	if info.IsDir() && grant != 0 {
+		grant |= 0o010 | os.ModeSetgid
+	}
+	// Only the owner may change a mode, and the owner has already done so.
+	_ = os.Chmod(path, info.Mode()|grant)
+}
+
+// makeDir makes a folder inside the common directory, durably. It never makes
+// the common directory itself, which may have been removed since r was opened.
+func (r *Repo) makeDir(dir string) error {
+	err := os.Mkdir(dir, 0o777)
+	if parent := filepath.Dir(dir); errors.Is(err, os.ErrNotExist) && len(parent) > len(r.CommonDir()) {
+		if err = r.makeDir(parent); err == nil {
+			err = os.Mkdir(dir, 0o777)
+		}
+	}
+	if errors.Is(err, os.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	r.Share(dir)
+	return flushDir(filepath.Dir(dir))
+}
+
+// openState opens a file in the private folder for writing, making it durably
+// if it is new.
+func (r *Repo) openState(path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if !errors.Is(err, os.ErrNotExist) {
+		return file, err
+	}
+	if err := r.makeDir(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	if file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666); err != nil {
+		return nil, err
+	}
+	r.Share(path)
+	if err := flushDir(filepath.Dir(path)); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+func tempName(path string) string { return path + "." + rand.Text()[:8] + ".tmp" }
+
+func replaceFile(path string, data []byte, share func(string)) error {
+	temp := tempName(path)
+	err := os.WriteFile(temp, data, 0o666)
+	if err == nil {
+		share(temp)
+		err = os.Rename(temp, path)
+	}
+	if err != nil {
+		_ = os.Remove(temp)
+	}
+	return err
+}

@@ -1,0 +1,64 @@
+package refs
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+const (
+	// slowPoll is the guarantee beside a working watch: some file systems send no events.
+	slowPoll = time.Second
+	// quickPoll stands in for a watch that cannot be had.
+	quickPoll = 200 * time.Millisecond
+)
+
+// Watch gives a channel that is signalled when a ref in the namespace may have
+// moved, and about once a second regardless, until ctx ends. A caller that
+// reads the refs after Watch returns, and again after each signal, misses no change.
+func (r *Repo) Watch(ctx context.Context) <-chan struct{} {
+	signal := make(chan struct{}, 1)
+	watcher, err := fsnotify.NewWatcher()
+	if err != nil {
+		go forward(ctx, signal, quickPoll, &fsnotify.Watcher{}, func() {})
+		return signal
+	}
+	dir := r.refsDir()
+	// The folder is made by the first write, and a person may remove it.
+	watchDir := func() { _ = watcher.Add(dir) }
+	if !r.usesReftable() {
+		_ = watcher.Add(filepath.Dir(dir))
+	}
+	watchDir()
+	go func() {
+		forward(ctx, signal, slowPoll, watcher, watchDir)
+		// Closing takes some milliseconds, which nobody waits for here.
+		_ = watcher.Close()
+	}()
+	return signal
+}
+
+func forward(ctx context.Context, signal chan<- struct{}, poll time.Duration, watcher *fsnotify.Watcher, rewatch func()) {
+	ticker := time.NewTicker(poll)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case event := <-watcher.Events:
+			if strings.HasSuffix(event.Name, ".lock") || event.Op == fsnotify.Chmod {
+				continue
+			}
+		case <-watcher.Errors: //nolint:errcheck // after any error, such as lost events, a look is all that is needed
+		case <-ticker.C:
+		}
+		rewatch()
+		select {
+		case signal <- struct{}{}:
+		default:
+		}
+	}
+}
