@@ -1,0 +1,226 @@
+package gitmail
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"git-mail/gitmail/internal/format"
+)
+
+// addressBook resolves the addresses of one message. It reads the whole
+// directory only for an address that is not a registered name.
+type addressBook struct {
+	store  *Store
+	sender string
+	all    directory
+	// known holds each resolved name's mailbox, so that none is read twice.
+	known map[string]*holder
+}
+
+func (s *Store) addressBook(sender string) *addressBook {
+	return &addressBook{store: s, sender: sender, known: map[string]*holder{}}
+}
+
+func (b *addressBook) directory(ctx context.Context) (directory, error) {
+	var err error
+	if b.all == nil {
+		b.all, err = b.store.directory(ctx)
+	}
+	return b.all, err
+}
+
+func (b *addressBook) holder(ctx context.Context, name string) (*holder, error) {
+	if h, ok := b.known[name]; ok {
+		return h, nil
+	}
+	h, err := b.store.holder(ctx, name)
+	if err == nil {
+		b.known[name] = h
+	}
+	return h, err
+}
+
+// recipients resolves To and Cc. Repeats collapse, and To wins.
+func (b *addressBook) recipients(ctx context.Context, fixedTo, to, cc []string) (toNames, ccNames []string, err error) {
+	seen := map[string]bool{}
+	add := func(list *[]string, names []string) error {
+		for _, name := range names {
+			if !seen[name] {
+				seen[name], *list = true, append(*list, name)
+			}
+		}
+		return checkRecipientCount(len(seen))
+	}
+	if err := add(&toNames, fixedTo); err != nil {
+		return nil, nil, err
+	}
+	for i, addresses := range slices.Concat(to, cc) {
+		list := &toNames
+		if i >= len(to) {
+			list = &ccNames
+		}
+		names, err := b.resolveList(ctx, addresses)
+		if err == nil {
+			err = add(list, names)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	return toNames, ccNames, nil
+}
+
+func checkRecipientCount(count int) error {
+	if count > MaxRecipients {
+		return ErrTooLarge.Errorf("the message has over %d recipients", MaxRecipients).Hintf("send it in parts")
+	}
+	return nil
+}
+
+// resolveList resolves addresses with commas between them. An alias may itself hold a comma.
+func (b *addressBook) resolveList(ctx context.Context, addresses string) ([]string, error) {
+	if whole, err := b.mayBeOneAlias(ctx, addresses); err != nil {
+		return nil, err
+	} else if whole {
+		if name, err := b.byAlias(ctx, addresses); name != "" || err != nil {
+			return []string{name}, err
+		}
+	}
+	var names []string
+	distinct := map[string]bool{}
+	for address := range strings.SplitSeq(addresses, ",") {
+		if address = strings.TrimSpace(address); address == "" {
+			continue
+		}
+		name, err := b.resolve(ctx, address)
+		if err != nil {
+			return nil, err
+		}
+		names, distinct[name] = append(names, name), true
+		if err := checkRecipientCount(len(distinct)); err != nil {
+			return nil, err
+		}
+	}
+	if len(names) == 0 {
+		_, err := CleanName(addresses)
+		return nil, err
+	}
+	return names, nil
+}
+
+// mayBeOneAlias reports whether text has commas, yet is not a list of registered names.
+func (b *addressBook) mayBeOneAlias(ctx context.Context, text string) (bool, error) {
+	if !strings.Contains(text, ",") || utf8.RuneCountInString(text) > MaxAliasLength {
+		return false, nil
+	}
+	for part := range strings.SplitSeq(text, ",") {
+		name, _ := CleanName(strings.TrimSpace(part))
+		if name == "" {
+			return true, nil
+		}
+		if registered, err := b.isRegistered(ctx, name); !registered {
+			return true, err
+		}
+	}
+	return false, nil
+}
+
+// resolve prefers a registered name, then an alias, then a name that nobody has registered.
+func (b *addressBook) resolve(ctx context.Context, address string) (string, error) {
+	name, invalid := CleanName(address)
+	if invalid == nil {
+		if registered, err := b.isRegistered(ctx, name); registered || err != nil {
+			return name, err
+		}
+	}
+	if owner, err := b.byAlias(ctx, address); owner != "" || err != nil {
+		return owner, err
+	}
+	return name, invalid
+}
+
+func (b *addressBook) isRegistered(ctx context.Context, name string) (bool, error) {
+	h, err := b.holder(ctx, name)
+	return err == nil && (name == b.sender || h.registered()), err
+}
+
+func (b *addressBook) byAlias(ctx context.Context, alias string) (string, error) {
+	all, err := b.directory(ctx)
+	if err != nil {
+		return "", err
+	}
+	var owners []string
+	for _, h := range all {
+		if own := h.Profile.String(format.FieldAlias); own != "" && sameText(own, alias) {
+			owners = append(owners, h.Name)
+		}
+	}
+	if len(owners) > 1 {
+		return "", ErrAmbiguous.Errorf("%q is the alias of %s", alias, strings.Join(owners, ", ")).Hintf("use one of those names")
+	}
+	return strings.Join(owners, ""), nil
+}
+
+// survey notes on the receipt which recipients never registered and which are
+// offline. If strict, one that never registered is an error.
+func (b *addressBook) survey(ctx context.Context, receipt *Receipt, names []string, strict bool) error {
+	for _, name := range names {
+		if name == b.sender || name == User || !format.ValidName(name) {
+			continue
+		}
+		h, err := b.holder(ctx, name)
+		if err != nil {
+			return err
+		}
+		if h.registered() {
+			if !h.session.Live() {
+				receipt.Inactive = append(receipt.Inactive, name)
+			}
+			continue
+		}
+		all, err := b.directory(ctx)
+		if err != nil {
+			return err
+		}
+		stranger := Stranger{Name: name, Nearest: all.nearest(name)}
+		if strict {
+			return stranger.refusal()
+		}
+		receipt.Unregistered = append(receipt.Unregistered, stranger)
+	}
+	return nil
+}
+
+// Stranger is a recipient that has never registered.
+type Stranger struct {
+	Name string
+	// Nearest is a known name that is close enough to be what was meant, or "".
+	Nearest string
+}
+
+func (s Stranger) refusal() error {
+	failure := ErrUnregistered.Errorf("'%s' has never registered", s.Name)
+	if s.Nearest != "" {
+		return failure.Hintf("did you mean '%s'? Without --strict the mail is sent all the same", s.Nearest)
+	}
+	return failure.Hintf("'git mail agents' lists the names; without --strict the mail is sent all the same")
+}
+
+// Resolve gives the mailbox that a name or an alias stands for. The mailbox need not exist.
+func (s *Store) Resolve(ctx context.Context, address string) (string, error) {
+	return s.addressBook("").resolve(ctx, strings.TrimSpace(address))
+}
+
+// resolveFilter is [Store.Resolve] for a query's optional sender or recipient.
+func (s *Store) resolveFilter(ctx context.Context, address string) (string, error) {
+	if lower := strings.ToLower(address); address == "" || strings.Contains(address, "@") && format.ValidAddress(lower) {
+		return lower, nil
+	}
+	name, err := s.Resolve(ctx, address)
+	if isUnusableChain(err) {
+		return CleanName(address)
+	}
+	return name, err
+}

@@ -1,0 +1,112 @@
+package gitmail
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"git-mail/gitmail/internal/format"
+)
+
+// State is what an agent is doing.
+type State string
+
+// An agent is offline unless a live session on this machine holds its mailbox.
+const (
+	Offline State = "offline"
+	Idle    State = "idle"
+	Working State = "working"
+)
+
+// Agent is a mailbox's profile, with what is known of its session.
+type Agent struct {
+	Name, Alias, Role, Title string
+	// Registered is false for a mailbox that has only been written to.
+	Registered bool
+	// Discoverable is false for a mailbox that is left out of listings.
+	Discoverable bool
+	State        State
+
+	// The rest describes the latest session on this machine, if there was one.
+	Harness, SessionID    string
+	Cwd, WorkTree, Branch string
+	// Parent is the mailbox of the session that started this one.
+	Parent string
+	// ContextPercent is how full the model's context is, or nil if unknown.
+	ContextPercent *float64
+	// StartedAt is zero without a session. LastHeardAt is then the time of the
+	// mailbox's latest change.
+	StartedAt, LastHeardAt time.Time
+}
+
+// Online reports whether a live session holds the mailbox.
+func (a *Agent) Online() bool { return a.State != Offline }
+
+func (h *holder) agent() Agent {
+	a := Agent{
+		Name: h.Name, Registered: h.registered(), Discoverable: !h.Profile.Bool(format.FieldHidden), State: Offline,
+		Alias: h.Profile.String(format.FieldAlias), Role: h.Profile.String(format.FieldRole), Title: h.Profile.String(format.FieldTitle),
+	}
+	s := h.session
+	if s == nil {
+		if h.Exists() {
+			a.LastHeardAt = time.Unix(h.Entry.Time, 0).UTC()
+		}
+		return a
+	}
+	a.Title, a.Harness, a.SessionID, a.Parent = cmp.Or(a.Title, s.Title), s.Harness, s.ID, s.Parent
+	a.Cwd, a.WorkTree, a.Branch, a.ContextPercent = s.Cwd, s.WorkTree, s.Branch, s.ContextPercent
+	a.StartedAt, a.LastHeardAt = s.StartedAt.UTC().Truncate(time.Second), s.LastHeardAt.UTC().Truncate(time.Second)
+	if s.Live() {
+		a.State = Idle
+		if s.Working {
+			a.State = Working
+		}
+	}
+	return a
+}
+
+// AgentQuery narrows [Store.Agents]. The zero value gives every discoverable mailbox.
+type AgentQuery struct {
+	// Role, in any letter case, keeps only agents with that role.
+	Role string
+	// Live keeps only agents that are online.
+	Live bool
+	// Foreground keeps only agents without a parent, and Subagents only those with one.
+	Foreground, Subagents bool
+	// Cwd and WorkTree keep only agents whose session is there.
+	Cwd, WorkTree string
+	// Hidden adds the mailboxes that are not discoverable.
+	Hidden bool
+}
+
+func (q *AgentQuery) matches(a *Agent) bool {
+	return (a.Discoverable || q.Hidden) &&
+		(q.Role == "" || sameText(a.Role, q.Role)) &&
+		(!q.Live || a.Online()) &&
+		(!q.Foreground || a.Parent == "") &&
+		(!q.Subagents || a.Parent != "") &&
+		(q.Cwd == "" || a.Cwd == q.Cwd) &&
+		(q.WorkTree == "" || a.WorkTree == q.WorkTree)
+}
+
+// Agents lists mailboxes by name.
+func (s *Store) Agents(ctx context.Context, query AgentQuery) ([]Agent, error) {
+	all, err := s.directory(ctx)
+	var agents []Agent
+	for _, h := range all {
+		if agent := h.agent(); query.matches(&agent) {
+			agents = append(agents, agent)
+		}
+	}
+	return agents, err
+}
+
+// Agent describes the mailbox. One that does not exist is not registered.
+func (m *Mailbox) Agent(ctx context.Context) (Agent, error) {
+	h, err := m.store.holder(ctx, m.name)
+	if err != nil {
+		return Agent{}, err
+	}
+	return h.agent(), nil
+}

@@ -1,0 +1,78 @@
+package gitmail
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"git-mail/gitmail/internal/chain"
+	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/index"
+	"git-mail/refs"
+)
+
+// Cursor is a position in a mailbox. It stays good across gc, syncing and
+// restarts. Where it no longer lies in the mailbox, mail is repeated rather than missed.
+type Cursor string
+
+// Beginning is the position before all mail.
+const Beginning Cursor = cursorPrefix + "0"
+
+const cursorPrefix = "c-"
+
+func cursorAt(entry refs.ID) Cursor {
+	if entry == "" {
+		return Beginning
+	}
+	return Cursor(cursorPrefix + entry)
+}
+
+// Valid reports whether c has the form of a cursor.
+func (c Cursor) Valid() bool { return c == Beginning || c.entry() != "" }
+
+func (c Cursor) entry() refs.ID {
+	if id, ok := strings.CutPrefix(string(c), cursorPrefix); ok && refs.ID(id).Valid() {
+		return refs.ID(id)
+	}
+	return ""
+}
+
+// Cursor gives the position after all that the mailbox now holds.
+func (m *Mailbox) Cursor(ctx context.Context) (Cursor, error) {
+	tip, err := m.store.repo.Get(ctx, m.name)
+	if err == nil && tip != "" {
+		_, err = chain.ReadEntry(ctx, m.store.repo, m.name, tip)
+	}
+	return cursorAt(tip), m.store.Explain(err)
+}
+
+// deliveredSince gives, oldest first, the records of all that was delivered to
+// the viewed chain after a position, signals included. It reports false if the
+// position is the beginning or does not lie on the chain.
+func (s *Store) deliveredSince(ctx context.Context, v *index.View, name string, position Cursor) ([]*index.Record, bool, error) {
+	if position.entry() == "" {
+		return nil, false, nil
+	}
+	span, err := chain.Between(ctx, s.repo, name, position.entry(), v.Tip, nil)
+	if err != nil || !span.Continues {
+		return nil, false, err
+	}
+	var records []*index.Record
+	for _, entry := range span.Entries {
+		if entry.Kind != format.Deliver {
+			continue
+		}
+		// A second delivery of a message is not news.
+		if record := v.Find(entry.Message); record != nil && record.Entry == entry.ID {
+			records = append(records, record)
+		}
+	}
+	return records, true, nil
+}
+
+// unreadBacklog gives the unread mail, oldest first.
+func unreadBacklog(v *index.View) []*index.Record {
+	records := slices.Collect(v.Newest(index.Unread, ""))
+	slices.Reverse(records)
+	return records
+}

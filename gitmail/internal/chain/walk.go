@@ -1,0 +1,159 @@
+package chain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"git-mail/gitmail/internal/format"
+	"git-mail/refs"
+)
+
+// Span is what a chain gained after some position.
+type Span struct {
+	// Entries are oldest first: by Seq, then by hash.
+	Entries []*format.Entry
+	// Continues reports whether the position lies on the chain. If it does not,
+	// Entries may go back as far as the chain's start.
+	Continues bool
+	// Damaged names the entries that could not be read. What lies behind one is
+	// missing from Entries.
+	Damaged []*Damage
+}
+
+// Between gives the entries that tip reaches and position does not, as git's
+// position..tip would. An empty position means the whole chain. The cost
+// follows the distance between the two, not the chain's length. If progress is
+// not nil, it hears how far a long walk has come.
+func Between(ctx context.Context, repo *refs.Repo, name string, position, tip refs.ID, progress func(done, total int)) (Span, error) {
+	if tip == "" || tip == position {
+		return Span{Continues: tip == position}, nil
+	}
+	newest, err := ReadEntry(ctx, repo, name, tip)
+	if err != nil {
+		return Span{}, err
+	}
+	w := walk{repo: repo, name: name, frontier: []*step{{entry: newest, fresh: true}}, span: Span{Continues: position == ""}}
+	if position != "" {
+		var damage *Damage
+		if old, err := ReadEntry(ctx, repo, name, position); err == nil {
+			w.floor = old.Seq
+			w.push(&step{entry: old, seen: true})
+		} else if !errors.As(err, &damage) {
+			return Span{}, err
+		}
+	}
+	// Seq falls along every path, so by the time a step is the highest, all that
+	// lead to it have been taken and its marks are final.
+	for slices.ContainsFunc(w.frontier, func(s *step) bool { return !s.seen || s.fresh && s.entry.ID == position }) {
+		next := w.frontier[len(w.frontier)-1]
+		w.frontier = w.frontier[:len(w.frontier)-1]
+		if next.entry.ID == position && next.fresh {
+			w.span.Continues = true
+			if len(w.frontier) == 0 {
+				break
+			}
+		}
+		if err := w.take(ctx, next); err != nil {
+			return Span{}, err
+		}
+		if done := len(w.span.Entries); progress != nil && done > 0 && done%fetchAhead == 0 {
+			progress(done, max(done, int(newest.Seq)-int(w.floor)))
+		}
+	}
+	slices.Reverse(w.span.Entries)
+	return w.span, nil
+}
+
+const (
+	// longWalk is the distance from which it pays to have git list what lies ahead.
+	longWalk = 200
+	// fetchAhead is how many of the listed entries are read at a time.
+	fetchAhead = 4096
+)
+
+type step struct {
+	entry *format.Entry
+	// fresh: the tip reaches it. seen: the position does.
+	fresh, seen bool
+}
+
+type walk struct {
+	repo  *refs.Repo
+	name  string
+	floor uint64
+	// frontier is sorted, highest last. It holds one step for each open branch.
+	frontier []*step
+	span     Span
+	// listed are first parents still to be read, and fetched those read ahead.
+	listed  []refs.ID
+	fetched map[refs.ID]refs.Object
+}
+
+func (w *walk) push(s *step) {
+	i, _ := slices.BinarySearchFunc(w.frontier, s, func(a, b *step) int {
+		return cmp.Or(cmp.Compare(a.entry.Seq, b.entry.Seq), strings.Compare(string(a.entry.ID), string(b.entry.ID)))
+	})
+	w.frontier = slices.Insert(w.frontier, i, s)
+}
+
+func (w *walk) take(ctx context.Context, s *step) error {
+	if !s.seen {
+		w.span.Entries = append(w.span.Entries, s.entry)
+	}
+	for _, id := range s.entry.Previous {
+		if i := slices.IndexFunc(w.frontier, func(other *step) bool { return other.entry.ID == id }); i >= 0 {
+			parent := w.frontier[i]
+			parent.fresh, parent.seen = parent.fresh || s.fresh, parent.seen || s.seen
+			continue
+		}
+		object, err := w.read(ctx, id, s)
+		if err != nil {
+			return err
+		}
+		parent, err := format.ParseEntry(object)
+		if err == nil && parent.Seq >= s.entry.Seq {
+			err = fmt.Errorf("%w: Seq %d comes before Seq %d", format.ErrMalformed, parent.Seq, s.entry.Seq)
+		}
+		switch {
+		case errors.Is(err, format.ErrNewer):
+			return &Damage{w.name, id, err}
+		case err == nil:
+			w.push(&step{entry: parent, fresh: s.fresh, seen: s.seen})
+		case !s.seen:
+			w.span.Damaged = append(w.span.Damaged, &Damage{w.name, id, err})
+		}
+	}
+	return nil
+}
+
+// read gives a parent of child. On a long walk it reads ahead along first
+// parents, which spares a round trip to git for each entry.
+func (w *walk) read(ctx context.Context, id refs.ID, child *step) (refs.Object, error) {
+	if len(w.fetched) == 0 && len(w.listed) == 0 && !child.seen && child.entry.Seq > w.floor+longWalk {
+		w.listed = w.repo.FirstParents(ctx, id, int(child.entry.Seq-w.floor))
+		if len(w.listed) == 0 {
+			// Git will not list this history. An entry that is never asked for stops further tries.
+			w.fetched = map[refs.ID]refs.Object{"": {}}
+		}
+	}
+	if len(w.listed) > 0 && w.listed[0] == id {
+		n := min(fetchAhead, len(w.listed))
+		objects, err := w.repo.ReadAll(ctx, w.listed[:n])
+		if err != nil {
+			return refs.Object{}, err
+		}
+		w.listed, w.fetched = w.listed[n:], make(map[refs.ID]refs.Object, n)
+		for _, object := range objects {
+			w.fetched[object.ID] = object
+		}
+	}
+	if object, ok := w.fetched[id]; ok {
+		delete(w.fetched, id)
+		return object, nil
+	}
+	return readOrEmpty(ctx, w.repo, id)
+}

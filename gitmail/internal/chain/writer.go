@@ -1,0 +1,160 @@
+package chain
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+
+	"git-mail/gitmail/internal/format"
+	"git-mail/refs"
+)
+
+// Writer appends entries to one chain within an update, and moves its ref. A
+// chain that does not exist is opened by the first entry that needs it.
+type Writer struct {
+	Tip
+	tx  *refs.Tx
+	now int64
+}
+
+// NewWriter starts at the ref's current value. Entries get now as their time.
+func NewWriter(ctx context.Context, tx *refs.Tx, name string, now int64) (*Writer, error) {
+	id, err := tx.Get(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return NewWriterAt(ctx, tx, name, id, now)
+}
+
+// NewWriterAt starts at the given entry, or at a new chain if id is empty.
+func NewWriterAt(ctx context.Context, tx *refs.Tx, name string, id refs.ID, now int64) (*Writer, error) {
+	tip, err := ReadTip(ctx, tx, name, id)
+	if err != nil {
+		return nil, err
+	}
+	return &Writer{Tip: *tip, tx: tx, now: now}, nil
+}
+
+// Token gives 80 random bits as text.
+func Token() string { return strings.ToLower(rand.Text()[:16]) }
+
+// Deliver records that the chain's owner received or sent a stored message.
+func (w *Writer) Deliver(m *format.Message) error {
+	if err := w.open(); err != nil {
+		return err
+	}
+	subject := fmt.Sprintf("deliver %.12s from %s", m.ID, m.From)
+	return w.append(&format.Entry{Kind: format.Deliver, Tree: w.Entry.Tree, Message: m.ID, Subject: subject}, m.Date)
+}
+
+// Mark records a change of read state.
+func (w *Writer) Mark(marks []format.MarkLine) error {
+	if len(marks) == 0 {
+		return nil
+	}
+	if err := w.open(); err != nil {
+		return err
+	}
+	subject := fmt.Sprintf("mark %s %.12s", marks[0].Verb, marks[0].Argument)
+	if len(marks) > 1 {
+		subject += fmt.Sprintf(" and %d more", len(marks)-1)
+	}
+	w.setFile(format.MarksFile, format.EncodeMarks(marks))
+	return w.append(&format.Entry{Kind: format.Mark, Tree: w.putTree(), Subject: subject})
+}
+
+// SetProfile sets profile fields. It writes nothing if they have those values already.
+func (w *Writer) SetProfile(values map[string]any) error {
+	fields, altered, err := w.Profile.Change(values, w.nextSeq())
+	if err != nil || !altered {
+		return err
+	}
+	if err := w.setFields(fields); err != nil {
+		return err
+	}
+	if !w.Exists() {
+		return w.open()
+	}
+	return w.append(&format.Entry{Kind: format.Profile, Tree: w.putTree(), Subject: "update the profile"})
+}
+
+// Merge joins another history of the same chain to this one, which must exist.
+// The entry depends on its two parents alone, so two clones make the same one.
+func (w *Writer) Merge(other *Tip) error {
+	first, second := w.Tip, *other
+	if second.ID() < first.ID() {
+		first, second = second, first
+	}
+	w.files = slices.Clone(first.files)
+	for _, file := range second.files {
+		if !slices.ContainsFunc(w.files, func(e refs.TreeEntry) bool { return e.Name == file.Name }) {
+			w.files = append(w.files, file)
+		}
+	}
+	if err := w.setFields(first.Profile.Join(second.Profile)); err != nil {
+		return err
+	}
+	a, b := first.Entry, second.Entry
+	return w.put(&format.Entry{
+		Kind: format.Merge, Seq: max(a.Seq, b.Seq) + 1, Previous: []refs.ID{a.ID, b.ID}, Tree: w.putTree(),
+		Subject: "merge two histories", Time: max(a.Time, b.Time), Date: max(a.Date, b.Date),
+	})
+}
+
+func (w *Writer) open() error {
+	if w.Exists() {
+		return nil
+	}
+	return w.append(&format.Entry{Kind: format.Open, Tree: w.putTree(), Epoch: Token(), Subject: "open " + w.Name})
+}
+
+func (w *Writer) nextSeq() uint64 {
+	if !w.Exists() {
+		return 1
+	}
+	return w.Entry.Seq + 1
+}
+
+func (w *Writer) append(entry *format.Entry, parentDates ...int64) error {
+	if w.Exists() {
+		entry.Previous, parentDates = []refs.ID{w.Entry.ID}, append(parentDates, w.Entry.Date)
+	}
+	entry.Seq, entry.Time, entry.Date = w.nextSeq(), w.now, format.Shifted(w.now, parentDates...)
+	return w.put(entry)
+}
+
+func (w *Writer) put(entry *format.Entry) error {
+	entry.Mailbox = w.Name
+	data, err := entry.Encode()
+	if err != nil {
+		return err
+	}
+	entry.ID = w.tx.Put(refs.KindCommit, data)
+	w.Entry = entry
+	w.tx.Set(w.Name, entry.ID)
+	return nil
+}
+
+func (w *Writer) setFields(fields format.Fields) error {
+	data, err := fields.Encode()
+	if err != nil {
+		return err
+	}
+	w.Profile = fields
+	w.removeFile(format.MarksFile)
+	w.setFile(format.ProfileFile, data)
+	return nil
+}
+
+func (w *Writer) removeFile(name string) {
+	w.files = slices.DeleteFunc(w.files, func(e refs.TreeEntry) bool { return e.Name == name })
+}
+
+func (w *Writer) setFile(name string, data []byte) {
+	w.removeFile(name)
+	w.files = append(w.files, refs.TreeEntry{Mode: refs.FileMode, Name: name, ID: w.tx.Put(refs.KindBlob, data)})
+}
+
+func (w *Writer) putTree() refs.ID { return w.tx.Put(refs.KindTree, refs.EncodeTree(w.files)) }

@@ -1,0 +1,137 @@
+package format
+
+import (
+	"fmt"
+	"strconv"
+
+	"git-mail/refs"
+)
+
+const entryCommitter = "postmaster"
+
+// MaxSeq bounds an entry's Seq.
+const MaxSeq = 1<<48 - 1
+
+// The kinds of entry that this version knows.
+const (
+	Open    = "open"
+	Deliver = "deliver"
+	Mark    = "mark"
+	Profile = "profile"
+	Merge   = "merge"
+)
+
+// The files in an entry's tree.
+const (
+	MarksFile   = "marks"
+	ProfileFile = "profile.json"
+)
+
+// Entry is one link of a mailbox's or a channel's chain.
+type Entry struct {
+	// ID is set by [ParseEntry] and ignored by [Entry.Encode].
+	ID   refs.ID
+	Kind string
+	Seq  uint64
+	Tree refs.ID
+	// Previous are the parent entries: none for open, two for merge, else one.
+	Previous []refs.ID
+	// Message is set for deliver.
+	Message refs.ID
+	// Mailbox is the ref's name. Only open must have it.
+	Mailbox string
+	// Epoch is set for open.
+	Epoch string
+	// Subject is for people reading `git log`.
+	Subject string
+	// Time is the true time, and Date the shifted one, in seconds.
+	Time, Date int64
+}
+
+// Encode gives the commit's bytes.
+func (e *Entry) Encode() ([]byte, error) {
+	if err := e.check(); err != nil {
+		return nil, err
+	}
+	trailers, err := Trailers{}.
+		With("Format", strconv.Itoa(Version)).
+		With("Entry", e.Kind).
+		With("Seq", strconv.FormatUint(e.Seq, 10)).
+		With("Mailbox", e.Mailbox).
+		With("Epoch", e.Epoch).encode()
+	if err != nil {
+		return nil, err
+	}
+	commit := refs.Commit{
+		Tree:      e.Tree,
+		Parents:   e.Previous,
+		Author:    signature(entryCommitter, e.Time),
+		Committer: signature(entryCommitter, e.Date),
+		Message:   e.Subject + "\n\n" + trailers,
+	}
+	if e.Message != "" {
+		commit.Parents = []refs.ID{e.Previous[0], e.Message}
+	}
+	return commit.Encode(), nil
+}
+
+func (e *Entry) check() error {
+	previous := 1
+	switch e.Kind {
+	case Open:
+		previous = 0
+	case Merge:
+		previous = 2
+	}
+	switch {
+	case e.Kind == "" || len(e.Previous) != previous || (e.Kind == Deliver) != (e.Message != ""):
+		return malformed("wrong parents for a %q entry", e.Kind)
+	case e.Seq == 0 || e.Seq > MaxSeq || (e.Kind == Open) != (e.Seq == 1):
+		return malformed("Seq %d on a %q entry", e.Seq, e.Kind)
+	case e.Kind == Open && (e.Mailbox == "" || e.Epoch == ""):
+		return malformed("an open entry without Mailbox or Epoch")
+	}
+	return nil
+}
+
+// ParseEntry reads an entry of any kind, known or not. It gives [ErrForeign]
+// for any other object, and [ErrNewer] for an entry in a later format.
+func ParseEntry(object refs.Object) (*Entry, error) {
+	commit, err := parseCommit(object, entryCommitter)
+	if err != nil {
+		return nil, err
+	}
+	subject, trailers, err := splitTrailers(commit.Message)
+	if err != nil {
+		return nil, err
+	}
+	version, err := strconv.Atoi(trailers.Get("Format"))
+	if err != nil || version < 1 {
+		return nil, malformed("Format %q", trailers.Get("Format"))
+	}
+	if version > Version {
+		return nil, fmt.Errorf("%w (%d)", ErrNewer, version)
+	}
+	e := &Entry{
+		ID: object.ID, Kind: trailers.Get("Entry"), Tree: commit.Tree, Previous: commit.Parents,
+		Mailbox: trailers.Get("Mailbox"), Epoch: trailers.Get("Epoch"),
+		Subject: subject, Time: commit.Author.Time, Date: commit.Committer.Time,
+	}
+	if e.Seq, err = strconv.ParseUint(trailers.Get("Seq"), 10, 64); err != nil {
+		return nil, malformed("Seq %q", trailers.Get("Seq"))
+	}
+	switch e.Kind {
+	case Open, Mark, Profile, Merge:
+	case Deliver:
+		if len(commit.Parents) == 2 {
+			e.Previous, e.Message = commit.Parents[:1], commit.Parents[1]
+		}
+	default:
+		// Of a kind from a later release, only the first parent is known to be an entry.
+		e.Previous = commit.Parents[:min(1, len(commit.Parents))]
+	}
+	if err := e.check(); err != nil {
+		return nil, err
+	}
+	return e, nil
+}

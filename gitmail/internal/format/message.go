@@ -1,0 +1,152 @@
+package format
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"git-mail/refs"
+)
+
+const messageCommitter = "message"
+
+// Keys of the optional trailers of a message.
+const (
+	KeyNonce   = "Nonce"
+	KeyKey     = "Key"
+	KeyKind    = "Kind"
+	KeySignal  = "Signal"
+	KeyWake    = "Wake"
+	KeyChannel = "Channel"
+	KeyBranch  = "Branch"
+	KeyHead    = "Head"
+)
+
+// Message is a message as stored.
+type Message struct {
+	// ID is set by [ParseMessage] and ignored by [Message.Encode].
+	ID refs.ID
+	// Tree holds the attachments.
+	Tree refs.ID
+	// Parent and Thread are empty at the start of a thread.
+	Parent, Thread refs.ID
+	From           string
+	To, Cc         []string
+	Subject, Body  string
+	// Sent is the true time, and Date the shifted one, in seconds.
+	Sent, Date int64
+	// Trailers are all but To, Cc, Thread and Seal.
+	Trailers Trailers
+
+	// sealed is the part of the object that seal covers.
+	sealed []byte
+	seal   string
+}
+
+// ThreadID is the hash of the first message of m's thread.
+func (m *Message) ThreadID() refs.ID {
+	if m.Thread == "" {
+		return m.ID
+	}
+	return m.Thread
+}
+
+// IsSignal reports whether m is not mail but, say, a reaction.
+func (m *Message) IsSignal() bool { return m.Trailers.Get(KeySignal) != "" }
+
+// Encode gives the commit's bytes, sealed with key.
+func (m *Message) Encode(key []byte) ([]byte, error) {
+	if err := m.check(); err != nil {
+		return nil, err
+	}
+	trailers, err := append(Trailers{}.
+		With("To", strings.Join(m.To, ", ")).
+		With("Cc", strings.Join(m.Cc, ", ")).
+		With("Thread", string(m.Thread)), m.Trailers...).encode()
+	if err != nil {
+		return nil, err
+	}
+	commit := refs.Commit{
+		Tree:      m.Tree,
+		Author:    signature(m.From, m.Sent),
+		Committer: signature(messageCommitter, m.Date),
+		Message:   m.Subject + "\n\n" + m.Body + "\n\n" + trailers,
+	}
+	if m.Parent != "" {
+		commit.Parents = []refs.ID{m.Parent}
+	}
+	data := commit.Encode()
+	return append(data, sealLine(sealOf(data, key))...), nil
+}
+
+func (m *Message) check() error {
+	for _, address := range slices.Concat([]string{m.From}, m.To, m.Cc) {
+		if !ValidAddress(address) {
+			return malformed("address %q", address)
+		}
+	}
+	switch {
+	case m.Subject == "" || !isLine(m.Subject):
+		return malformed("subject %q", m.Subject)
+	case strings.Contains(m.Body, "\x00"):
+		return malformed("NUL in the body")
+	case (m.Parent == "") != (m.Thread == "") || m.Thread != "" && !m.Thread.Valid():
+		return malformed("a reply, and only a reply, names its thread")
+	}
+	return nil
+}
+
+// ParseMessage reads a message. It gives [ErrForeign] for any other object.
+func ParseMessage(object refs.Object) (*Message, error) {
+	commit, err := parseCommit(object, messageCommitter)
+	if err != nil {
+		return nil, err
+	}
+	text, trailers, err := splitTrailers(commit.Message)
+	if err != nil {
+		return nil, err
+	}
+	m := &Message{ID: object.ID, Tree: commit.Tree, From: commit.Author.Name, Sent: commit.Author.Time, Date: commit.Committer.Time}
+	var hasBody bool
+	if m.Subject, m.Body, hasBody = strings.Cut(text, "\n\n"); !hasBody || len(commit.Parents) > 1 {
+		return nil, malformed("a message has a subject, a body and at most one parent")
+	}
+	if len(commit.Parents) == 1 {
+		m.Parent = commit.Parents[0]
+	}
+	for i, t := range trailers {
+		switch t.Key {
+		case "To":
+			m.To = append(m.To, strings.Split(t.Value, ", ")...)
+		case "Cc":
+			m.Cc = append(m.Cc, strings.Split(t.Value, ", ")...)
+		case "Thread":
+			m.Thread = refs.ID(t.Value)
+		case "Seal":
+			if i == len(trailers)-1 {
+				m.seal, m.sealed = t.Value, object.Data[:len(object.Data)-len(sealLine(t.Value))]
+			}
+		default:
+			m.Trailers = append(m.Trailers, t)
+		}
+	}
+	if err := m.check(); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// SealedWith reports whether a parsed message was sealed with key.
+func (m *Message) SealedWith(key []byte) bool {
+	return len(key) > 0 && m.seal != "" && hmac.Equal([]byte(m.seal), []byte(sealOf(m.sealed, key)))
+}
+
+func sealLine(seal string) string { return "Seal: " + seal + "\n" }
+
+func sealOf(data, key []byte) string {
+	mac := hmac.New(sha256.New, key)
+	mac.Write(data)
+	return hex.EncodeToString(mac.Sum(nil)[:16])
+}

@@ -1,0 +1,170 @@
+// Package index answers questions about one chain without walking it.
+//
+// An index is a bbolt file that knows which entry it has reached. A reader
+// replays any later entries into memory on top of it, asks its question, and
+// saves the additions if there are enough of them and it can. So a file that is
+// missing, stale, locked or read-only changes only how much is replayed, and one
+// that is damaged is thrown away.
+package index
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"time"
+
+	"git-mail/gitmail/internal/chain"
+	"git-mail/refs"
+)
+
+const (
+	// saveAfter is the number of replayed entries that is worth a flush.
+	saveAfter = 12
+	// chunk bounds the entries that a long replay holds in memory.
+	chunk = 25_000
+)
+
+// Source says which chain to read.
+type Source struct {
+	Repo *refs.Repo
+	// Name is the ref's name within the namespace.
+	Name string
+	// Progress, if not nil, hears how a long replay is going.
+	Progress func(done, total int)
+	// Unsaved ignores the file and leaves it alone.
+	Unsaved bool
+}
+
+// Path is the index file of the named chain.
+func Path(repo *refs.Repo, name string) string { return repo.StatePath("index." + name + ".db") }
+
+// Remove deletes the index file of the named chain, if there is one.
+func Remove(repo *refs.Repo, name string) error {
+	if err := os.Remove(Path(repo, name)); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+var (
+	// errUnusable means that the file is damaged or describes another history.
+	errUnusable = errors.New("the index cannot be used")
+	// errOvertaken means that another reader saved its own progress first.
+	errOvertaken = errors.New("the index was saved by another reader")
+)
+
+// Read runs ask on the chain as it is now. If the file proves damaged on the
+// way, ask runs again without it, so it must do nothing but gather its answer.
+// The view is valid only until ask returns.
+func Read(ctx context.Context, source Source, ask func(*View) error) error {
+	for failures := 0; ; {
+		switch err := attempt(ctx, source, ask); {
+		case errors.Is(err, errOvertaken):
+		case errors.Is(err, errUnusable) && !source.Unsaved:
+			// A file that cannot be removed, or fails again once rebuilt, is done without.
+			failures++
+			source.Unsaved = Remove(source.Repo, source.Name) != nil || failures > 1
+		default:
+			return err
+		}
+	}
+}
+
+func attempt(ctx context.Context, source Source, ask func(*View) error) (err error) {
+	v := &View{source: source, table: newTable()}
+	defer v.table.close()
+	// Damage shows as a failed check of ours, as a panic in bbolt, or as a fault in its mapping.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if v.table.touchedFile {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("%w: %v", errUnusable, cause)
+			}
+		}
+	}()
+	// The file is pinned before the ref is read, so it is never ahead of the ref.
+	if !source.Unsaved {
+		if err := v.table.open(ctx, Path(source.Repo, source.Name)); err != nil {
+			return err
+		}
+	}
+	if err := v.loadSummary(); err != nil {
+		return err
+	}
+	tip, err := source.Repo.Get(ctx, source.Name)
+	if err != nil {
+		return err
+	}
+	if err := v.catchUp(ctx, tip); err != nil {
+		return err
+	}
+	err = ask(v)
+	if v.unsaved >= saveAfter {
+		if saveErr := v.save(ctx); errors.Is(saveErr, errUnusable) {
+			_ = Remove(source.Repo, source.Name)
+		}
+	}
+	return err
+}
+
+func (v *View) catchUp(ctx context.Context, tip refs.ID) error {
+	if mended, err := v.damageMended(ctx); err != nil {
+		return err
+	} else if mended {
+		return errUnusable
+	}
+	// Finding the entries is about a third of the work.
+	span, err := chain.Between(ctx, v.source.Repo, v.source.Name, v.Tip, tip, func(done, total int) { v.progress(done/3, total) })
+	if err != nil {
+		return err
+	}
+	if !span.Continues {
+		return errUnusable
+	}
+	for _, damage := range span.Damaged {
+		v.noteDamage(damage)
+	}
+	return v.replay(ctx, span.Entries)
+}
+
+func (v *View) progress(done, total int) {
+	if v.source.Progress != nil {
+		v.source.Progress(done, total)
+	}
+}
+
+// save writes what was replayed to the file, and leaves the table closed.
+func (v *View) save(ctx context.Context) error {
+	if v.source.Unsaved {
+		return errors.ErrUnsupported
+	}
+	if err := v.storeSummary(); err != nil {
+		return err
+	}
+	// The more there is to lose, the longer the wait for other readers to leave.
+	patience := time.Duration(v.unsaved) * 100 * time.Microsecond
+	path := Path(v.source.Repo, v.source.Name)
+	if err := v.table.save(ctx, path, patience); err != nil {
+		return err
+	}
+	v.source.Repo.Share(path)
+	v.unsaved = 0
+	return nil
+}
+
+// saveAndGoOn saves in the middle of a long replay. Where that cannot be done,
+// the replay goes on in memory.
+func (v *View) saveAndGoOn(ctx context.Context) error {
+	if v.source.Unsaved {
+		return nil
+	}
+	switch err := v.save(ctx); {
+	case errors.Is(err, errOvertaken), errors.Is(err, errUnusable):
+		return err
+	case err != nil:
+		v.source.Unsaved = true
+	}
+	return v.table.reopen(ctx, Path(v.source.Repo, v.source.Name))
+}

@@ -1,0 +1,254 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"git-mail/gitmail/internal/chain"
+	"git-mail/gitmail/internal/format"
+	"git-mail/refs"
+)
+
+// batch is how many messages are asked of git at a time.
+const batch = 512
+
+// maxKeyed is the longest Key, Kind or Signal that can be looked up.
+const maxKeyed = 1024
+
+// replay applies entries, which come oldest first.
+func (v *View) replay(ctx context.Context, entries []*format.Entry) error {
+	// heads are the applied entries that no other applied entry follows. Only
+	// when there is one does the state match an entry, so that it can be saved.
+	heads := map[refs.ID]bool{}
+	if v.Tip != "" {
+		heads[v.Tip] = true
+	}
+	done := 0
+	for part := range slices.Chunk(entries, batch) {
+		ids := make([]refs.ID, len(part))
+		for i, entry := range part {
+			ids[i] = entry.Message
+		}
+		messages, err := v.source.Repo.ReadAll(ctx, ids)
+		if err != nil {
+			return err
+		}
+		for i, entry := range part {
+			if err := v.apply(ctx, entry, messages[i]); err != nil {
+				return err
+			}
+			for _, id := range entry.Previous {
+				delete(heads, id)
+			}
+			heads[entry.ID], v.Tip = true, entry.ID
+			if v.unsaved++; v.unsaved >= chunk && len(heads) == 1 {
+				if err := v.saveAndGoOn(ctx); err != nil {
+					return err
+				}
+			}
+		}
+		if done += len(part); len(entries) > 8*batch {
+			v.progress((len(entries)+2*done)/3, len(entries))
+		}
+	}
+	return nil
+}
+
+func (v *View) apply(ctx context.Context, entry *format.Entry, delivered refs.Object) error {
+	switch entry.Kind {
+	case format.Open:
+		v.Epochs = append(v.Epochs, entry.Epoch)
+		slices.Sort(v.Epochs)
+	case format.Deliver:
+		message, err := format.ParseMessage(delivered)
+		if err != nil {
+			v.noteDamage(&chain.Damage{ID: entry.Message, Err: err})
+			return nil
+		}
+		return v.deliver(entry, message)
+	case format.Mark:
+		marks, err := chain.ReadMarks(ctx, v.source.Repo, v.source.Name, entry)
+		if damage := (*chain.Damage)(nil); errors.As(err, &damage) {
+			v.noteDamage(damage)
+		} else if err != nil {
+			return err
+		}
+		for _, mark := range marks {
+			if mark.Verb == format.VerbPosition {
+				v.position(mark.Argument, entry.Seq)
+			} else {
+				v.mark(mark, entry.Seq)
+			}
+		}
+	}
+	return nil
+}
+
+func (v *View) deliver(entry *format.Entry, m *format.Message) error {
+	place := placeOf(entry)
+	if known := v.Find(m.ID); known != nil {
+		// A message delivered twice keeps its first place. If a merge brings an
+		// earlier one, only a replay from the start gives the same order everywhere.
+		if place < known.Place {
+			return errUnusable
+		}
+		return nil
+	}
+	record := &Record{
+		Place: place, Entry: entry.ID, Message: m.ID, Parent: m.Parent, Thread: m.ThreadID(),
+		From: m.From, Sent: m.Sent, Flags: flagsFor(v.source.Name, m),
+	}
+	v.table.put(keyRecord+string(place), record.encode())
+	v.table.put(keyHash+raw(m.ID), []byte(place))
+	v.table.put(memberPrefix(record.Thread)+string(place), nil)
+	if kind := cmp.Or(m.Trailers.Get(format.KeySignal), m.Trailers.Get(format.KeyKind)); kind != "" && len(kind) <= maxKeyed {
+		v.table.put(kindPrefix(kind)+string(place), nil)
+	}
+	if record.Has(FlagSignal) {
+		return nil
+	}
+	if key := m.Trailers.Get(format.KeyKey); key != "" && len(key) <= maxKeyed && record.Has(FlagSent) {
+		if first := v.FindKey(key); first == nil || place < first.Place {
+			v.table.put(keySendKey+key, []byte(place))
+		}
+	}
+	v.table.put(keyGrams+string(place), signatureOf(Searchable(m)))
+	v.Counts[Mail]++
+	v.relist(&Record{}, record)
+	v.joinThread(record, m)
+	return nil
+}
+
+func flagsFor(owner string, m *format.Message) Flags {
+	var flags Flags
+	switch {
+	case m.IsSignal():
+		return FlagSignal
+	case slices.Contains(m.To, owner):
+		flags = FlagTo
+	case slices.Contains(m.Cc, owner):
+		flags = FlagCc
+	}
+	if m.From == owner {
+		flags |= FlagSent
+	}
+	return flags
+}
+
+func (v *View) joinThread(record *Record, m *format.Message) {
+	thread := v.Thread(record.Thread)
+	if thread.Count == 0 {
+		v.ThreadCount++
+	}
+	thread.Count++
+	thread.Unread += count(record.Unread())
+	thread.Participants = slices.Concat(thread.Participants, []string{m.From}, m.To, m.Cc)
+	slices.Sort(thread.Participants)
+	thread.Participants = slices.Compact(thread.Participants)
+	if record.Place > thread.Last {
+		if thread.Last != "" {
+			v.table.delete(keyActivity + string(thread.Last))
+		}
+		thread.Last = record.Place
+		v.table.put(keyActivity+string(thread.Last), nil)
+	}
+	v.table.put(keyThread+raw(thread.ID), thread.encode())
+}
+
+// mark applies one line. The higher Seq wins; on a tie, the verb that keeps the
+// message in sight does.
+func (v *View) mark(line format.MarkLine, seq uint64) {
+	id := refs.ID(line.Argument)
+	if !id.Valid() {
+		return
+	}
+	before := v.Find(id)
+	if before == nil || !before.Received() {
+		return
+	}
+	after := *before
+	flag, inForce := FlagRead, &after.readSeq
+	switch line.Verb {
+	case format.VerbRead, format.VerbUnread:
+	case format.VerbArchive, format.VerbUnarchive:
+		flag, inForce = FlagArchived, &after.archiveSeq
+	default:
+		return
+	}
+	switch sets := line.Verb == format.VerbRead || line.Verb == format.VerbArchive; {
+	case sets && seq > *inForce:
+		after.Flags |= flag
+	case !sets && seq >= *inForce:
+		after.Flags &^= flag
+	default:
+		return
+	}
+	*inForce = seq
+	v.table.put(keyRecord+string(after.Place), after.encode())
+	v.relist(before, &after)
+	if change := count(after.Unread()) - count(before.Unread()); change != 0 {
+		thread := v.Thread(after.Thread)
+		thread.Unread += change
+		v.table.put(keyThread+raw(thread.ID), thread.encode())
+	}
+}
+
+// position applies a channel position. The higher Seq wins, then the greater hash.
+func (v *View) position(argument string, seq uint64) {
+	path, entry, _ := strings.Cut(argument, " ")
+	old := v.Positions[path]
+	if !format.ValidChannel(path) || !refs.ID(entry).Valid() || seq < old.Seq || seq == old.Seq && refs.ID(entry) < old.Entry {
+		return
+	}
+	if v.Positions == nil {
+		v.Positions = map[string]Position{}
+	}
+	v.Positions[path] = Position{Entry: refs.ID(entry), Seq: seq}
+}
+
+// relist brings the lists and their counts in line with a record's new flags.
+func (v *View) relist(before, after *Record) {
+	for _, list := range []List{Received, Inbox, Unread, Sent} {
+		change := count(after.isIn(list)) - count(before.isIn(list))
+		switch change {
+		case 0:
+			continue
+		case 1:
+			v.table.put(string(list)+string(after.Place), nil)
+		default:
+			v.table.delete(string(list) + string(after.Place))
+		}
+		v.Counts[list] += change
+		if list == Unread && after.Has(FlagTo) {
+			v.UnreadTo += change
+		}
+	}
+}
+
+func count(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+func (v *View) noteDamage(damage *chain.Damage) {
+	if v.Damaged == nil {
+		v.Damaged = map[refs.ID]string{}
+	}
+	v.Damaged[damage.ID] = damage.Err.Error()
+}
+
+// damageMended reports whether an object that was missing has come back, say
+// from a backup, so that the index lacks what it holds.
+func (v *View) damageMended(ctx context.Context) (bool, error) {
+	missing := slices.DeleteFunc(slices.Collect(maps.Keys(v.Damaged)), func(id refs.ID) bool {
+		return v.Damaged[id] != refs.ErrMissing.Error()
+	})
+	objects, err := v.source.Repo.ReadAll(ctx, missing)
+	return slices.ContainsFunc(objects, func(o refs.Object) bool { return o.Kind != "" }), err
+}

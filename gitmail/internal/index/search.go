@@ -1,0 +1,84 @@
+package index
+
+import (
+	"iter"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"git-mail/gitmail/internal/format"
+)
+
+// Fold gives text in the form in which searches compare it.
+func Fold(text string) string { return norm.NFC.String(cases.Fold().String(text)) }
+
+// Searchable gives the folded text that a search looks in. No match spans two
+// of its parts.
+func Searchable(m *format.Message) string {
+	return Fold(m.Subject + "\x00" + m.Body + "\x00" + m.From)
+}
+
+// A signature is a Bloom filter of a text's runs of three and of four bytes, at
+// four bits for each byte of text. That rules out all but about one message in
+// a thousand for a word of six letters, without keeping a second copy of the mail.
+const (
+	minSignature = 32
+	maxSignature = 32 << 10
+)
+
+func grams(text string) iter.Seq[uint32] {
+	return func(yield func(uint32) bool) {
+		var window uint64
+		for i := range len(text) {
+			window = window<<8 | uint64(text[i])
+			if i >= 2 && !yield(mix(window&0xffffff|1<<32)) || i >= 3 && !yield(mix(window&0xffffffff)) {
+				return
+			}
+		}
+	}
+}
+
+func mix(gram uint64) uint32 {
+	gram *= 0x9e3779b97f4a7c15
+	return uint32((gram ^ gram>>29) * 0xbf58476d1ce4e5b9 >> 32)
+}
+
+func bitOf(gram uint32, signature []byte) (index uint64, mask byte) {
+	bit := uint64(gram) * uint64(8*len(signature)) >> 32
+	return bit / 8, 1 << (bit % 8)
+}
+
+func signatureOf(text string) []byte {
+	signature := make([]byte, min(max(len(text)/2, minSignature), maxSignature))
+	for gram := range grams(text) {
+		i, mask := bitOf(gram, signature)
+		signature[i] |= mask
+	}
+	return signature
+}
+
+// Candidates yields, newest first, all mail whose [Searchable] text holds the
+// folded text, and a little that does not. If before is not empty it starts
+// below that place.
+func (v *View) Candidates(folded string, before Place) iter.Seq[*Record] {
+	var wanted []uint32
+	for gram := range grams(folded) {
+		wanted = append(wanted, gram)
+	}
+	return func(yield func(*Record) bool) {
+		for place, signature := range v.table.descend(keyGrams, string(before)) {
+			if holdsAll(signature, wanted) && !yield(v.At(Place(place))) {
+				return
+			}
+		}
+	}
+}
+
+func holdsAll(signature []byte, wanted []uint32) bool {
+	for _, gram := range wanted {
+		if i, mask := bitOf(gram, signature); signature[i]&mask == 0 {
+			return false
+		}
+	}
+	return true
+}

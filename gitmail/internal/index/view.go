@@ -1,0 +1,198 @@
+package index
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"iter"
+	"slices"
+	"strings"
+
+	"git-mail/refs"
+)
+
+// The first byte of a key says what it holds.
+const (
+	keySummary  = "#" // → Summary
+	keyRecord   = "m" // place → Record
+	keyHash     = "h" // message hash → place
+	keyMember   = "t" // start of the thread's hash, place → nothing
+	keyThread   = "T" // thread hash → Thread
+	keyActivity = "a" // place of a thread's newest message → nothing
+	keySendKey  = "k" // the sender's Key → place
+	keyGrams    = "g" // place → signature of the text
+	keyKind     = "x" // Kind or Signal, NUL, place → nothing
+)
+
+// List is a set of records kept in order, so that a page of it costs the same
+// in any size of mailbox. Its value is the first byte of its keys.
+type List string
+
+// No list holds signals.
+const (
+	// Mail is every message of the chain.
+	Mail List = keyRecord
+	// Received is mail with the owner in To or Cc.
+	Received List = "r"
+	// Inbox is received mail that is not archived.
+	Inbox List = "i"
+	// Unread is the part of the inbox that is not read.
+	Unread List = "u"
+	// Sent is mail from the owner.
+	Sent List = "s"
+)
+
+func (r *Record) isIn(list List) bool {
+	switch list {
+	case Received:
+		return r.Received()
+	case Inbox:
+		return r.Received() && !r.Has(FlagArchived)
+	case Unread:
+		return r.Unread()
+	case Sent:
+		return r.Has(FlagSent)
+	default:
+		return !r.Has(FlagSignal)
+	}
+}
+
+// Summary describes a chain as a whole.
+type Summary struct {
+	// Tip is the newest entry, or "" if the chain does not exist.
+	Tip refs.ID
+	// Epochs are those of the chain's open entries.
+	Epochs []string
+	// Counts gives the length of each list.
+	Counts      map[List]int
+	UnreadTo    int
+	ThreadCount int
+	// Positions says how far the owner has read each channel, by path.
+	Positions map[string]Position `json:",omitempty"`
+	// Damaged maps each object that could not be used to the reason.
+	Damaged map[refs.ID]string `json:",omitempty"`
+}
+
+// Position is an entry of a channel, and the Seq of the mark that named it.
+type Position struct {
+	Entry refs.ID
+	Seq   uint64
+}
+
+// View is a chain at one instant.
+type View struct {
+	Summary
+	source Source
+	table  *table
+	// unsaved counts the entries replayed since the file was written.
+	unsaved int
+}
+
+func (v *View) loadSummary() error {
+	v.Counts = map[List]int{}
+	if data := v.table.get(keySummary); data != nil && json.Unmarshal(data, &v.Summary) != nil {
+		return errUnusable
+	}
+	return nil
+}
+
+func (v *View) storeSummary() error {
+	data, err := json.Marshal(v.Summary)
+	v.table.put(keySummary, data)
+	return err
+}
+
+// At gives the record at a place that this view has named.
+func (v *View) At(place Place) *Record {
+	return decodeRecord(place, v.table.get(keyRecord+string(place)))
+}
+
+func (v *View) follow(key string) *Record {
+	if place := v.table.get(key); place != nil {
+		return v.At(Place(place))
+	}
+	return nil
+}
+
+// Find gives a message's record, or nil.
+func (v *View) Find(message refs.ID) *Record { return v.follow(keyHash + raw(message)) }
+
+// FindKey gives the record of the message that the owner sent with a key, or nil.
+func (v *View) FindKey(key string) *Record { return v.follow(keySendKey + key) }
+
+// Expand gives the records of the mail whose hash starts with prefix.
+func (v *View) Expand(prefix string) []*Record {
+	var records []*Record
+	start := raw(refs.ID(prefix[:len(prefix)&^1]))
+	for rest, place := range v.table.descend(keyHash+start, "") {
+		if strings.HasPrefix(hex.EncodeToString(append([]byte(start), rest...)), prefix) {
+			if record := v.At(Place(place)); record.isIn(Mail) {
+				records = append(records, record)
+			}
+		}
+	}
+	return records
+}
+
+// Newest yields a list, newest first. If before is not empty it starts below that place.
+func (v *View) Newest(list List, before Place) iter.Seq[*Record] {
+	return func(yield func(*Record) bool) {
+		for record := range v.records(string(list), before) {
+			if record.isIn(list) && !yield(record) {
+				return
+			}
+		}
+	}
+}
+
+func (v *View) records(prefix string, before Place) iter.Seq[*Record] {
+	return func(yield func(*Record) bool) {
+		for place := range v.table.descend(prefix, string(before)) {
+			if !yield(v.At(Place(place))) {
+				return
+			}
+		}
+	}
+}
+
+// Oldest gives the first record of a list other than [Mail], or nil.
+func (v *View) Oldest(list List) *Record {
+	if place := v.table.first(string(list)); place != "" {
+		return v.At(Place(place))
+	}
+	return nil
+}
+
+// OfKind yields, newest first, the messages and signals with that Kind or Signal.
+func (v *View) OfKind(kind string) iter.Seq[*Record] { return v.records(kindPrefix(kind), "") }
+
+func kindPrefix(kind string) string { return keyKind + kind + "\x00" }
+
+func memberPrefix(thread refs.ID) string { return keyMember + raw(thread)[:8] }
+
+// Members gives the chain's part of a thread, oldest first, signals included.
+func (v *View) Members(thread refs.ID) []*Record {
+	records := slices.Collect(v.records(memberPrefix(thread), ""))
+	slices.Reverse(records)
+	return slices.DeleteFunc(records, func(r *Record) bool { return r.Thread != thread })
+}
+
+// Thread sums up the chain's part of a thread.
+func (v *View) Thread(id refs.ID) *Thread {
+	if data := v.table.get(keyThread + raw(id)); data != nil {
+		return decodeThread(id, data)
+	}
+	return &Thread{ID: id}
+}
+
+// LastInThreads yields the newest message of each thread, newest first. If
+// before is not empty it starts below that place.
+func (v *View) LastInThreads(before Place) iter.Seq[*Record] { return v.records(keyActivity, before) }
+
+// Token gives a place as text.
+func (p Place) Token() string { return hex.EncodeToString([]byte(p)) }
+
+// ParsePlace is the inverse of [Place.Token].
+func ParsePlace(token string) (Place, bool) {
+	data, err := hex.DecodeString(token)
+	return Place(data), err == nil && len(data) == placeSize
+}

@@ -1,0 +1,54 @@
+package presence
+
+import (
+	"os"
+	"slices"
+)
+
+// Process identifies a process beyond the reuse of its id. The zero Process is
+// one of which nothing is known.
+type Process struct {
+	PID   int    `json:",omitempty"`
+	Start string `json:",omitempty"`
+	// Space names the set of processes in which PID has its meaning.
+	Space string `json:",omitempty"`
+}
+
+type processInfo struct {
+	name, start string
+	parent      int
+}
+
+// Identify gives the process with that id, or the zero Process.
+func Identify(pid int) Process {
+	info, ok := inspect(pid)
+	if !ok {
+		return Process{}
+	}
+	return Process{PID: pid, Start: info.start, Space: processSpace()}
+}
+
+// Caller gives the nearest ancestor of this process that is not a shell or
+// git. For a hook, that is the harness.
+func Caller() Process {
+	middlemen := []string{"git", "sh", "bash", "dash", "zsh", "fish", "ksh", "ash", "env", "timeout"}
+	for pid := os.Getppid(); pid > 0; {
+		info, ok := inspect(pid)
+		if !ok {
+			break
+		}
+		if !slices.Contains(middlemen, info.name) {
+			return Identify(pid)
+		}
+		pid = info.parent
+	}
+	return Process{}
+}
+
+func (p Process) alive() (alive, known bool) {
+	if p.PID == 0 || p.Space != processSpace() {
+		return false, false
+	}
+	info, ok := inspect(p.PID)
+	return ok && info.start == p.Start, true
+}

@@ -1,0 +1,104 @@
+package gitmail
+
+import (
+	"context"
+
+	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/index"
+	"git-mail/refs"
+)
+
+// Mark is a change to the state of received mail.
+type Mark string
+
+// Read state and archiving are independent of each other.
+const (
+	MarkRead       Mark = format.VerbRead
+	MarkUnread     Mark = format.VerbUnread
+	MarkArchived   Mark = format.VerbArchive
+	MarkUnarchived Mark = format.VerbUnarchive
+)
+
+// effect gives the flag that a mark concerns, and whether it sets it.
+func (k Mark) effect() (flag index.Flags, set bool) {
+	switch k {
+	case MarkRead, MarkUnread:
+		return index.FlagRead, k == MarkRead
+	case MarkArchived, MarkUnarchived:
+		return index.FlagArchived, k == MarkArchived
+	default:
+		return 0, false
+	}
+}
+
+// Mark changes the state of messages in this mailbox alone, and gives their
+// ids. It changes all or none: one that the mailbox neither sent nor received
+// fails the lot, as does archiving one that it only sent.
+func (m *Mailbox) Mark(ctx context.Context, mark Mark, ids ...string) ([]string, error) {
+	flag, set := mark.effect()
+	if flag == 0 {
+		return nil, ErrInvalidInput.Errorf("%q is not a mark", mark).Hintf("use read, unread, archive or unarchive")
+	}
+	var marked []string
+	var changes []refs.ID
+	err := m.view(ctx, func(v *index.View) error {
+		marked, changes = nil, nil
+		seen := map[refs.ID]bool{}
+		for _, id := range ids {
+			record, err := findRecord(v, m.name, id)
+			switch {
+			case err != nil:
+				return err
+			case seen[record.Message]:
+				continue
+			case flag == index.FlagArchived && !record.Received():
+				return ErrNotAllowed.Errorf("'%s' only sent %s, so it is not in the inbox to %s", m.name, shortID(record.Message), mark).Hintf("leave that id out")
+			case record.Received() && record.Has(flag) != set:
+				changes = append(changes, record.Message)
+			}
+			seen[record.Message], marked = true, append(marked, shortID(record.Message))
+		}
+		return nil
+	})
+	if err == nil {
+		err = m.writeMarks(ctx, mark, changes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return marked, nil
+}
+
+// MarkShown marks as read those of the messages that are unread here. Call it
+// with what [Mailbox.Message] or [Mailbox.Thread] gave, once their text has
+// reached the reader.
+func (m *Mailbox) MarkShown(ctx context.Context, messages ...Message) error {
+	var unread []refs.ID
+	for _, message := range messages {
+		if id := refs.ID(message.Commit); !message.Read && id.Valid() {
+			unread = append(unread, id)
+		}
+	}
+	return m.writeMarks(ctx, MarkRead, unread)
+}
+
+func (m *Mailbox) writeMarks(ctx context.Context, mark Mark, messages []refs.ID) error {
+	if len(messages) == 0 {
+		return nil
+	}
+	lines := make([]format.MarkLine, len(messages))
+	for i, id := range messages {
+		lines[i] = format.MarkLine{Verb: string(mark), Argument: string(id)}
+	}
+	return m.store.update(ctx, func(c *change) error {
+		writer, err := c.chain(ctx, m.name)
+		if err != nil {
+			return err
+		}
+		// A mark must not bring back a mailbox that was deleted since it was read.
+		if !writer.Exists() {
+			return ErrNoMailbox.Errorf("the mailbox '%s' has been deleted", m.name).Hintf("there is nothing left to mark")
+		}
+		return writer.Mark(lines)
+	})
+}

@@ -1,0 +1,145 @@
+package gitmail
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/index"
+	"git-mail/refs"
+)
+
+// idLength is the number of hex digits in a message's id.
+const idLength = 12
+
+// Message is one message, as one mailbox sees it.
+type Message struct {
+	// ID is the start of Commit, the full hash.
+	ID, Commit string
+	// ThreadID is the ID of the thread's first message. InReplyTo is empty there.
+	ThreadID, InReplyTo string
+
+	From          string
+	To, Cc        []string
+	Subject, Body string
+	CreatedAt     time.Time
+	Attachments   []Attachment
+	Wake          Wake
+
+	// Branch and Head say where the sender's worktree was, if anywhere.
+	Branch, Head string
+	// Kind and Channel are empty for plain mail.
+	Kind, Channel string
+
+	// Local reports whether the message was provably written in this clone.
+	Local bool
+	// Read and Archived are the mailbox's own marks. What it did not receive counts as read.
+	Read, Archived bool
+
+	stored *format.Message
+}
+
+// FromUser reports whether the message has the user's authority. One that
+// merely names [User] as its sender does not.
+func (m *Message) FromUser() bool { return m.From == User && m.Local }
+
+// Trailer gives the value of one of the message's optional trailers, or "".
+func (m *Message) Trailer(key string) string {
+	if m.stored == nil {
+		return ""
+	}
+	return m.stored.Trailers.Get(key)
+}
+
+// Wake says whether a message should interrupt the sessions in its To.
+type Wake string
+
+// Mail is quiet unless the sender asks otherwise.
+const (
+	// Quiet mail starts no turn.
+	Quiet Wake = ""
+	// Notify presents the message at once.
+	Notify Wake = "notify"
+	// Trigger presents the message once the recipient is idle.
+	Trigger Wake = "trigger"
+)
+
+func shortID(id refs.ID) string { return string(id[:min(idLength, len(id))]) }
+
+// present gives the public form of a message, without its attachments. The
+// record may be nil.
+func (s *Store) present(stored *format.Message, record *index.Record) Message {
+	m := Message{
+		ID: shortID(stored.ID), Commit: string(stored.ID),
+		ThreadID: shortID(stored.ThreadID()), InReplyTo: shortID(stored.Parent),
+		From: stored.From, To: stored.To, Cc: stored.Cc, Subject: stored.Subject, Body: stored.Body,
+		CreatedAt: time.Unix(stored.Sent, 0).UTC(),
+		Branch:    stored.Trailers.Get(format.KeyBranch), Head: stored.Trailers.Get(format.KeyHead),
+		Kind: stored.Trailers.Get(format.KeyKind), Channel: stored.Trailers.Get(format.KeyChannel),
+		Local: stored.SealedWith(s.knownKey()), Read: true, stored: stored,
+	}
+	if wake := Wake(stored.Trailers.Get(format.KeyWake)); wake == Notify || wake == Trigger {
+		m.Wake = wake
+	}
+	if record != nil && record.Received() {
+		m.Read, m.Archived = record.Has(index.FlagRead), record.Has(index.FlagArchived)
+	}
+	return m
+}
+
+// readStored gives one message for each hash. One that is damaged is reported,
+// and nil.
+func (s *Store) readStored(ctx context.Context, owner string, ids []refs.ID) ([]*format.Message, error) {
+	messages := make([]*format.Message, 0, len(ids))
+	for part := range slices.Chunk(ids, 256) {
+		objects, err := s.repo.ReadAll(ctx, part)
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range objects {
+			stored, err := format.ParseMessage(object)
+			if err != nil {
+				s.skip(damaged(owner, object.ID, err.Error()))
+			}
+			messages = append(messages, stored)
+		}
+	}
+	return messages, nil
+}
+
+// load gives the messages of records in the named chain, in order, less any
+// that are damaged.
+func (s *Store) load(ctx context.Context, owner string, records []*index.Record) ([]Message, error) {
+	stored, err := s.readStored(ctx, owner, messageIDs(records))
+	if err != nil {
+		return nil, err
+	}
+	messages := make([]Message, 0, len(records))
+	for i, m := range stored {
+		if m != nil {
+			messages = append(messages, s.present(m, records[i]))
+		}
+	}
+	return messages, s.listAttachments(ctx, owner, messages)
+}
+
+// loadOne is like load, but damage is an error.
+func (s *Store) loadOne(ctx context.Context, owner string, record *index.Record) (Message, error) {
+	messages, err := s.load(ctx, owner, []*index.Record{record})
+	if err != nil {
+		return Message{}, err
+	}
+	if len(messages) == 0 {
+		return Message{}, ErrDamaged.Errorf("message %s cannot be read", shortID(record.Message)).Hintf(doctorHint)
+	}
+	return messages[0], nil
+}
+
+func messageIDs(records []*index.Record) []refs.ID {
+	ids := make([]refs.ID, len(records))
+	for i, record := range records {
+		ids[i] = record.Message
+	}
+	return ids
+}

@@ -1,0 +1,31 @@
+package gitmail
+
+import "path/filepath"
+
+// Scope is a part of this machine in which to look for agents.
+type Scope string
+
+// From the narrowest to the widest.
+const (
+	ScopeCwd      Scope = "cwd"
+	ScopeWorkTree Scope = "worktree"
+	ScopeProject  Scope = "project"
+)
+
+// Within narrows a query to a scope around the folder cwd.
+func (s *Store) Within(scope Scope, cwd string, query AgentQuery) (_ AgentQuery, err error) {
+	switch scope {
+	case ScopeCwd:
+		if cwd, err = filepath.Abs(cwd); err == nil {
+			query.Cwd, err = filepath.EvalSymlinks(cwd)
+		}
+	case ScopeWorkTree:
+		if query.WorkTree = s.repo.WorkTree(); query.WorkTree == "" {
+			err = ErrInvalidInput.Errorf("this folder is not in a worktree").Hintf("use another scope")
+		}
+	case ScopeProject, "":
+	default:
+		err = ErrInvalidInput.Errorf("%.80q is not a scope", scope).Hintf("use cwd, worktree or project")
+	}
+	return query, err
+}

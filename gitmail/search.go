@@ -1,0 +1,91 @@
+package gitmail
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/index"
+)
+
+// maxSearchLength is the longest text that can be searched for, in characters.
+const maxSearchLength = 10_000
+
+// SearchQuery says what to look for. A message must match every field that is set.
+type SearchQuery struct {
+	Paging
+	// Text is matched literally, in any letter case, against subject, body and sender.
+	Text string
+	// From and To are names or aliases. To matches Cc as well.
+	From, To     string
+	Since, Until time.Time
+}
+
+// Search looks through the mail that the mailbox sent or received, archived or
+// not, newest first.
+func (m *Mailbox) Search(ctx context.Context, query SearchQuery) (Page[Message], error) {
+	return m.store.search(ctx, m.name, m.view, query)
+}
+
+// search looks through the named chain, which view opens.
+func (s *Store) search(ctx context.Context, name string, view func(context.Context, func(*index.View) error) error, query SearchQuery) (Page[Message], error) {
+	// A line break may be searched for, so only the other rules of a line apply.
+	if err := checkLine("the text to search for", strings.NewReplacer("\r", " ", "\n", " ").Replace(query.Text), maxSearchLength); err != nil {
+		return Page[Message]{}, err
+	}
+	start, err := query.start()
+	if err != nil {
+		return Page[Message]{}, err
+	}
+	narrow, text := filter{since: query.Since, until: query.Until}, index.Fold(query.Text)
+	if narrow.from, err = s.resolveFilter(ctx, query.From); err != nil {
+		return Page[Message]{}, err
+	}
+	to, err := s.resolveFilter(ctx, query.To)
+	if err != nil {
+		return Page[Message]{}, err
+	}
+	matches := func(m *format.Message) bool {
+		return (to == "" || slices.Contains(m.To, to) || slices.Contains(m.Cc, to)) && (text == "" || strings.Contains(index.Searchable(m), text))
+	}
+	var page Page[*index.Record]
+	err = view(ctx, func(v *index.View) (failure error) {
+		page = cut(s.verify(ctx, name, narrow.apply(v.Candidates(text, start)), matches, &failure), query.Paging, -1)
+		return failure
+	})
+	if err != nil {
+		return Page[Message]{}, err
+	}
+	messages, err := s.load(ctx, name, page.Items)
+	return withItems(page, messages), err
+}
+
+// verify yields the candidates whose message matches. It reads them a batch at
+// a time, and ends early with failure set if it cannot.
+func (s *Store) verify(ctx context.Context, owner string, candidates iter.Seq[*index.Record], matches func(*format.Message) bool, failure *error) iter.Seq[*index.Record] {
+	return func(yield func(*index.Record) bool) {
+		var batch []*index.Record
+		drain := func() bool {
+			var stored []*format.Message
+			if stored, *failure = s.readStored(ctx, owner, messageIDs(batch)); *failure != nil {
+				return false
+			}
+			for i, message := range stored {
+				if message != nil && matches(message) && !yield(batch[i]) {
+					return false
+				}
+			}
+			batch = batch[:0]
+			return true
+		}
+		for candidate := range candidates {
+			if batch = append(batch, candidate); len(batch) == 64 && !drain() {
+				return
+			}
+		}
+		drain()
+	}
+}

@@ -1,0 +1,256 @@
+package gitmail
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"git-mail/gitmail/internal/chain"
+	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/index"
+	"git-mail/refs"
+)
+
+// Receipt describes a message that is safely stored.
+type Receipt struct {
+	Message
+	// Unregistered are the recipients that have never registered. Their mail is kept for them.
+	Unregistered []Stranger
+	// Inactive are the registered recipients that no live session holds. So is theirs.
+	Inactive []string
+	// Repeated says that the draft's Key had been used, so that nothing was sent
+	// and this is the first message's receipt.
+	Repeated bool
+	// Notes are other things that the sender should be told.
+	Notes []string
+}
+
+// outgoing is a checked draft, with what the kind of send adds to it.
+type outgoing struct {
+	Draft
+	// fixedTo are names that lead To and are not looked up as aliases.
+	fixedTo []string
+	parent  *format.Message
+	// alsoTo are chains, such as a channel, that get the message without being in To or Cc.
+	alsoTo []string
+	// before, if not nil, runs under the write lock ahead of the deliveries. It
+	// can refuse the send, or add to the same atomic write.
+	before func(*change) error
+}
+
+// Send stores a new message in the sender's mailbox and every recipient's, all
+// at once, and registers the sender.
+func (m *Mailbox) Send(ctx context.Context, draft Draft) (Receipt, error) {
+	return m.send(ctx, draft, func(*outgoing) error {
+		if len(draft.To)+len(draft.Cc) == 0 {
+			return ErrNoRecipients.Errorf("the message has no recipient").Hintf("name one with --to; 'git mail agents' lists the names")
+		}
+		return nil
+	})
+}
+
+// ReplyScope says who of the parent's people get a reply.
+type ReplyScope int
+
+// Neither includes the one who replies.
+const (
+	// ReplyAll writes to the parent's sender, To and Cc.
+	ReplyAll ReplyScope = iota
+	// ReplySender writes to the parent's sender.
+	ReplySender
+)
+
+// Reply answers a message that the mailbox sent or received. Those in scope go
+// in To. The draft's own To and Cc bring others in, who can then read what led
+// up to the reply.
+func (m *Mailbox) Reply(ctx context.Context, id string, scope ReplyScope, draft Draft) (Receipt, error) {
+	return m.send(ctx, draft, func(out *outgoing) error {
+		if draft.Subject != "" {
+			return ErrInvalidInput.Errorf("a reply keeps its parent's subject").Hintf("leave the subject out, or send a new message")
+		}
+		parent, err := m.own(ctx, id)
+		if err != nil {
+			return err
+		}
+		out.parent, out.Subject, out.fixedTo = parent.stored, parent.Subject, []string{parent.From}
+		if scope == ReplyAll {
+			out.fixedTo = slices.Concat(out.fixedTo, parent.To, parent.Cc)
+		}
+		out.fixedTo = slices.DeleteFunc(out.fixedTo, func(name string) bool { return name == m.name })
+		if len(out.fixedTo)+len(draft.To)+len(draft.Cc) == 0 {
+			return ErrNoRecipients.Errorf("nobody is left to get a reply to %s", parent.ID).Hintf("name someone with --to")
+		}
+		return nil
+	})
+}
+
+// staleAfter is how long after its session an automatically named mailbox still gets broadcasts.
+const staleAfter = 24 * time.Hour
+
+// Broadcast writes to every registered mailbox that audience matches, except
+// the sender and [User]. It skips a mailbox that was named for a session and has
+// been offline for a day.
+func (m *Mailbox) Broadcast(ctx context.Context, audience AgentQuery, draft Draft) (Receipt, error) {
+	audience.Hidden = true
+	return m.send(ctx, draft, func(out *outgoing) error {
+		all, err := m.store.directory(ctx)
+		if err != nil {
+			return err
+		}
+		for _, h := range all {
+			agent := h.agent()
+			auto := h.Profile.Bool(format.FieldAuto) || h.session != nil && h.session.Auto
+			stale := auto && !agent.Online() && m.store.now().Sub(agent.LastHeardAt) >= staleAfter
+			if agent.Registered && !stale && h.Name != m.name && h.Name != User && audience.matches(&agent) {
+				out.fixedTo = append(out.fixedTo, h.Name)
+			}
+		}
+		if len(out.fixedTo) == 0 {
+			return ErrNoRecipients.Errorf("there is nobody to broadcast to").Hintf("'git mail agents' lists the mailboxes and their roles; only registered ones get broadcasts")
+		}
+		return nil
+	})
+}
+
+// send is the path of every kind of mail. Plan says who gets it, and runs only
+// if the draft is sound and its key is new.
+func (m *Mailbox) send(ctx context.Context, draft Draft, plan func(*outgoing) error) (Receipt, error) {
+	if err := m.mayWrite(); err != nil {
+		return Receipt{}, err
+	}
+	if err := draft.check(); err != nil {
+		return Receipt{}, err
+	}
+	// Looking before the lock also brings the index up to date, so the look under it is short.
+	if first, err := m.sentWithKey(ctx, draft.Key); err != nil || first != nil {
+		return m.repeat(ctx, first, err)
+	}
+	out := &outgoing{Draft: draft}
+	if err := plan(out); err != nil {
+		return Receipt{}, err
+	}
+	return m.dispatch(ctx, out)
+}
+
+// dispatch resolves the addresses and stores the message.
+func (m *Mailbox) dispatch(ctx context.Context, out *outgoing) (Receipt, error) {
+	s, book := m.store, m.store.addressBook(m.name)
+	var receipt Receipt
+	to, cc, err := book.recipients(ctx, out.fixedTo, out.To, out.Cc)
+	if err == nil {
+		err = book.survey(ctx, &receipt, slices.Concat(to, cc), out.Strict)
+	}
+	if err != nil {
+		return Receipt{}, err
+	}
+	stored := &format.Message{From: m.name, To: to, Cc: cc, Subject: out.subject(), Body: out.Body}
+	stored.Trailers = append(s.whereabouts(ctx).With(format.KeyKey, out.Key).With(format.KeyWake, string(out.Wake)), out.trailers...)
+	var first *index.Record
+	err = s.update(ctx, func(c *change) (err error) {
+		if first, err = m.sentWithKey(ctx, out.Key); err != nil || first != nil {
+			return err
+		}
+		if out.before != nil {
+			if err := out.before(c); err != nil {
+				return err
+			}
+		}
+		if out.parent != nil {
+			// Its mailboxes may have been deleted, and gc run, since it was read.
+			if _, err := c.tx.Read(ctx, out.parent.ID); err != nil {
+				return unknownMessage(shortID(out.parent.ID), m.name)
+			}
+		}
+		receipt.Message, err = c.post(ctx, *stored, out.parent, out.Files, out.alsoTo)
+		return err
+	})
+	if err != nil || first != nil {
+		return m.repeat(ctx, first, err)
+	}
+	return receipt, nil
+}
+
+// whereabouts gives the trailers that say where the sender's worktree is.
+func (s *Store) whereabouts(ctx context.Context) format.Trailers {
+	branch, head := s.repo.Head(ctx)
+	if checkLine("the branch", branch, MaxSubjectLength) != nil {
+		branch = ""
+	}
+	return format.Trailers{}.With(format.KeyBranch, branch).With(format.KeyHead, string(head))
+}
+
+// post completes a message and stores it. It delivers it to its sender, whom it
+// registers, to its recipients and to the chains in alsoTo. An address in
+// another project is left to the caller.
+func (c *change) post(ctx context.Context, stored format.Message, parent *format.Message, files []File, alsoTo []string) (Message, error) {
+	key, err := c.sealKey()
+	if err != nil {
+		return Message{}, err
+	}
+	var attachments []Attachment
+	stored.Tree, attachments = c.putFiles(files)
+	stored.Sent, stored.Date = c.now, format.Shifted(c.now)
+	if parent != nil {
+		stored.Parent, stored.Thread, stored.Date = parent.ID, parent.ThreadID(), format.Shifted(c.now, parent.Date)
+	}
+	stored.Trailers = slices.Clip(stored.Trailers).With(format.KeyNonce, chain.Token())
+	data, err := stored.Encode(key)
+	if err != nil {
+		return Message{}, err
+	}
+	stored.ID = c.tx.Put(refs.KindCommit, data)
+	if format.ValidName(stored.From) {
+		if _, err := c.register(ctx, stored.From, nil); err != nil {
+			return Message{}, err
+		}
+	}
+	owners := slices.Concat([]string{stored.From}, stored.To, stored.Cc, alsoTo)
+	slices.Sort(owners)
+	for _, name := range slices.Compact(owners) {
+		if !format.IsChain(name) {
+			continue
+		}
+		writer, err := c.chain(ctx, name)
+		if err == nil {
+			err = writer.Deliver(&stored)
+		}
+		if err != nil {
+			return Message{}, err
+		}
+	}
+	message := c.store.present(&stored, nil)
+	message.Attachments, message.Local = attachments, true
+	message.Read = !slices.Contains(stored.To, stored.From) && !slices.Contains(stored.Cc, stored.From)
+	return message, nil
+}
+
+// sentWithKey gives the message that the mailbox sent with a key, or nil. With
+// no key it does not touch the index.
+func (m *Mailbox) sentWithKey(ctx context.Context, key string) (first *index.Record, err error) {
+	if key != "" {
+		err = m.store.view(ctx, m.name, func(v *index.View) error {
+			first = v.FindKey(key)
+			return nil
+		})
+	}
+	return first, err
+}
+
+// repeat gives the receipt of an earlier message, unless err is set.
+func (m *Mailbox) repeat(ctx context.Context, first *index.Record, err error) (Receipt, error) {
+	receipt := Receipt{Repeated: true}
+	if err == nil {
+		receipt.Message, err = m.store.loadOne(ctx, m.name, first)
+	}
+	// The first try may have died between moving the refs and flushing them.
+	if err == nil && m.store.repo.Unfinished() {
+		err = m.store.Explain(m.store.repo.Recover(ctx))
+	}
+	if err == nil {
+		err = m.store.addressBook(m.name).survey(ctx, &receipt, slices.Concat(receipt.To, receipt.Cc), false)
+	}
+	if err != nil {
+		return Receipt{}, err
+	}
+	return receipt, nil
+}

@@ -1,0 +1,118 @@
+// Package session knows who is live, under which name, and what they should be
+// told next. What it records is true of this machine only and makes no commits.
+package session
+
+import (
+	"os"
+
+	"git-mail/gitmail"
+	"git-mail/gitmail/internal/presence"
+)
+
+// Source says how the actor was chosen.
+type Source string
+
+// The first of these that gives a name wins.
+const (
+	FromFlag        Source = "flag"
+	FromSession     Source = "session"
+	FromEnvironment Source = "environment"
+	FromWorkTree    Source = "worktree"
+	FromOnlySession Source = "only-session"
+)
+
+// Caller is what is known of whoever runs a command, besides the environment.
+type Caller struct {
+	// Actor is the name that they gave, if any.
+	Actor string
+	// Terminal says that they are at a terminal.
+	Terminal bool
+}
+
+// IsPerson reports whether the caller may act with the user's authority: they
+// are at a terminal, and no agent harness's variable is set.
+func (c Caller) IsPerson() bool { return c.Terminal && !InAgentShell() }
+
+// Identify gives the mailbox that the caller acts as, or [gitmail.ErrNoActor].
+// It never falls back on the operating system's user.
+func Identify(store *gitmail.Store, caller Caller) (*gitmail.Mailbox, Source, error) {
+	name, source := actorOf(store, caller)
+	if name == "" {
+		return nil, "", gitmail.ErrNoActor.Errorf("no actor: git-mail does not know who you are").
+			Hintf("pass --actor NAME, set GIT_MAIL_ACTOR, or get a name for this worktree with 'git mail login --worktree'")
+	}
+	box, err := store.Mailbox(name)
+	if err == nil && box.Name() == gitmail.User && caller.IsPerson() {
+		box = store.Person()
+	}
+	return box, source, err
+}
+
+func actorOf(store *gitmail.Store, caller Caller) (string, Source) {
+	repo := store.Repository()
+	if caller.Actor != "" {
+		return caller.Actor, FromFlag
+	}
+	if record := shellSession(store); record != nil {
+		return record.Actor, FromSession
+	}
+	if name := os.Getenv("GIT_MAIL_ACTOR"); name != "" {
+		return name, FromEnvironment
+	}
+	if name := presence.Bound(repo, presence.WorkTreeKey(repo)); name != "" {
+		return name, FromWorkTree
+	}
+	if record := onlySession(store); record != nil {
+		return record.Actor, FromOnlySession
+	}
+	return "", ""
+}
+
+// lookUp gives the record of a session that still holds its mailbox, or nil.
+func lookUp(store *gitmail.Store, ref Ref) *presence.Session {
+	repo := store.Repository()
+	actor := presence.Bound(repo, presence.SessionKey(string(ref.Harness), ref.ID))
+	if actor == "" {
+		return nil
+	}
+	if record := presence.Load(repo, actor); record != nil && record.Harness == string(ref.Harness) && record.ID == ref.ID {
+		return record
+	}
+	return nil
+}
+
+// shellSession gives the session that the environment names. Of nested ones,
+// the innermost is the one that started last.
+func shellSession(store *gitmail.Store) *presence.Session {
+	var innermost *presence.Session
+	for _, ref := range shellRefs() {
+		if record := lookUp(store, ref); record != nil && (innermost == nil || record.StartedAt.After(innermost.StartedAt)) {
+			innermost = record
+		}
+	}
+	return innermost
+}
+
+// onlySession serves an agent's shell that shows no session id: it gives the
+// worktree's live session if there is exactly one.
+func onlySession(store *gitmail.Store) *presence.Session {
+	if !InAgentShell() || len(shellRefs()) > 0 {
+		return nil
+	}
+	var only *presence.Session
+	for _, record := range presence.List(store.Repository()) {
+		if record.WorkTree == store.Repository().WorkTree() && record.Parent == "" && record.Live() {
+			if only != nil {
+				return nil
+			}
+			only = record
+		}
+	}
+	return only
+}
+
+// BindWorkTree makes a mailbox the actor of the worktree in which its store was opened.
+func BindWorkTree(box *gitmail.Mailbox) error {
+	repo := box.Store().Repository()
+	return box.Store().Explain(presence.Bind(repo, presence.WorkTreeKey(repo), box.Name()))
+}

@@ -1,0 +1,215 @@
+package gitmail
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"math"
+	"slices"
+	"time"
+
+	"git-mail/gitmail/internal/index"
+)
+
+// DefaultWait is how long [Mailbox.Wait] waits unless told otherwise.
+const DefaultWait = time.Minute
+
+// Arrival is a received message and the position just after it.
+type Arrival struct {
+	Message
+	Cursor Cursor
+}
+
+// WatchQuery says where a watch starts and when it ends. The zero value starts
+// now. Each After field starts it earlier, with the mail since then that is
+// still unread; set one of them at most.
+type WatchQuery struct {
+	// Timeout, if not zero, ends the watch with [ErrTimeout].
+	Timeout time.Duration
+	// After is the cursor of an earlier arrival, or [Beginning].
+	After Cursor
+	// AfterMessage is the id of one of the mailbox's messages.
+	AfterMessage string
+	// AfterTime includes mail sent in that very second.
+	AfterTime time.Time
+}
+
+// Watch yields the mail that the mailbox receives, in batches, oldest first,
+// until ctx ends or something fails; the last pair has that error. A watch that
+// starts after the last arrival of another misses nothing. Nothing is marked,
+// and the mailbox need not exist yet.
+func (m *Mailbox) Watch(ctx context.Context, query WatchQuery) iter.Seq2[[]Arrival, error] {
+	return func(yield func([]Arrival, error) bool) {
+		w, err := m.newWatch(ctx, query)
+		if err == nil {
+			err = m.store.pollFor(ctx, cmp.Or(query.Timeout, math.MaxInt64), func() (bool, error) {
+				arrivals, err := w.next(ctx)
+				return err == nil && len(arrivals) > 0 && !yield(arrivals, nil), err
+			})
+		}
+		if err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+// poll calls look at once, and again whenever a ref may have moved, until it is
+// done or fails, or ctx ends.
+func (s *Store) poll(ctx context.Context, look func() (done bool, err error)) error {
+	if done, err := look(); done || err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	for moved := s.repo.Watch(ctx); ; {
+		if done, err := look(); done || err != nil {
+			return err
+		}
+		select {
+		case <-moved:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// pollFor is like poll, but gives [ErrTimeout] once the time is up. A look that
+// is under way by then is completed, so that even a short wait sees what is there.
+func (s *Store) pollFor(ctx context.Context, timeout time.Duration, look func() (done bool, err error)) error {
+	timed, stop := context.WithTimeout(ctx, timeout)
+	defer stop()
+	err := s.poll(timed, look)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		return ErrTimeout.Errorf("nothing came within %s", timeout)
+	}
+	return err
+}
+
+type watch struct {
+	box      *Mailbox
+	position Cursor
+	// backlog, until the first look, says which unread mail after position to give.
+	backlog func(*index.Record) bool
+	narrow  filter
+}
+
+func (m *Mailbox) newWatch(ctx context.Context, query WatchQuery) (*watch, error) {
+	w := &watch{box: m, position: Beginning}
+	var err error
+	switch {
+	case query.After != "" && !query.After.Valid():
+		err = ErrInvalidInput.Errorf("%.80q is not a cursor", query.After).Hintf("give the cursor that the previous watch printed")
+	case query.After != "":
+		w.position, w.backlog = query.After, filter{}.keeps
+	case query.AfterMessage != "":
+		err = m.view(ctx, func(v *index.View) error {
+			last, err := findRecord(v, m.name, query.AfterMessage)
+			if err == nil {
+				w.position, w.backlog = cursorAt(last.Entry), filter{}.keeps
+			}
+			return err
+		})
+	case !query.AfterTime.IsZero():
+		w.backlog = filter{since: query.AfterTime}.keeps
+	default:
+		if w.position, err = m.Cursor(ctx); err == nil {
+			// Catching the index up now keeps that work out of the first wake-up.
+			err = m.store.view(ctx, m.name, func(*index.View) error { return nil })
+		}
+	}
+	return w, err
+}
+
+// next gives what has come since the last call.
+func (w *watch) next(ctx context.Context) ([]Arrival, error) {
+	s, name := w.box.store, w.box.name
+	if tip, err := s.repo.Get(ctx, name); err != nil || cursorAt(tip) == w.position {
+		w.backlog = nil
+		return nil, s.Explain(err)
+	}
+	var records []*index.Record
+	var reached Cursor
+	err := s.view(ctx, name, func(v *index.View) (err error) {
+		var known bool
+		if records, known, err = s.deliveredSince(ctx, v, name, w.position); !known && w.backlog != nil {
+			records = unreadBacklog(v)
+		} else if !known {
+			records = slices.Collect(v.Newest(index.Received, ""))
+			slices.Reverse(records)
+		}
+		reached = cursorAt(v.Tip)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	records = slices.DeleteFunc(records, func(r *index.Record) bool {
+		return !r.Received() || !w.narrow.keeps(r) || w.backlog != nil && (!r.Unread() || !w.backlog(r))
+	})
+	messages, err := s.load(ctx, name, records)
+	if err != nil {
+		return nil, err
+	}
+	w.position, w.backlog = reached, nil
+	return withCursors(messages, records, reached), nil
+}
+
+// withCursors pairs messages with their deliveries. The last gets the position reached.
+func withCursors(messages []Message, records []*index.Record, reached Cursor) []Arrival {
+	arrivals := make([]Arrival, len(messages))
+	for i, message := range messages {
+		for records[0].Message != message.stored.ID {
+			records = records[1:]
+		}
+		arrivals[i] = Arrival{Message: message, Cursor: cursorAt(records[0].Entry)}
+	}
+	if len(arrivals) > 0 {
+		arrivals[len(arrivals)-1].Cursor = reached
+	}
+	return arrivals
+}
+
+// WaitQuery says what [Mailbox.Wait] waits for. The zero value is any unread mail.
+type WaitQuery struct {
+	// Timeout is [DefaultWait] if zero.
+	Timeout time.Duration
+	// New ignores the mail that is already there.
+	New bool
+	// From is a name or an alias.
+	From string
+	// ReplyTo is the id of a message whose direct replies are wanted.
+	ReplyTo string
+}
+
+// Wait gives the unread mail that matches, oldest first, as soon as there is
+// any, or [ErrTimeout]. Nothing is marked, and the mailbox need not exist yet.
+func (m *Mailbox) Wait(ctx context.Context, query WaitQuery) ([]Message, error) {
+	start := WatchQuery{After: Beginning}
+	if query.New {
+		start = WatchQuery{}
+	}
+	w, err := m.newWatch(ctx, start)
+	if err != nil {
+		return nil, err
+	}
+	if w.narrow.from, err = m.store.resolveFilter(ctx, query.From); err != nil {
+		return nil, err
+	}
+	if query.ReplyTo != "" {
+		parent, err := m.Message(ctx, query.ReplyTo)
+		if err != nil {
+			return nil, err
+		}
+		w.narrow.parent = parent.stored.ID
+	}
+	var messages []Message
+	err = m.store.pollFor(ctx, cmp.Or(query.Timeout, DefaultWait), func() (bool, error) {
+		arrivals, err := w.next(ctx)
+		for _, arrival := range arrivals {
+			messages = append(messages, arrival.Message)
+		}
+		return len(messages) > 0, err
+	})
+	return messages, err
+}
