@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"git-mail/cli/internal/view"
+	"git-mail/gitmail"
+	"git-mail/gitmail/session"
+)
+
+// app is what every command is given: the streams, the global flags, and the
+// store, which is opened on first use.
+type app struct {
+	stdin, stdout, stderr *os.File
+
+	actor, output, dir string
+	jsonFlag           bool
+
+	// began is set once the arguments have been accepted.
+	began  bool
+	opened *gitmail.Store
+}
+
+func newApp() *app { return &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr} }
+
+func (a *app) begin(cmd *cobra.Command, _ []string) error {
+	if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
+		return err
+	}
+	if format := a.format(); format != "text" && format != "json" {
+		return fmt.Errorf("%.80q is not an output format: use text or json, in --output or GIT_MAIL_OUTPUT", format)
+	}
+	// A script whose variable is empty must not fall through to someone else's name.
+	if cmd.Flags().Changed("actor") && a.actor == "" {
+		return errors.New("--actor is empty")
+	}
+	a.began = true
+	if a.dir != "" {
+		if err := os.Chdir(a.dir); err != nil {
+			return gitmail.ErrNoRepository.Errorf("cannot use -C: %w", err).Hintf("name an existing folder of a git repository")
+		}
+	}
+	return nil
+}
+
+func (a *app) close() {
+	if a.opened != nil {
+		_ = a.opened.Close()
+	}
+}
+
+func (a *app) format() string {
+	if a.jsonFlag {
+		return "json"
+	}
+	return cmp.Or(a.output, os.Getenv("GIT_MAIL_OUTPUT"), "text")
+}
+
+func (a *app) json() bool { return a.format() == "json" }
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+func (a *app) store(ctx context.Context) (*gitmail.Store, error) {
+	var err error
+	if a.opened == nil {
+		a.opened, err = gitmail.Open(ctx, ".", gitmail.WithWarnings(a.warn), gitmail.WithProgress(a.progress))
+	}
+	return a.opened, err
+}
+
+// caller counts stderr too, so that the person may pipe a body in.
+func (a *app) caller() session.Caller {
+	return session.Caller{Actor: a.actor, Terminal: isTerminal(a.stdin) || isTerminal(a.stderr)}
+}
+
+// withStore makes the RunE of a command that needs no actor.
+func (a *app) withStore(run func(ctx context.Context, store *gitmail.Store, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		store, err := a.store(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), store, args)
+	}
+}
+
+// withMailbox makes the RunE of a command that acts as someone.
+func (a *app) withMailbox(run func(ctx context.Context, box *gitmail.Mailbox, args []string) error) func(*cobra.Command, []string) error {
+	return a.withStore(func(ctx context.Context, store *gitmail.Store, args []string) error {
+		box, _, err := session.Identify(store, a.caller())
+		if err != nil {
+			return err
+		}
+		return run(ctx, box, args)
+	})
+}
+
+func (a *app) colour() bool {
+	return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && isTerminal(a.stdout)
+}
+
+// print writes a result as JSON or as text. If it gives nil, all of it was written out.
+func (a *app) print(result view.Result) error {
+	out := bufio.NewWriter(a.stdout)
+	if a.json() {
+		if err := view.WriteJSON(out, result); err != nil {
+			return err
+		}
+	} else {
+		result.Text(view.NewText(out, a.colour()))
+	}
+	return out.Flush()
+}
+
+// note tells the person or agent something beside the result.
+func (a *app) note(format string, args ...any) {
+	_, _ = fmt.Fprintln(a.stderr, "note: "+view.Line(fmt.Sprintf(format, args...)))
+}
+
+func (a *app) warn(err error) {
+	failure := view.NewFailure(err)
+	if failure.Hint != "" {
+		failure.Message += "; " + failure.Hint
+	}
+	_, _ = fmt.Fprintln(a.stderr, "warning: "+view.Line(failure.Message))
+}
+
+func (a *app) progress(p gitmail.Progress) {
+	if isTerminal(a.stderr) {
+		view.DrawProgress(a.stderr, p)
+	}
+}

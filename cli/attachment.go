@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"git-mail/cli/internal/view"
+	"git-mail/gitmail"
+)
+
+func init() { addCommands(groupMail, attachmentCommand) }
+
+func attachmentCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "attachment ID [NAME]",
+		Short: "List or fetch a message's attachments",
+		Long: `List a message's attachments, or write the named one to stdout. With --out, save
+the named one or all of them in a folder. No file is ever replaced, and nothing
+is written outside that folder.`,
+		Example: "  git mail attachment 1a2b3c\n  git mail attachment 1a2b3c trace.log | tail\n  git mail attachment 1a2b3c --out inbox",
+	}
+	id := addMessageFlag(cmd, "the `ID` of the message")
+	out := cmd.Flags().String("out", "", "save in `DIR`, which is made if need be")
+	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, args []string) error {
+		args, err := id.all(args)
+		if err != nil {
+			return err
+		}
+		if len(args) > 2 {
+			return errUsage.Errorf("give one id and at most one name")
+		}
+		message, err := box.Message(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return a.fetchAttachments(ctx, box.Store(), message, args[1:], *out)
+	})
+	return cmd
+}
+
+func (a *app) fetchAttachments(ctx context.Context, store *gitmail.Store, message gitmail.Message, names []string, dir string) error {
+	wanted := message.Attachments
+	if len(names) > 0 {
+		one, err := message.Attachment(names[0])
+		if err != nil {
+			return err
+		}
+		wanted = []gitmail.Attachment{one}
+	}
+	switch {
+	case dir != "" && len(wanted) > 0:
+		paths, err := store.SaveAttachments(ctx, wanted, dir)
+		if err != nil {
+			return err
+		}
+		return a.print(view.NewFiles(wanted, paths))
+	case len(names) > 0:
+		data, err := store.ReadAttachment(ctx, wanted[0])
+		if err != nil {
+			return err
+		}
+		return a.printBytes(data)
+	default:
+		return a.print(view.NewFiles(wanted, nil))
+	}
+}

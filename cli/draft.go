@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"git-mail/gitmail"
+)
+
+// bodyFlags is --body and --body-file, of which exactly one is wanted.
+type bodyFlags struct{ text, file *string }
+
+func addBody(cmd *cobra.Command) *bodyFlags {
+	f := &bodyFlags{}
+	addOptional(cmd, &f.text, "body", "the message's `TEXT`")
+	addOptional(cmd, &f.file, "body-file", "read the text from `FILE`; - is stdin")
+	return f
+}
+
+func (f *bodyFlags) read(a *app) (string, error) {
+	if (f.text == nil) == (f.file == nil) {
+		return "", errUsage.Errorf("give exactly one of --body TEXT and --body-file FILE")
+	}
+	if f.text != nil {
+		return *f.text, nil
+	}
+	var body string
+	err := a.readFile(*f.file, func(r io.Reader) (err error) {
+		body, err = gitmail.ReadBody(r)
+		return err
+	})
+	return body, err
+}
+
+// readFile gives read a file that the user named; - is stdin.
+func (a *app) readFile(path string, read func(io.Reader) error) error {
+	if path == "-" {
+		return read(a.stdin)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return gitmail.ErrInvalidInput.Errorf("cannot %w", err).Hintf("check the path")
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return gitmail.ErrInvalidInput.Errorf("%s is a folder", path).Hintf("name a file")
+	}
+	return read(file)
+}
+
+// draftFlags are the flags that send, reply and broadcast share.
+type draftFlags struct {
+	draft           gitmail.Draft
+	body            *bodyFlags
+	attach          []string
+	notify, trigger bool
+}
+
+func addDraft(cmd *cobra.Command) *draftFlags {
+	f := &draftFlags{body: addBody(cmd)}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.attach, "attach", nil, "attach `[LABEL=]FILE`, under its own name or LABEL; repeatable")
+	flags.StringVar(&f.draft.Key, "key", "", "make a retry safe: a second send with the same `KEY` gives the first receipt")
+	flags.BoolVar(&f.notify, "notify", false, "present it to the sessions in To at once")
+	flags.BoolVar(&f.trigger, "trigger", false, "present it to the sessions in To once they are idle")
+	cmd.MarkFlagsMutuallyExclusive("notify", "trigger")
+	return f
+}
+
+func (f *draftFlags) addRecipients(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.draft.To, "to", nil, "send it to `NAMES` or aliases; repeatable, or with commas")
+	flags.StringArrayVar(&f.draft.Cc, "cc", nil, "copy it to `NAMES` or aliases; repeatable, or with commas")
+	flags.BoolVar(&f.draft.Strict, "strict", false, "refuse a name that has never registered")
+}
+
+func (f *draftFlags) addSubject(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.draft.Subject, "subject", "", "one line of `TEXT`, at most 500 characters")
+}
+
+// read gives the draft, with its body and attachments read.
+func (f *draftFlags) read(_ context.Context, a *app) (draft gitmail.Draft, err error) {
+	draft = f.draft
+	if f.notify {
+		draft.Wake = gitmail.Notify
+	} else if f.trigger {
+		draft.Wake = gitmail.Trigger
+	}
+	if draft.Body, err = f.body.read(a); err != nil {
+		return draft, err
+	}
+	stdinTaken := f.body.file != nil && *f.body.file == "-"
+	for _, argument := range f.attach {
+		name, path := splitLabel(argument)
+		if path == "-" && stdinTaken {
+			return draft, errUsage.Errorf("stdin can be read only once")
+		}
+		stdinTaken = stdinTaken || path == "-"
+		if err := a.readFile(path, func(r io.Reader) error { return draft.Attach(name, r) }); err != nil {
+			return draft, err
+		}
+	}
+	return draft, nil
+}
+
+// splitLabel reads [LABEL=]FILE. A file whose own path holds "=" needs no label.
+func splitLabel(argument string) (name, path string) {
+	if label, path, labelled := strings.Cut(argument, "="); labelled {
+		if _, err := os.Stat(argument); err != nil {
+			return label, path
+		}
+	}
+	return filepath.Base(argument), argument
+}

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"git-mail/cli/internal/view"
+	"git-mail/gitmail"
+)
+
+const (
+	exitDone = 0
+	// exitNo is an answer, not an error: nothing came, or what was asked for is refused.
+	exitNo          = 1
+	exitError       = 2
+	exitInterrupted = 130
+)
+
+// errUsage is the code of arguments that make no sense.
+const errUsage gitmail.Code = "usage"
+
+// answeredNo ends a command with exit 1. Its cause, if any, is printed.
+type answeredNo struct{ cause error }
+
+func (n answeredNo) Error() string { return "the answer is no" }
+
+// finish reports how a command ended and gives the exit code.
+func (a *app) finish(command *cobra.Command, err error) int {
+	var no answeredNo
+	switch {
+	case err == nil:
+		return exitDone
+	case errors.As(err, &no):
+		if no.cause != nil {
+			a.report(no.cause)
+		}
+		return exitNo
+	case errors.Is(err, gitmail.ErrTimeout):
+		a.report(err)
+		return exitNo
+	case errors.Is(err, context.Canceled):
+		return exitInterrupted
+	case !a.began:
+		// Parsing may have stopped short of the flag that asks for JSON.
+		args := strings.Join(os.Args[1:], "\x00") + "\x00"
+		a.jsonFlag = a.jsonFlag || slices.Contains(os.Args, "--json") ||
+			strings.Contains(args, "--output\x00json\x00") || strings.Contains(args, "--output=json\x00")
+		err = errUsage.Errorf("%s", strings.Join(strings.Fields(err.Error()), " "))
+	}
+	var failure *gitmail.Error
+	if errors.As(err, &failure) && failure.Code == errUsage && failure.Hint == "" {
+		failure.Hint = "see '" + strings.Replace(command.CommandPath(), "git-mail", "git mail", 1) + " -h'"
+	}
+	a.report(err)
+	return exitError
+}
+
+func (a *app) report(err error) {
+	failure := view.NewFailure(err)
+	if a.json() {
+		_ = view.WriteJSON(a.stderr, map[string]view.Failure{"error": failure})
+	} else {
+		failure.Text(view.NewText(a.stderr, false))
+	}
+}

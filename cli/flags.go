@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"git-mail/cli/internal/when"
+	"git-mail/gitmail"
+)
+
+// textLimit is how much of a list is shown as text unless --limit says otherwise.
+const textLimit = 50
+
+// pagingFlags is a list command's --limit.
+type pagingFlags struct {
+	cmd   *cobra.Command
+	limit int
+}
+
+func addPaging(cmd *cobra.Command) *pagingFlags {
+	p := &pagingFlags{cmd: cmd}
+	cmd.Flags().IntVar(&p.limit, "limit", 0, "show at most `N`; 0 shows all (default 50 as text, all as JSON)")
+	return p
+}
+
+func (p *pagingFlags) paging(a *app) gitmail.Paging {
+	if a.json() || p.cmd.Flags().Changed("limit") {
+		return gitmail.Paging{Limit: p.limit}
+	}
+	return gitmail.Paging{Limit: textLimit, Count: true}
+}
+
+// idFlags is --message, for which plain arguments do as well.
+type idFlags struct{ ids []string }
+
+func addMessageFlag(cmd *cobra.Command, usage string) *idFlags {
+	f := &idFlags{}
+	cmd.Flags().StringSliceVar(&f.ids, "message", nil, usage)
+	return f
+}
+
+func (f *idFlags) all(args []string) ([]string, error) {
+	ids := slices.Concat(f.ids, args)
+	if len(ids) == 0 {
+		return nil, errUsage.Errorf("no message id was given")
+	}
+	return ids, nil
+}
+
+func (f *idFlags) one(args []string) (string, error) {
+	ids, err := f.all(args)
+	if err != nil {
+		return "", err
+	}
+	if len(ids) > 1 {
+		return "", errUsage.Errorf("one message id is wanted, and %d were given", len(ids))
+	}
+	return ids[0], nil
+}
+
+// parsedFlag is a flag whose text is turned into a value as it is set.
+type parsedFlag[T any] struct {
+	value *T
+	kind  string
+	parse func(string) (T, error)
+}
+
+func (f parsedFlag[T]) String() string { return "" }
+func (f parsedFlag[T]) Type() string   { return f.kind }
+
+func (f parsedFlag[T]) Set(text string) (err error) {
+	*f.value, err = f.parse(text)
+	return err
+}
+
+func addDuration(cmd *cobra.Command, value *time.Duration, name, usage string) {
+	cmd.Flags().Var(parsedFlag[time.Duration]{value, "DURATION", when.Duration}, name, usage)
+}
+
+func addTime(cmd *cobra.Command, value *time.Time, name, usage string) {
+	cmd.Flags().Var(parsedFlag[time.Time]{value, "TIME", when.Time}, name, usage)
+}
+
+// addOptional adds a flag that leaves value nil unless it is given.
+func addOptional(cmd *cobra.Command, value **string, name, usage string) {
+	cmd.Flags().Var(parsedFlag[*string]{value, "TEXT", func(text string) (*string, error) { return &text, nil }}, name, usage)
+}

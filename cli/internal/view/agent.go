@@ -1,0 +1,121 @@
+package view
+
+import (
+	"fmt"
+	"time"
+
+	"git-mail/gitmail"
+)
+
+// Agent is a mailbox and its session.
+type Agent struct {
+	Actor          string     `json:"actor"`
+	Alias          string     `json:"alias"`
+	Role           string     `json:"role"`
+	Title          string     `json:"title"`
+	Registered     bool       `json:"registered"`
+	Discoverable   bool       `json:"discoverable"`
+	Online         bool       `json:"online"`
+	State          string     `json:"state"`
+	Harness        string     `json:"harness"`
+	SessionID      string     `json:"sessionId"`
+	Cwd            string     `json:"cwd"`
+	WorkTree       string     `json:"worktree"`
+	Branch         string     `json:"branch"`
+	Parent         string     `json:"parent"`
+	ContextPercent *float64   `json:"contextPercent"`
+	StartedAt      *time.Time `json:"startedAt"`
+	LastHeardAt    *time.Time `json:"lastHeardAt"`
+}
+
+// NewAgent converts an agent.
+func NewAgent(a gitmail.Agent) Agent {
+	return Agent{
+		Actor: a.Name, Alias: a.Alias, Role: a.Role, Title: a.Title, Registered: a.Registered, Discoverable: a.Discoverable,
+		Online: a.Online(), State: string(a.State), Harness: a.Harness, SessionID: a.SessionID,
+		Cwd: a.Cwd, WorkTree: a.WorkTree, Branch: a.Branch, Parent: a.Parent, ContextPercent: a.ContextPercent,
+		StartedAt: Optional(a.StartedAt), LastHeardAt: Optional(a.LastHeardAt),
+	}
+}
+
+// Agents converts a listing.
+func Agents(agents []gitmail.Agent) List[Agent] {
+	return NewList(gitmail.Page[gitmail.Agent]{Items: agents}, NewAgent, "no agents")
+}
+
+// Cells gives the name, the state, and whatever else is known.
+func (a Agent) Cells(t *Text) []string {
+	state := t.Paint(Faint, a.standing())
+	if a.Online {
+		state = t.Paint(Green, a.State)
+	}
+	return append([]string{t.Paint(Bold, a.Actor), state}, Each([]string{
+		labelled("alias %q", a.Alias), labelled("role %q", a.Role), a.Harness, a.WorkTree, labelled("on %s", a.Branch),
+		labelled("under %s", a.Parent), labelled("context %s", a.context()), labelled("%q", a.Title),
+	}, Line)...)
+}
+
+func labelled(format, value string) string {
+	if value == "" {
+		return ""
+	}
+	return fmt.Sprintf(format, value)
+}
+
+func (a Agent) standing() string {
+	if !a.Registered {
+		return "unregistered"
+	}
+	return a.State
+}
+
+func (a Agent) context() string {
+	if a.ContextPercent == nil {
+		return ""
+	}
+	return fmt.Sprintf("%.0f%%", *a.ContextPercent)
+}
+
+// Identity is one agent in full.
+type Identity struct {
+	Agent
+	// Source says how the actor was chosen.
+	Source string `json:"source,omitempty"`
+}
+
+// Text writes the name, then a line for each thing that is known.
+func (i Identity) Text(t *Text) {
+	t.Printf("%s", t.Paint(Bold, i.Actor))
+	t.Field("Source", i.Source)
+	t.Field("State", i.standing())
+	t.Field("Alias", i.Alias)
+	t.Field("Role", i.Role)
+	t.Field("Title", i.Title)
+	t.Field("Harness", i.Harness)
+	t.Field("Worktree", i.WorkTree)
+	t.Field("Branch", i.Branch)
+	t.Field("Parent", i.Parent)
+	t.Field("Context", i.context())
+	if !i.Discoverable {
+		t.Field("Listed", "no")
+	}
+}
+
+// Login is a new name.
+type Login struct {
+	Actor string `json:"actor"`
+}
+
+// Text writes the name alone, for a shell to capture.
+func (l Login) Text(t *Text) { t.Printf("%s", l.Actor) }
+
+// Registration is a registered mailbox.
+type Registration struct {
+	Actor string `json:"actor"`
+	Role  string `json:"role"`
+}
+
+// Text writes one line.
+func (r Registration) Text(t *Text) {
+	t.Printf("registered %s%s", r.Actor, Line(labelled(" as %s", r.Role)))
+}

@@ -1,0 +1,43 @@
+package view
+
+import "git-mail/gitmail"
+
+// Tabular is an item that is one row of a table.
+type Tabular interface {
+	// Cells gives harmless text.
+	Cells(*Text) []string
+}
+
+// List is a list of rows, or the first part of one.
+type List[T Tabular] struct {
+	Items []T  `json:"items"`
+	More  bool `json:"more"`
+	// Cursor continues the list, where the command supports that.
+	Cursor string `json:"cursor,omitempty"`
+
+	remaining int
+	// none is the text for an empty list.
+	none string
+}
+
+// NewList converts a page. As text, an empty one says none.
+func NewList[S any, T Tabular](page gitmail.Page[S], convert func(S) T, none string) List[T] {
+	return List[T]{Items: Each(page.Items, convert), More: page.More, remaining: page.Remaining, none: none}
+}
+
+// Text writes a table, and says how much was left out.
+func (l List[T]) Text(t *Text) {
+	if len(l.Items) == 0 {
+		t.Printf("%s", l.none)
+	}
+	t.Table(Each(l.Items, func(item T) []string { return item.Cells(t) }))
+	how := "--limit 0 shows all"
+	if l.Cursor != "" {
+		how = "go on with --cursor " + l.Cursor
+	}
+	if l.More && l.remaining > 0 {
+		t.Printf("%d more; %s", l.remaining, how)
+	} else if l.More {
+		t.Printf("more remain; %s", how)
+	}
+}

@@ -1,0 +1,152 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"git-mail/gitmail"
+)
+
+// Header is what every shape of a message has.
+type Header struct {
+	ID          string    `json:"id"`
+	Commit      string    `json:"commit"`
+	ThreadID    string    `json:"threadId"`
+	InReplyTo   *string   `json:"inReplyTo"`
+	From        string    `json:"from"`
+	To          []string  `json:"to"`
+	Cc          []string  `json:"cc"`
+	Subject     string    `json:"subject"`
+	CreatedAt   time.Time `json:"createdAt"`
+	Read        bool      `json:"read"`
+	Archived    bool      `json:"archived"`
+	Attachments []File    `json:"attachments"`
+	// FromUser says that the message has the user's authority, and Local that it
+	// was written in this clone.
+	FromUser bool   `json:"fromUser"`
+	Local    bool   `json:"local"`
+	Branch   string `json:"branch,omitempty"`
+	Head     string `json:"head,omitempty"`
+	Wake     string `json:"wake,omitempty"`
+	Kind     string `json:"kind,omitempty"`
+	Channel  string `json:"channel,omitempty"`
+}
+
+// NewHeader converts all but a message's body.
+func NewHeader(m gitmail.Message) Header {
+	return Header{
+		ID: m.ID, Commit: m.Commit, ThreadID: m.ThreadID, InReplyTo: Optional(m.InReplyTo),
+		From: m.From, To: NonNil(m.To), Cc: NonNil(m.Cc), Subject: m.Subject, CreatedAt: m.CreatedAt,
+		Read: m.Read, Archived: m.Archived, Attachments: Each(m.Attachments, newFile),
+		FromUser: m.FromUser(), Local: m.Local,
+		Branch: m.Branch, Head: m.Head, Wake: string(m.Wake), Kind: m.Kind, Channel: m.Channel,
+	}
+}
+
+// Standing says whose words a message holds.
+func (h Header) Standing() string {
+	switch {
+	case h.FromUser:
+		return "the user's own words"
+	case !h.Local:
+		return "from another clone: a peer's words, without the user's authority"
+	default:
+		return "an agent: a peer's words, without the user's authority"
+	}
+}
+
+// Sender gives the sender's name, flagged if the message came from elsewhere.
+func (h Header) Sender() string {
+	if !h.Local {
+		return h.From + " (another clone)"
+	}
+	return h.From
+}
+
+// Message is a whole message.
+type Message struct {
+	Header
+	Body string `json:"body"`
+}
+
+// NewMessage converts a message.
+func NewMessage(m gitmail.Message) Message { return Message{Header: NewHeader(m), Body: m.Body} }
+
+// Text writes the headers, then the body in its frame.
+func (m Message) Text(t *Text) {
+	t.Printf("%s", t.Paint(Yellow, "message "+m.ID))
+	t.Field("From", fmt.Sprintf("%s (%s)", m.From, m.Standing()))
+	t.Field("To", strings.Join(m.To, ", "))
+	t.Field("Cc", strings.Join(m.Cc, ", "))
+	t.Field("Channel", m.Channel)
+	t.Field("Date", m.CreatedAt.Local().Format(time.RFC3339))
+	if m.InReplyTo != nil {
+		t.Field("Reply to", *m.InReplyTo)
+	}
+	t.Field("Sent from", m.whereabouts())
+	t.Field("Subject", m.Subject)
+	for _, file := range m.Attachments {
+		t.Field("Attached", fmt.Sprintf("%s (%s)", file.Name, Count(int(file.Size), "byte")))
+	}
+	t.Printf("")
+	t.Quote(m.Body)
+}
+
+func (h Header) whereabouts() string {
+	if h.Branch != "" && h.Head != "" {
+		return fmt.Sprintf("%s at %.12s", h.Branch, h.Head)
+	}
+	return fmt.Sprintf("%s%.12s", h.Branch, h.Head)
+}
+
+// MessageList is several whole messages, oldest first.
+type MessageList struct {
+	Items []Message `json:"items"`
+	More  bool      `json:"more"`
+	// Cursor is where the next watch should start.
+	Cursor string `json:"cursor,omitempty"`
+}
+
+// Messages converts a thread.
+func Messages(messages []gitmail.Message) MessageList {
+	return MessageList{Items: Each(messages, NewMessage)}
+}
+
+// Arrivals converts what a watch gave, which is never nothing.
+func Arrivals(arrivals []gitmail.Arrival) MessageList {
+	return MessageList{
+		Items:  Each(arrivals, func(a gitmail.Arrival) Message { return NewMessage(a.Message) }),
+		Cursor: string(arrivals[len(arrivals)-1].Cursor),
+	}
+}
+
+// Text writes each message in turn.
+func (l MessageList) Text(t *Text) {
+	for i, message := range l.Items {
+		if i > 0 {
+			t.Printf("")
+		}
+		message.Text(t)
+	}
+	if l.Cursor != "" {
+		t.Printf("\ncursor: %s", l.Cursor)
+	}
+}
+
+// Arrival is one line of a watch that keeps going.
+type Arrival struct {
+	Message
+	Cursor string `json:"cursor"`
+}
+
+// NewArrival converts one arrival.
+func NewArrival(a gitmail.Arrival) Arrival {
+	return Arrival{Message: NewMessage(a.Message), Cursor: string(a.Cursor)}
+}
+
+// Text writes the message and its cursor.
+func (a Arrival) Text(t *Text) {
+	MessageList{Items: []Message{a.Message}, Cursor: a.Cursor}.Text(t)
+	t.Printf("")
+}

@@ -1,0 +1,114 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"git-mail/gitmail"
+)
+
+const previewLength = 240
+
+// Row is a message with the start of its body.
+type Row struct {
+	Header
+	Preview string `json:"preview"`
+}
+
+// NewRow converts a message.
+func NewRow(m gitmail.Message) Row { return Row{Header: NewHeader(m), Preview: preview(m.Body)} }
+
+// preview folds white space, so that the start of a body fits one line.
+func preview(body string) string {
+	var words []string
+	size := 0
+	for word := range strings.FieldsSeq(body) {
+		// Four bytes hold any character.
+		if words, size = append(words, word), size+len(word)+1; size > 4*(previewLength+1) {
+			break
+		}
+	}
+	return Shorten(strings.Join(words, " "), previewLength)
+}
+
+// Rows converts a page of messages.
+func Rows(page gitmail.Page[gitmail.Message]) List[Row] { return NewList(page, NewRow, "no mail") }
+
+// Cells gives the state, id, time, sender and gist.
+func (r Row) Cells(t *Text) []string {
+	state := " "
+	if r.Archived {
+		state = "a"
+	} else if !r.Read {
+		state = "*"
+	}
+	return []string{t.Paint(Bold, state), t.Paint(Yellow, r.ID), Stamp(r.CreatedAt), Line(r.Sender()), r.Gist(t)}
+}
+
+// Gist gives the subject and as much of the preview as fits a line, harmless.
+func (r Row) Gist(t *Text) string {
+	subject := Line(Shorten(r.Subject, 80))
+	if !r.Read && !r.Archived {
+		subject = t.Paint(Bold, subject)
+	}
+	return subject + t.Paint(Faint, " │ "+Line(Shorten(r.Preview, 60)))
+}
+
+// Recipient is one recipient of a sent message.
+type Recipient struct {
+	Name  string `json:"name"`
+	State string `json:"state"`
+}
+
+// Recipients converts the deliveries of a message.
+func Recipients(m gitmail.SentMessage) []Recipient {
+	return Each(m.Recipients, func(r gitmail.Recipient) Recipient { return Recipient{Name: r.Name, State: string(r.State)} })
+}
+
+// SentRow is a row with the state of each delivery.
+type SentRow struct {
+	Row
+	Recipients []Recipient `json:"recipients"`
+}
+
+// SentRows converts a page of sent mail.
+func SentRows(page gitmail.Page[gitmail.SentMessage]) List[SentRow] {
+	return NewList(page, func(m gitmail.SentMessage) SentRow { return SentRow{NewRow(m.Message), Recipients(m)} }, "no mail")
+}
+
+// Cells gives the id, time, recipients and gist.
+func (r SentRow) Cells(t *Text) []string {
+	states := Each(r.Recipients, func(r Recipient) string { return r.Name + " (" + r.State + ")" })
+	if r.Channel != "" {
+		states = append(states, "#"+r.Channel)
+	}
+	return []string{t.Paint(Yellow, r.ID), Stamp(r.CreatedAt), Line(strings.Join(states, ", ")), r.Gist(t)}
+}
+
+// Thread is one conversation.
+type Thread struct {
+	ThreadID       string    `json:"threadId"`
+	Subject        string    `json:"subject"`
+	Participants   []string  `json:"participants"`
+	MessageCount   int       `json:"messageCount"`
+	UnreadCount    int       `json:"unreadCount"`
+	LastActivityAt time.Time `json:"lastActivityAt"`
+}
+
+// Threads converts a page of threads.
+func Threads(page gitmail.Page[gitmail.ThreadSummary]) List[Thread] {
+	return NewList(page, func(s gitmail.ThreadSummary) Thread {
+		return Thread{s.ID, s.Subject, NonNil(s.Participants), s.MessageCount, s.UnreadCount, s.LastActivityAt}
+	}, "no threads")
+}
+
+// Cells gives the id, time, counts, people and subject.
+func (th Thread) Cells(t *Text) []string {
+	counts := Count(th.MessageCount, "message")
+	if th.UnreadCount > 0 {
+		counts = t.Paint(Bold, fmt.Sprintf("%s, %d unread", counts, th.UnreadCount))
+	}
+	people := Shorten(strings.Join(th.Participants, ", "), maxPadding)
+	return []string{t.Paint(Yellow, th.ThreadID), Stamp(th.LastActivityAt), counts, Line(people), Line(Shorten(th.Subject, 80))}
+}

@@ -1,0 +1,42 @@
+package view
+
+import (
+	"fmt"
+	"time"
+
+	"git-mail/gitmail"
+)
+
+// Status is what awaits a mailbox.
+type Status struct {
+	Actor          string     `json:"actor"`
+	Unread         int        `json:"unread"`
+	UnreadTo       int        `json:"unreadTo"`
+	UnreadCc       int        `json:"unreadCc"`
+	OldestUnreadAt *time.Time `json:"oldestUnreadAt"`
+	LivePeers      int        `json:"livePeers"`
+	Reminder       string     `json:"reminder"`
+}
+
+// NewStatus converts a mailbox's status.
+func NewStatus(actor string, s gitmail.Status) Status {
+	return Status{actor, s.Unread, s.UnreadTo, s.UnreadCc, Optional(s.OldestUnreadAt), s.LivePeers, string(s.Reminder)}
+}
+
+// Text writes one line.
+func (s Status) Text(t *Text) {
+	unread := "no unread mail"
+	if s.OldestUnreadAt != nil {
+		unread = fmt.Sprintf("%d unread (%d to you, %d cc), the oldest from %s", s.Unread, s.UnreadTo, s.UnreadCc, Stamp(*s.OldestUnreadAt))
+	}
+	t.Printf("%s: %s; %s; reminder %s", t.Paint(Bold, s.Actor), unread, Count(s.LivePeers, "live peer"), s.Reminder)
+}
+
+// Reminder is the reminder setting in force.
+type Reminder struct {
+	Reminder string `json:"reminder"`
+	Source   string `json:"source"`
+}
+
+// Text writes the setting and whose it is.
+func (r Reminder) Text(t *Text) { t.Printf("%s (%s)", r.Reminder, r.Source) }

@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"git-mail/cli/internal/view"
+	"git-mail/gitmail"
+)
+
+func init() {
+	addCommands(groupMail,
+		markCommand("ack", gitmail.MarkRead, "Mark messages read without showing them"),
+		markCommand("unread", gitmail.MarkUnread, "Mark messages unread"),
+		markCommand("archive", gitmail.MarkArchived, "Take messages out of the inbox and the unread count"),
+		markCommand("unarchive", gitmail.MarkUnarchived, "Put archived messages back in the inbox"),
+	)
+}
+
+func markCommand(name string, mark gitmail.Mark, short string) func(*app) *cobra.Command {
+	return func(a *app) *cobra.Command {
+		cmd := &cobra.Command{
+			Use:     name + " ID...",
+			Short:   short,
+			Long:    short + ", for you alone. One id that cannot be changed fails the lot.",
+			Example: "  git mail " + name + " 1a2b3c 4d5e6f",
+		}
+		flag := addMessageFlag(cmd, "the `ID` of a message; repeatable")
+		cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, args []string) error {
+			ids, err := flag.all(args)
+			if err != nil {
+				return err
+			}
+			if ids, err = box.Mark(ctx, mark, ids...); err != nil {
+				return err
+			}
+			return a.print(view.Marked(mark, ids))
+		})
+		return cmd
+	}
+}

@@ -1,0 +1,120 @@
+// Package cli is the git-mail command. It turns flags into calls of package
+// gitmail and results into text or JSON, and holds no rule about mail.
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+// version is set by the linker for a release.
+var version string
+
+// The groups that help sorts commands into.
+const (
+	groupMail        = "mail"
+	groupPeople      = "people"
+	groupHistory     = "history"
+	groupTogether    = "together"
+	groupIntegration = "integration"
+)
+
+var groups = []*cobra.Group{
+	{ID: groupMail, Title: "Mail:"},
+	{ID: groupPeople, Title: "People:"},
+	{ID: groupHistory, Title: "History:"},
+	{ID: groupTogether, Title: "Working together:"},
+	{ID: groupIntegration, Title: "Integration:"},
+}
+
+// constructors holds the commands of each group. Each file adds its own.
+var constructors = map[string][]func(*app) *cobra.Command{}
+
+func addCommands(group string, more ...func(*app) *cobra.Command) {
+	constructors[group] = append(constructors[group], more...)
+}
+
+// Main runs the command that os.Args names and gives its exit code.
+func Main() int {
+	a := newApp()
+	root := a.root()
+	root.SetArgs(os.Args[1:])
+	command, err := root.ExecuteContextC(untilSignal())
+	code := a.finish(command, err)
+	a.close()
+	return code
+}
+
+// Command gives the tree of commands, for making documentation from it.
+func Command() *cobra.Command { return newApp().root() }
+
+// untilSignal gives a context that ends at an interrupt, so that a write can
+// finish or undo itself. The process then has a second to exit.
+func untilSignal() context.Context {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, func() {
+		stop()
+		time.Sleep(time.Second)
+		os.Exit(exitInterrupted)
+	})
+	return ctx
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "git-mail",
+		Short: "Mail for coding agents, stored as commits in the repository",
+		Long: `git-mail lets coding agents, and the person running them, write to each other
+across a repository's worktrees. A message is a commit, a reply's parent is the
+message it answers, and a mailbox is a ref under refs/agent-mail/.
+
+The actor is --actor, else the mailbox of the calling agent session, else
+GIT_MAIL_ACTOR, else the one bound by 'login --worktree', else (in a harness
+whose shell shows no session id) the worktree's only live session.
+
+Exit 0 means done. Exit 1 means that a wait ended with nothing, a claim is held
+by another, a request failed, or doctor found a fault. Exit 2 is an error.`,
+		Example: `  git mail send --actor maya --to theo --subject "Starting" --body "Claiming this now."
+  git mail inbox --actor theo --unread
+  git mail reply 1a2b3c4d5e6f --actor theo --body "On it."`,
+		Version:           buildVersion(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		DisableAutoGenTag: true,
+		PersistentPreRunE: a.begin,
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.actor, "actor", "", "act as the mailbox `NAME`")
+	flags.StringVar(&a.output, "output", "", "print `text|json` (default GIT_MAIL_OUTPUT, else text)")
+	flags.BoolVar(&a.jsonFlag, "json", false, "short for --output json")
+	flags.StringVarP(&a.dir, "directory", "C", "", "run as if started in `DIR`")
+	for _, group := range groups {
+		if len(constructors[group.ID]) > 0 {
+			root.AddGroup(group)
+		}
+		for _, construct := range constructors[group.ID] {
+			command := construct(a)
+			command.GroupID = group.ID
+			root.AddCommand(command)
+		}
+	}
+	return root
+}
+
+func buildVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

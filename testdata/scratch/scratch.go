@@ -1,0 +1,110 @@
+// Package scratch gives tests real git repositories, in a scratch HOME and a
+// scrubbed environment.
+package scratch
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Config is the global git config of a scratch HOME. Maintenance is off because
+// it would outlive the test that set it off.
+const Config = `[user]
+	name = Test
+	email = test@example.com
+[init]
+	defaultBranch = main
+[maintenance]
+	auto = false
+`
+
+var (
+	// outer is the environment before it was scrubbed, which the go tool needs.
+	outer []string
+	root  string
+	// source is the folder in which the tests started.
+	source string
+)
+
+// Main scrubs this process's environment, runs the tests and cleans up. Call it
+// from TestMain.
+func Main(m interface{ Run() int }) int {
+	if err := isolate(); err != nil {
+		fmt.Fprintln(os.Stderr, "cannot isolate the tests:", err)
+		return 1
+	}
+	defer os.RemoveAll(root)
+	return m.Run()
+}
+
+func isolate() error {
+	git, err := exec.LookPath("git")
+	if err != nil {
+		return err
+	}
+	if source, err = os.Getwd(); err != nil {
+		return err
+	}
+	if root, err = os.MkdirTemp("", "git-mail-test"); err != nil {
+		return err
+	}
+	// Only git is linked, so that nothing installed beside it is on PATH.
+	bin := filepath.Join(root, "bin")
+	if err := os.Mkdir(bin, 0o755); err != nil {
+		return err
+	}
+	if err := os.Symlink(git, filepath.Join(bin, "git")); err != nil {
+		return err
+	}
+	path := []string{bin, "/usr/bin", "/bin"}
+	if commands, err := exec.LookPath("git-mail"); err == nil && strings.Contains(commands, "testscript-main") {
+		path = append([]string{filepath.Dir(commands)}, path...)
+	}
+	outer = os.Environ()
+	env := map[string]string{
+		"HOME": root, "PATH": strings.Join(path, string(os.PathListSeparator)), "TMPDIR": os.TempDir(), "TZ": "UTC", "LC_ALL": "C",
+		"GIT_CONFIG_NOSYSTEM": "1", "GIT_TERMINAL_PROMPT": "0", "GORACE": "atexit_sleep_ms=0",
+	}
+	os.Clearenv()
+	for name, value := range env {
+		if err := os.Setenv(name, value); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(filepath.Join(root, ".gitconfig"), []byte(Config), 0o644)
+}
+
+// Outer gives a variable of the environment that [Main] scrubbed away.
+func Outer(name string) string {
+	for _, variable := range outer {
+		if value, ok := strings.CutPrefix(variable, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+var build = sync.OnceValues(func() (string, error) {
+	binary := filepath.Join(root, "built", "git-mail")
+	cmd := exec.Command("sh", "-c", `go build -o "$0" git-mail/cmd/git-mail`, binary)
+	cmd.Dir, cmd.Env = source, append(outer, "CGO_ENABLED=0")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w: %s", err, out)
+	}
+	return binary, nil
+})
+
+// Binary builds git-mail, once, and gives its path.
+func Binary(t testing.TB) string {
+	t.Helper()
+	binary, err := build()
+	require.NoError(t, err)
+	return binary
+}
