@@ -1,0 +1,127 @@
+package gitmail
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/index"
+	"git-mail/refs"
+)
+
+// anyOwner stands for the chain in a warning about mail that is read as nobody's.
+const anyOwner = format.Namespace
+
+// Message gives any message that a mailbox, a channel or a living reply still
+// reaches. The id is an unambiguous start of its hash, of six digits or more.
+// Like all that a [Store] gives without a mailbox, it counts as read.
+func (s *Store) Message(ctx context.Context, id string) (Message, error) {
+	stored, err := s.living(ctx, id)
+	if err != nil {
+		return Message{}, err
+	}
+	return s.loadOne(ctx, anyOwner, &index.Record{Message: stored.ID})
+}
+
+// Conversation gives the whole thread of the given message, from all mailboxes
+// and channels: by time sent, but always parents first. The order depends on
+// the messages alone, so it is the same in every clone.
+func (s *Store) Conversation(ctx context.Context, id string) ([]Message, error) {
+	stored, err := s.living(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return s.conversation(ctx, stored.ThreadID())
+}
+
+func (s *Store) conversation(ctx context.Context, thread refs.ID) ([]Message, error) {
+	members := map[refs.ID]*index.Record{}
+	err := s.viewAll(ctx, func(v *index.View) {
+		for _, r := range v.Members(thread) {
+			members[r.Message] = &index.Record{Message: r.Message, Sent: r.Sent, Flags: r.Flags & index.FlagSignal}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.withAncestors(ctx, anyOwner, slices.SortedFunc(maps.Values(members), func(a, b *index.Record) int {
+		return cmp.Or(cmp.Compare(a.Sent, b.Sent), cmp.Compare(a.Message, b.Message))
+	}))
+}
+
+// living finds the one message with that id that has not been deleted. An
+// object on disk proves nothing: git keeps it until its gc.
+func (s *Store) living(ctx context.Context, id string) (*format.Message, error) {
+	candidates, err := s.storedWithPrefix(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	var found *format.Message
+	var matches []refs.ID
+	for _, candidate := range candidates {
+		if alive, err := s.isLiving(ctx, candidate); err != nil {
+			return nil, err
+		} else if alive {
+			found, matches = candidate, append(matches, candidate.ID)
+		}
+	}
+	switch len(matches) {
+	case 0:
+		return nil, s.explainAbsence(ctx, id)
+	case 1:
+		return found, nil
+	default:
+		return nil, ambiguousID(id, matches)
+	}
+}
+
+func (s *Store) isLiving(ctx context.Context, m *format.Message) (bool, error) {
+	// The sender nearly always has it, which spares opening every chain.
+	if format.ValidName(m.From) {
+		held := false
+		err := s.skipChain(s.view(ctx, m.From, func(v *index.View) error { held = v.Find(m.ID) != nil; return nil }))
+		if held || err != nil {
+			return held, err
+		}
+	}
+	thread, err := s.conversation(ctx, m.ThreadID())
+	return slices.ContainsFunc(thread, func(other Message) bool { return other.stored.ID == m.ID }), err
+}
+
+// explainAbsence tells a message that cannot be read from one that is not there.
+func (s *Store) explainAbsence(ctx context.Context, id string) error {
+	id, err := cleanID(id)
+	if err != nil {
+		return err
+	}
+	held := false
+	if err := s.viewAll(ctx, func(v *index.View) { held = held || len(v.Expand(id)) > 0 }); err != nil {
+		return err
+	} else if held {
+		return ErrDamaged.Errorf("message %s cannot be read", id).Hintf(doctorHint)
+	}
+	return ErrUnknownMessage.Errorf("no mailbox or channel holds a message %s", id).Hintf("'git mail log' lists the ids")
+}
+
+// chainNames lists the refs that are named as a mailbox or a channel, sorted.
+func (s *Store) chainNames(ctx context.Context) ([]string, error) {
+	tips, err := s.repo.List(ctx)
+	maps.DeleteFunc(tips, func(name string, _ refs.ID) bool { return !format.IsChain(name) })
+	return slices.Sorted(maps.Keys(tips)), s.Explain(err)
+}
+
+// viewAll runs ask, maybe twice, on every mailbox and channel that can be read.
+func (s *Store) viewAll(ctx context.Context, ask func(*index.View)) error {
+	names, err := s.chainNames(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if err := s.skipChain(s.view(ctx, name, func(v *index.View) error { ask(v); return nil })); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,120 @@
+package gitmail
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/index"
+	"git-mail/refs"
+)
+
+// LogQuery narrows [Store.Log]. The zero value is all of the repository's mail.
+type LogQuery struct {
+	Paging
+	// Mailbox, a name or an alias, keeps what that mailbox sent or received, in
+	// its order and with its marks.
+	Mailbox string
+	Since   time.Time
+}
+
+// Log lists the mail in all mailboxes and channels, newest first, each message
+// once. A page costs in proportion to how far down the list it lies.
+func (s *Store) Log(ctx context.Context, query LogQuery) (Page[Message], error) {
+	narrow := filter{since: query.Since}
+	if query.Mailbox != "" {
+		name, err := s.Resolve(ctx, query.Mailbox)
+		if err != nil {
+			return Page[Message]{}, err
+		}
+		return (&Mailbox{store: s, name: name}).list(ctx, index.Mail, narrow, query.Paging)
+	}
+	return s.listAll(ctx, query.Paging, func(name string, paging Paging) (page Page[*index.Record], err error) {
+		start, err := paging.start()
+		if err != nil {
+			return page, err
+		}
+		err = s.view(ctx, name, func(v *index.View) error {
+			page = cut(narrow.apply(v.Newest(index.Mail, start)), paging, -1)
+			return nil
+		})
+		return page, err
+	})
+}
+
+// Search looks through the mail in all mailboxes and channels, newest first.
+func (s *Store) Search(ctx context.Context, query SearchQuery) (Page[Message], error) {
+	return s.listAll(ctx, query.Paging, func(name string, paging Paging) (Page[*index.Record], error) {
+		query.Paging = paging
+		page, err := s.search(ctx, name, func(ctx context.Context, ask func(*index.View) error) error { return s.view(ctx, name, ask) }, query)
+		records := make([]*index.Record, len(page.Items))
+		for i, m := range page.Items {
+			records[i] = &index.Record{Message: m.stored.ID, Sent: m.stored.Sent}
+		}
+		return withItems(page, records), err
+	})
+}
+
+// listAll gives a page of the list that interleaves every chain's own.
+func (s *Store) listAll(ctx context.Context, paging Paging, list chainLister) (Page[Message], error) {
+	if _, err := (Paging{Limit: paging.Limit}).start(); err != nil {
+		return Page[Message]{}, err
+	}
+	names, err := s.chainNames(ctx)
+	if err != nil {
+		return Page[Message]{}, err
+	}
+	if len(names) == 0 {
+		// Even an empty list refuses a query that makes no sense.
+		names = []string{format.User}
+	}
+	all := interleaving{names: names, list: func(name string, paging Paging) (Page[*index.Record], error) {
+		page, err := list(name, paging)
+		return page, s.skipChain(err)
+	}}
+	rest, err := s.resume(ctx, paging.Cursor, all.newest)
+	if err != nil {
+		return Page[Message]{}, err
+	}
+	page := cut(rest, paging, -1)
+	if all.err != nil {
+		return Page[Message]{}, all.err
+	}
+	if page.More {
+		last := page.Items[len(page.Items)-1]
+		page.Next = fmt.Sprintf("%d-%s", last.Sent, last.Message)
+	}
+	messages, err := s.load(ctx, anyOwner, page.Items)
+	return withItems(page, messages), err
+}
+
+type recordSeq = func(yield func(*index.Record) bool)
+
+// resume gives what follows the message that a cursor names. If that has been
+// deleted it starts at the same second, to repeat mail rather than miss it.
+func (s *Store) resume(ctx context.Context, cursor string, records recordSeq) (recordSeq, error) {
+	if cursor == "" {
+		return records, nil
+	}
+	seconds, last, _ := strings.Cut(cursor, "-")
+	sent, err := strconv.ParseInt(seconds, 10, 64)
+	if err != nil || !refs.ID(last).Valid() {
+		return nil, ErrInvalidInput.Errorf("%.80q is not a cursor of this list", cursor).Hintf("give the cursor that the previous page ended with")
+	}
+	listed := false
+	if err := s.viewAll(ctx, func(v *index.View) { listed = listed || v.Find(refs.ID(last)) != nil }); err != nil {
+		return nil, err
+	}
+	return func(yield func(*index.Record) bool) {
+		passed := false
+		for record := range records {
+			if passed = passed || !listed && record.Sent <= sent; passed && !yield(record) {
+				return
+			}
+			passed = passed || record.Message == refs.ID(last)
+		}
+	}, nil
+}
