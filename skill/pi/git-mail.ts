@@ -1,0 +1,2 @@
+// git-mail for Pi. Installed by `git mail setup pi`, which overwrites this file.
+export default function gitMail(): void {}
