@@ -32,6 +32,7 @@ to 64 MiB a message.`,
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, _ []string) error {
 		return a.deliver(ctx, flags, box.Send)
 	})
+	addBatch(a, cmd)
 	return cmd
 }
 

@@ -1,0 +1,97 @@
+package gitmail
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+)
+
+// maxBatchLine leaves room for the largest body with every byte escaped.
+const maxBatchLine = 8 << 20
+
+const batchShapeHint = `give one JSON object a line, as in {"from":"maya","to":["theo"],"subject":"Hello","body":"Text"}`
+
+// ReadBatch reads JSON Lines of {"from","to","cc","subject","body"}, in the
+// encodings that [ReadBody] takes. It passes over blank lines, and stops soon
+// after [MaxBatchMessages] or [MaxBatchSize]. Its errors name the line, and so
+// do those of [Store.SendBatch] about these messages.
+func ReadBatch(r io.Reader) ([]BatchMessage, error) {
+	var messages []BatchMessage
+	limited := &io.LimitedReader{R: textReader(r), N: MaxBatchSize + 1}
+	lines := bufio.NewScanner(limited)
+	lines.Buffer(make([]byte, 64<<10), maxBatchLine)
+	number := 1
+	for ; lines.Scan(); number++ {
+		var err error
+		if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 {
+			messages = append(messages, BatchMessage{line: number})
+			err = messages[len(messages)-1].parse(line)
+		}
+		// The last line before the limit is cut short, which is not its fault.
+		if tooLarge := checkBatchSize(len(messages), MaxBatchSize+1-int(limited.N)); tooLarge != nil {
+			return nil, tooLarge
+		} else if err != nil {
+			return nil, prefixError(fmt.Sprintf("line %d", number), err)
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return nil, ErrTooLarge.Errorf("line %d is over the limit of %d MiB", number, maxBatchLine>>20).Hintf(batchShapeHint)
+	}
+	return messages, lines.Err()
+}
+
+func (m *BatchMessage) parse(line []byte) error {
+	switch {
+	// The decoder would quietly replace what is not UTF-8.
+	case !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0:
+		return ErrInvalidInput.Errorf("this is not UTF-8 text").Hintf("save the file as UTF-8")
+	case line[0] != '{':
+		return ErrInvalidInput.Errorf("%.20q does not start a JSON object", line).Hintf(batchShapeHint)
+	}
+	var fields struct {
+		From, Subject, Body string
+		To, Cc              addressList
+	}
+	decoder := json.NewDecoder(bytes.NewReader(line))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&fields); err != nil {
+		return ErrInvalidInput.Errorf("%s", explainJSON(err)).Hintf(batchShapeHint)
+	}
+	if rest := line[decoder.InputOffset():]; len(rest) > 0 {
+		return ErrInvalidInput.Errorf("%.20q follows the object", rest).Hintf(batchShapeHint)
+	}
+	m.From, m.To, m.Cc, m.Subject, m.Body = fields.From, fields.To, fields.Cc, fields.Subject, fields.Body
+	return nil
+}
+
+func explainJSON(err error) string {
+	var mistyped *json.UnmarshalTypeError
+	switch {
+	case errors.As(err, &mistyped):
+		return fmt.Sprintf("%q holds a JSON %s where text belongs", strings.ToLower(mistyped.Field), mistyped.Value)
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return "the object does not end on this line"
+	default:
+		return fmt.Sprintf("%.200s", strings.TrimPrefix(err.Error(), "json: "))
+	}
+}
+
+// addressList is a JSON list of strings, or one string as --to takes it.
+type addressList []string
+
+func (l *addressList) UnmarshalJSON(data []byte) error {
+	switch {
+	case string(data) == `""`:
+		return nil
+	case data[0] == '"':
+		*l = addressList{""}
+		return json.Unmarshal(data, &(*l)[0])
+	default:
+		return json.Unmarshal(data, (*[]string)(l))
+	}
+}
