@@ -1,0 +1,173 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+)
+
+// gitConfig turns automatic maintenance off, since it would run detached beside
+// whatever is measured next. Flushing is left as git and git-mail have it.
+const gitConfig = `[user]
+	name = Bench
+	email = bench@example.com
+[init]
+	defaultBranch = main
+[maintenance]
+	auto = false
+[gc]
+	auto = 0
+`
+
+// bench runs commands in a scratch HOME and a scrubbed environment. It keeps its
+// first error, after which it runs nothing and reports no row, so a group reads
+// as a plain list of steps.
+type bench struct {
+	options
+	ctx  context.Context
+	root string
+	env  []string
+
+	mu             sync.Mutex
+	err            error
+	passed, missed int
+}
+
+func newBench(ctx context.Context, o options) (b *bench, err error) {
+	b = &bench{options: o, ctx: ctx}
+	for _, program := range []*string{&b.binary, &b.peer} {
+		if *program == "" {
+			continue
+		}
+		if *program, err = exec.LookPath(*program); err == nil {
+			*program, err = filepath.Abs(*program)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	// Beside the fixtures, so that their packs can be linked rather than copied.
+	if b.fixtures != "" {
+		if b.fixtures, err = filepath.Abs(b.fixtures); err == nil {
+			err = os.MkdirAll(b.fixtures, 0o755)
+		}
+	}
+	if err == nil {
+		b.root, err = os.MkdirTemp(b.fixtures, "mailbench-")
+	}
+	if err != nil {
+		return nil, err
+	}
+	if b.fixtures == "" {
+		b.fixtures = b.root
+	}
+	b.env = []string{"HOME=" + b.root, "PATH=" + os.Getenv("PATH"), "LC_ALL=C", "TZ=UTC", "GIT_CONFIG_NOSYSTEM=1", "AMQ_NO_UPDATE_CHECK=1"}
+	return b, os.WriteFile(filepath.Join(b.root, ".gitconfig"), []byte(gitConfig), 0o644)
+}
+
+// ok keeps err if it is the first, and reports whether all is still well.
+func (b *bench) ok(err error) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.err == nil {
+		b.err = err
+	}
+	return b.err == nil
+}
+
+// expect fails the group unless a measured command did what it is measured for.
+func (b *bench) expect(condition bool, what string, args ...any) bool {
+	if !condition {
+		return b.ok(errors.New("expected " + fmt.Sprintf(what, args...)))
+	}
+	return b.ok(nil)
+}
+
+func (b *bench) logf(format string, args ...any) {
+	fmt.Fprintf(os.Stderr, "mailbench: "+format+"\n", args...)
+}
+
+// folder gives a new folder, which lasts until the end of the group.
+func (b *bench) folder() string {
+	work := filepath.Join(b.root, "work")
+	b.ok(os.MkdirAll(work, 0o755))
+	dir, err := os.MkdirTemp(work, "")
+	if !b.ok(err) {
+		return work
+	}
+	return dir
+}
+
+func (b *bench) clear() { b.ok(os.RemoveAll(filepath.Join(b.root, "work"))) }
+
+// repo gives a new repository with one commit.
+func (b *bench) repo() string {
+	dir := b.folder()
+	b.git(dir, "init", "--quiet").run()
+	b.git(dir, "commit", "--quiet", "--allow-empty", "--message", "Begin").run()
+	return dir
+}
+
+// command is a program that can be run any number of times.
+type command struct {
+	b    *bench
+	dir  string
+	args []string
+	// stdin is the path of the file to feed it, if any.
+	stdin string
+}
+
+func (b *bench) command(dir, program string, args ...string) command {
+	return command{b: b, dir: dir, args: append([]string{program}, args...)}
+}
+
+func (b *bench) git(dir string, args ...string) command { return b.command(dir, "git", args...) }
+
+// mail runs the binary itself, as hooks do and as the peer is run, not through `git mail`.
+func (b *bench) mail(dir string, args ...string) command { return b.command(dir, b.binary, args...) }
+
+// from gives the command with a file on its input.
+func (c command) from(path string) command {
+	c.stdin = path
+	return c
+}
+
+func (c command) cmd() *exec.Cmd {
+	cmd := exec.CommandContext(c.b.ctx, c.args[0], c.args[1:]...)
+	cmd.Dir, cmd.Env = c.dir, c.b.env
+	return cmd
+}
+
+// run runs the command, which must succeed, and gives its output less the last line end.
+func (c command) run() string {
+	var out bytes.Buffer
+	c.runTo(&out)
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+func (c command) runTo(out io.Writer) {
+	if !c.b.ok(nil) {
+		return
+	}
+	var stderr bytes.Buffer
+	cmd := c.cmd()
+	cmd.Stdout, cmd.Stderr = out, &stderr
+	if c.stdin != "" {
+		file, err := os.Open(c.stdin)
+		if !c.b.ok(err) {
+			return
+		}
+		defer file.Close()
+		cmd.Stdin = file
+	}
+	if err := cmd.Run(); err != nil {
+		c.b.ok(fmt.Errorf("%.200s: %w: %s", strings.Join(c.args, " "), err, bytes.TrimSpace(stderr.Bytes())))
+	}
+}

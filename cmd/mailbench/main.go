@@ -1,0 +1,119 @@
+// Mailbench measures git-mail as whole processes and prints a Markdown table
+// of results against targets. docs/performance.md gives the method.
+//
+// Each rows_*.go file holds one group of rows and adds it with [addGroup].
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// group is rows that share their repositories.
+type group struct {
+	// order is the group's place in the table.
+	order int
+	name  string
+	run   func(*bench)
+}
+
+var groups []group
+
+func addGroup(order int, name string, run func(*bench)) {
+	groups = append(groups, group{order, name, run})
+	slices.SortFunc(groups, func(a, b group) int { return cmp.Compare(a.order, b.order) })
+}
+
+type options struct {
+	binary, peer, fixtures, only string
+	rounds                       int
+	million                      bool
+}
+
+func main() {
+	run := runBench
+	if len(os.Args) > 2 && os.Args[1] == meterCommand {
+		run = runMeter
+	}
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "mailbench:", err)
+		os.Exit(1)
+	}
+}
+
+func runBench() error {
+	o := options{peer: os.Getenv("AMQ")}
+	flag.StringVar(&o.binary, "binary", "bin/git-mail", "the git-mail `program` to measure")
+	flag.StringVar(&o.only, "only", "", "measure only these `groups` of rows, with commas between: "+groupNames())
+	flag.StringVar(&o.fixtures, "fixtures", "", "keep the large repositories in this `folder`, and reuse those already there")
+	flag.IntVar(&o.rounds, "rounds", 41, "the `number` of times to run a quick command; slow ones run less often")
+	flag.BoolVar(&o.million, "million", false, "add a mailbox of 1,000,000 messages to the scale group")
+	flag.Parse()
+	if o.rounds < 1 || flag.NArg() > 0 {
+		return errors.New("give only flags, and at least one round; see -h")
+	}
+	chosen, err := choose(o.only)
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	b, err := newBench(ctx, o)
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.root)
+	return b.runGroups(chosen)
+}
+
+func groupNames() string {
+	var names []string
+	for _, g := range groups {
+		names = append(names, g.name)
+	}
+	return strings.Join(names, ", ")
+}
+
+func choose(only string) ([]group, error) {
+	if only == "" {
+		return groups, nil
+	}
+	var chosen []group
+	for name := range strings.SplitSeq(only, ",") {
+		i := slices.IndexFunc(groups, func(g group) bool { return g.name == strings.TrimSpace(name) })
+		if i < 0 {
+			return nil, fmt.Errorf("there is no group %q; the groups are %s", name, groupNames())
+		}
+		chosen = append(chosen, groups[i])
+	}
+	return chosen, nil
+}
+
+// runGroups goes on after a group fails, so that one fault does not cost the other rows.
+func (b *bench) runGroups(chosen []group) error {
+	b.printHeading()
+	var failures []error
+	for _, g := range chosen {
+		start := time.Now()
+		if g.run(b); b.err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", g.name, b.err))
+		}
+		if b.ctx.Err() != nil {
+			return b.ctx.Err()
+		}
+		b.err = nil
+		b.clear()
+		b.logf("%s took %s", g.name, time.Since(start).Round(time.Second))
+	}
+	b.printTally()
+	return errors.Join(failures...)
+}

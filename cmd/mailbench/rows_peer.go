@@ -1,0 +1,199 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+func init() { addGroup(10, "peer", peerRows) }
+
+const (
+	peerMessages = 10_000
+	threadLength = 10
+	senders      = 16
+)
+
+// peerRows sets git-mail against amq. Without amq it gives git-mail's figures alone.
+func peerRows(b *bench) {
+	body := newProse(0).text(bodySize)
+	sendRow(b, body)
+	lookupRows(b, body)
+	wakeRow(b, body)
+	crowdRow(b, body)
+}
+
+// versus reports a row against the peer, whose trial is made only if there is a peer.
+func (b *bench) versus(judged func(float64, string, time.Duration, string, time.Duration) row, target float64, work string, rounds int, ours trial, peer func() trial) {
+	if b.peer == "" {
+		b.report(row{work: work, ours: duration(b.medians(rounds, ours)[0]), against: "AMQ is not set"})
+		return
+	}
+	oursTime, peerTime := b.compare(rounds, ours, peer())
+	b.report(judged(target, work, oursTime, "amq", peerTime))
+}
+
+func senderName(i int) string { return "agent" + strconv.Itoa(i) }
+
+// office gives a repository in which everyone is registered.
+func (b *bench) office(others int) string {
+	dir := b.repo()
+	for _, name := range people(others) {
+		b.mail(dir, "register", "--actor", name).run()
+	}
+	return dir
+}
+
+func people(others int) []string {
+	names := []string{reader, writer}
+	for i := range others {
+		names = append(names, senderName(i))
+	}
+	return names
+}
+
+func (b *bench) amq(dir, verb string, args ...string) command {
+	return b.command(dir, b.peer, append([]string{verb, "--root", "queue"}, args...)...)
+}
+
+func (b *bench) amqOffice(others int) string {
+	dir := b.folder()
+	b.amq(dir, "init", "--agents", strings.Join(people(others), ",")).run()
+	return dir
+}
+
+func (b *bench) amqSend(dir, from, body string, more ...string) command {
+	return b.amq(dir, "send", append([]string{"--json", "--me", from, "--to", reader, "--subject", "Measuring", "--body", body}, more...)...)
+}
+
+func sendRow(b *bench, body string) {
+	b.versus(atMost, 0.9, "send", 5*b.rounds, b.send(b.office(0), writer, body).time, func() trial {
+		return b.amqSend(b.amqOffice(0), writer, body).time
+	})
+}
+
+func lookupRows(b *bench, body string) {
+	dir := b.copyOf(b.fixture("mail-thread", func() string {
+		dir := b.repo()
+		b.fill(dir, peerMessages-threadLength+1)
+		// The oldest message grows a thread.
+		last := b.ids(dir)[0]
+		for range threadLength - 1 {
+			last = b.mail(dir, "reply", last, "--json", "--actor", writer, "--to", reader, "--body", body).id()
+		}
+		return b.settle(dir)
+	}))
+	size := " of " + number(peerMessages) + " messages"
+	newest := b.mail(dir, "inbox", "--actor", reader, "--json", "--unread", "--limit", "20").listing(20)
+	b.versus(fasterBy, 25, "newest 20 unread"+size, b.fewer(2), newest.time, func() trial {
+		return b.amq(b.amqMail(body), "list", "--me", reader, "--json", "--new", "--offset", strconv.Itoa(peerMessages-20)).array(20).time
+	})
+	thread := b.mail(dir, "read", b.ids(dir)[0], "--actor", reader, "--json", "--thread", "--peek").listing(threadLength)
+	b.versus(fasterBy, 25, "a thread of 10"+size, b.fewer(2), thread.time, func() trial {
+		return b.amq(b.amqMail(body), "thread", "--id", "thread-0", "--json", "--include-body").array(threadLength).time
+	})
+}
+
+// array is like listing for a command that prints a bare JSON array.
+func (c command) array(n int) command {
+	var items []any
+	c.decode(&items)
+	c.b.expect(len(items) == n, "%d items from the peer's %s, not %d", n, c.args[1], len(items))
+	return c
+}
+
+func (b *bench) amqMail(body string) string {
+	return b.fixture("amq", func() string {
+		dir := b.amqOffice(0)
+		atOnce(peerMessages/senders, func(sender, i int) {
+			b.amqSend(dir, writer, body, "--thread", "thread-"+strconv.Itoa((i*senders+sender)/threadLength)).run()
+		})
+		return dir
+	})
+}
+
+// atOnce has all the senders do something a number of times each, and gives the time for it all.
+func atOnce(each int, do func(sender, i int)) time.Duration {
+	var all sync.WaitGroup
+	start := time.Now()
+	for sender := range senders {
+		all.Go(func() {
+			for i := range each {
+				do(sender, i)
+			}
+		})
+	}
+	all.Wait()
+	return time.Since(start)
+}
+
+func wakeRow(b *bench, body string) {
+	dir := b.office(0)
+	ours := func() time.Duration {
+		var id string
+		took := b.wake(b.mail(dir, "watch", "--actor", reader, "--json", "--include-existing", "--timeout", "60"), func() { id = b.send(dir, writer, body).id() })
+		b.mark(dir, "ack", id).run()
+		return took
+	}
+	b.versus(atMost, 0.5, "a send's start to the watcher's output", b.rounds, ours, func() trial {
+		dir := b.amqOffice(0)
+		return after(func() { b.amq(dir, "drain", "--me", reader).run() }, func() time.Duration {
+			return b.wake(b.amq(dir, "watch", "--me", reader, "--json"), func() { b.amqSend(dir, writer, body).run() })
+		})
+	})
+}
+
+// wake starts a watcher, lets it fall idle, and gives the time from the start
+// of send to the watcher's first output.
+func (b *bench) wake(watcher command, send func()) time.Duration {
+	cmd := watcher.cmd()
+	pipe, err := cmd.StdoutPipe()
+	if !b.ok(err) || !b.ok(cmd.Start()) {
+		return 0
+	}
+	woken := make(chan time.Time, 1)
+	go func() {
+		out := bufio.NewReader(pipe)
+		_, err := out.Peek(1)
+		at := time.Now()
+		b.expect(err == nil, "the watcher to print")
+		_, _ = io.Copy(io.Discard, out)
+		woken <- at
+	}()
+	time.Sleep(150 * time.Millisecond)
+	start := time.Now()
+	if send(); !b.ok(nil) {
+		_ = cmd.Process.Kill()
+	}
+	took := (<-woken).Sub(start)
+	b.ok(cmd.Wait())
+	return took
+}
+
+func crowdRow(b *bench, body string) {
+	const each = 20
+	crowd := func(dir string, send func(dir, from string) command) trial {
+		return func() time.Duration {
+			return atOnce(each, func(sender, _ int) { send(dir, senderName(sender)).run() })
+		}
+	}
+	rate := func(d time.Duration) string { return fmt.Sprintf("%.0f messages/s", senders*each/d.Seconds()) }
+	dir, rounds := b.office(senders), b.fewer(8)
+	trials := []trial{crowd(dir, func(dir, from string) command { return b.send(dir, from, body) })}
+	if b.peer != "" {
+		trials = append(trials, crowd(b.amqOffice(senders), func(dir, from string) command { return b.amqSend(dir, from, body) }))
+	}
+	times := b.medians(rounds, trials...)
+	b.expect(b.unread(dir) == rounds*senders*each, "every message to arrive")
+	r := row{work: "16 senders at once", against: "AMQ is not set"}
+	if b.peer != "" {
+		r = fasterBy(1, r.work, times[0], "amq", times[1])
+		r.against = "amq: " + rate(times[1])
+	}
+	r.ours = rate(times[0])
+	b.report(r)
+}

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+)
+
+func init() {
+	addGroup(20, "scale", scaleRows)
+	addGroup(30, "crowded", crowdedRows)
+}
+
+const (
+	smallMailbox = 1000
+	largeMailbox = 100_000
+	maxResident  = 50e6
+)
+
+// inbox is a mailbox ready to be measured.
+type inbox struct {
+	dir string
+	// unread is the message that read and ack work on.
+	unread string
+}
+
+// readStates are the ways in which a mailbox of n messages may have been read.
+var readStates = []struct {
+	name string
+	make func(b *bench, n int) inbox
+}{
+	{"the newest 100 unread", func(b *bench, n int) inbox { return b.allReadBut(n, n-100, n) }},
+	{"none read", func(b *bench, n int) inbox { return b.allUnread(b.unreadMail(n)) }},
+	{"only the oldest unread", func(b *bench, n int) inbox { return b.allReadBut(n, 0, 1) }},
+}
+
+func (b *bench) allUnread(fixture string) inbox {
+	ids := b.ids(fixture)
+	return inbox{b.copyOf(fixture), ids[len(ids)/2]}
+}
+
+func (b *bench) allReadBut(n, first, end int) inbox {
+	dir := b.copyOf(b.readMail(n))
+	ids := b.ids(dir)
+	if !b.expect(len(ids) == n, "%d messages in the fixture", n) {
+		return inbox{dir: dir}
+	}
+	b.mark(dir, "unread", ids[first:end]...).run()
+	b.expect(b.unread(dir) == end-first, "%d unread messages", end-first)
+	return inbox{dir, ids[first]}
+}
+
+// everyday are the commands whose cost must not grow. Those that change the mailbox come last.
+var everyday = []struct {
+	name string
+	args []string
+	// marks says that it takes an unread message, and leaves it read.
+	marks bool
+}{
+	{name: "status", args: []string{"status"}},
+	{name: "inbox --limit 20", args: []string{"inbox", "--limit", "20"}},
+	{name: "inbox --unread --limit 20", args: []string{"inbox", "--unread", "--limit", "20"}},
+	{name: "threads --limit 20", args: []string{"threads", "--limit", "20"}},
+	{name: "read", args: []string{"read"}, marks: true},
+	{name: "ack", args: []string{"ack"}, marks: true},
+	{name: "send"},
+}
+
+// everydayRows sets each everyday command in large against the same in small.
+func (b *bench) everydayRows(where string, large inbox, against string, small inbox) {
+	body, peak := newProse(0).text(bodySize), int64(0)
+	for _, work := range everyday {
+		in := func(box inbox) (prepare func(), c command) {
+			args := slices.Concat(work.args, []string{"--actor", reader})
+			switch {
+			case work.args == nil:
+				return func() {}, b.send(box.dir, writer, body)
+			case work.marks:
+				return func() { b.mark(box.dir, "unread", box.unread).run() }, b.mail(box.dir, append(args, box.unread)...)
+			default:
+				return func() {}, b.mail(box.dir, args...)
+			}
+		}
+		prepareLarge, inLarge := in(large)
+		prepareSmall, inSmall := in(small)
+		largeTime, smallTime := b.compare(b.rounds, after(prepareLarge, inLarge.time), after(prepareSmall, inSmall.time))
+		b.report(atMost(1.5, fmt.Sprintf("`%s`, %s", work.name, where), largeTime, against, smallTime))
+		// Both, so that they keep the same history.
+		prepareLarge()
+		prepareSmall()
+		peak = max(peak, inLarge.resident())
+		inSmall.run()
+	}
+	if peak > 0 {
+		b.report(row{work: "peak resident memory of those, " + where, ours: megabytes(peak), target: "< 50 MB", verdict: judge(peak < maxResident)})
+	}
+}
+
+func scaleRows(b *bench) {
+	sizes := []int{largeMailbox}
+	if b.million {
+		sizes = append(sizes, 1_000_000)
+	}
+	for _, n := range sizes {
+		for _, state := range readStates {
+			b.everydayRows(number(n)+" messages, "+state.name, state.make(b, n), "at "+number(smallMailbox), state.make(b, smallMailbox))
+			b.clear()
+		}
+	}
+}
+
+func crowdedRows(b *bench) {
+	crowded := b.fixture("crowded", func() string {
+		// Each commit adds itself, two trees and 97 blobs.
+		dir := b.code(history{commits: 10_000, folders: 20, filesPerFolder: 97, tagsPerCommit: 5})
+		b.fill(dir, smallMailbox)
+		return b.settle(dir)
+	})
+	b.everydayRows("beside 1,000,000 objects and 50,000 refs", b.allUnread(crowded), "without", b.allUnread(b.unreadMail(smallMailbox)))
+}
