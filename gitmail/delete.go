@@ -1,0 +1,274 @@
+package gitmail
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"git-mail/gitmail/internal/chain"
+	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/index"
+	"git-mail/gitmail/internal/presence"
+	"git-mail/refs"
+)
+
+// DeleteQuery says which mailboxes to delete. It needs Names, Inactive or both.
+type DeleteQuery struct {
+	// Names are mailboxes, each alone or several with commas between. An alias will not do.
+	Names []string
+	// Inactive keeps, of Names or else of all mailboxes but [User], those that
+	// are not live and have been idle this long.
+	Inactive time.Duration
+	// Force allows a mailbox that is live, or too damaged to read.
+	Force bool
+	// DryRun changes nothing.
+	DryRun bool
+}
+
+// Deletion is what [Store.DeleteMailboxes] did, or would do.
+type Deletion struct {
+	// Mailboxes are sorted by name.
+	Mailboxes []DeletedMailbox
+	// Orphaned counts the messages that no mailbox, channel or living reply
+	// reaches any more, which git's gc will free. It is nil if damage prevents the count.
+	Orphaned *int
+	// Spreads says that the next sync takes the deletion to the other clones.
+	Spreads bool
+}
+
+// DeletedMailbox is a mailbox that was deleted.
+type DeletedMailbox struct {
+	Name string
+	// Tip is the hash that its ref held, and Undo the git command that brings it
+	// back until gc has run. Both are empty if it had never been written to.
+	Tip, Undo string
+}
+
+// DeleteMailboxes removes mailboxes with their read state, profiles, indexes
+// and sessions: all of them or none. Everyone else keeps their copies of the
+// mail, and no object is removed; that is left to git's gc.
+func (s *Store) DeleteMailboxes(ctx context.Context, query DeleteQuery) (Deletion, error) {
+	victims, err := s.chooseVictims(ctx, query)
+	if err == nil && !query.DryRun && len(victims) > 0 {
+		victims, err = s.remove(ctx, query, victims)
+	}
+	if err != nil {
+		return Deletion{}, s.Explain(err)
+	}
+	deletion := Deletion{Spreads: s.syncs()}
+	for _, v := range victims {
+		deletion.Mailboxes = append(deletion.Mailboxes, s.deleted(v.name, v.tip))
+	}
+	if count, err := s.countOrphans(ctx, victims); err == nil {
+		deletion.Orphaned = &count
+	} else {
+		s.skip(ErrDamaged.Errorf("cannot count the messages that lose their last owner: %w", err).Hintf(doctorHint))
+	}
+	return deletion, nil
+}
+
+func (s *Store) deleted(name string, tip refs.ID) DeletedMailbox {
+	if tip == "" {
+		return DeletedMailbox{Name: name}
+	}
+	// The empty old value keeps the command from replacing a new mailbox of that name.
+	return DeletedMailbox{Name: name, Tip: string(tip), Undo: fmt.Sprintf(`git update-ref %s %s ""`, s.repo.RefName(name), tip)}
+}
+
+// victim is a mailbox that is to be deleted.
+type victim struct {
+	name string
+	tip  refs.ID
+	// held is what the chain held up to the entry listed, for its tombstone.
+	held   format.Deletion
+	listed refs.ID
+}
+
+func (s *Store) chooseVictims(ctx context.Context, query DeleteQuery) ([]*victim, error) {
+	names, err := s.candidates(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	victims := make([]*victim, len(names))
+	for i, name := range names {
+		victims[i] = &victim{name: name}
+	}
+	return s.vetAll(ctx, query, victims, s.repo.Get)
+}
+
+func (s *Store) candidates(ctx context.Context, query DeleteQuery) ([]string, error) {
+	var names []string
+	switch {
+	case query.Inactive < 0, query.Inactive == 0 && len(query.Names) == 0:
+		return nil, ErrInvalidInput.Errorf("no mailbox was named").Hintf("name some, or give --inactive; 'git mail mailbox list' shows them")
+	case len(query.Names) == 0:
+		all, err := s.directory(ctx)
+		for _, h := range all {
+			if h.Name != User {
+				names = append(names, h.Name)
+			}
+		}
+		return names, err
+	}
+	for name := range strings.SplitSeq(strings.Join(query.Names, ","), ",") {
+		name, err := CleanName(strings.TrimSpace(name))
+		if err != nil {
+			return nil, err
+		}
+		if name == User {
+			return nil, ErrNotAllowed.Errorf("'%s' is the person's mailbox and cannot be deleted", User).Hintf("leave that name out")
+		}
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+// vetAll gives the victims that the query selects, as their refs now stand.
+func (s *Store) vetAll(ctx context.Context, query DeleteQuery, victims []*victim, get func(context.Context, string) (refs.ID, error)) (chosen []*victim, err error) {
+	for _, v := range victims {
+		if v.tip, err = get(ctx, v.name); err != nil {
+			return nil, err
+		}
+		if ok, err := s.vet(ctx, query, v); err != nil {
+			return nil, err
+		} else if ok {
+			chosen = append(chosen, v)
+		}
+	}
+	return chosen, nil
+}
+
+func (s *Store) vet(ctx context.Context, query DeleteQuery, v *victim) (bool, error) {
+	tip, err := chain.ReadTip(ctx, s.repo, v.name, v.tip)
+	if err = s.Explain(err); errors.Is(err, ErrDamaged) && query.Inactive == 0 {
+		if query.Force {
+			return true, nil
+		}
+		return false, ErrDamaged.Errorf("%w", err).Hintf(doctorHint + ", or give --force to delete it unread")
+	} else if err != nil {
+		return false, err
+	}
+	switch h := (&holder{Tip: tip, session: presence.Load(s.repo, v.name)}); {
+	case !h.exists() && len(query.Names) > 0:
+		return false, ErrNoMailbox.Errorf("there is no mailbox '%s'", v.name).Hintf("nothing was deleted; 'git mail mailbox list' shows the names")
+	case query.Inactive > 0:
+		return h.Exists() && !h.session.Live() && s.now().Sub(h.lastActivity()) >= query.Inactive, nil
+	case h.session.Live() && !query.Force:
+		return false, ErrNotAllowed.Errorf("'%s' is held by a live session", v.name).Hintf("nothing was deleted; end that session, or give --force")
+	}
+	return true, nil
+}
+
+// remove deletes those of the victims that the query still selects under the write lock.
+func (s *Store) remove(ctx context.Context, query DeleteQuery, victims []*victim) (removed []*victim, err error) {
+	// Listing before the lock leaves little to list under it.
+	if err := s.listForTombstones(ctx, victims); err != nil {
+		return nil, err
+	}
+	err = s.update(ctx, func(c *change) (err error) {
+		if removed, err = s.vetAll(ctx, query, victims, c.tx.Get); err != nil {
+			return err
+		}
+		if err := s.listForTombstones(ctx, removed); err != nil {
+			return err
+		}
+		for _, v := range removed {
+			c.tx.Delete(v.name)
+			if v.listed != "" {
+				if err := c.bury(ctx, v.name, &v.held); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, v := range removed {
+		s.forget(v.name)
+	}
+	return removed, nil
+}
+
+// listForTombstones brings what each victim held up to its tip, in a clone that
+// syncs. What damage hides is not listed, so other clones keep it.
+func (s *Store) listForTombstones(ctx context.Context, victims []*victim) error {
+	if !s.syncs() {
+		return nil
+	}
+	for _, v := range victims {
+		span, err := chain.Between(ctx, s.repo, v.name, v.listed, v.tip, nil)
+		if errors.Is(s.Explain(err), ErrDamaged) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		v.held.Add(span.Entries)
+		v.listed = v.tip
+	}
+	return nil
+}
+
+// forget drops what this machine knows of a deleted mailbox. None of it could
+// bring mail back, so a failure is only reported.
+func (s *Store) forget(name string) {
+	if err := errors.Join(index.Remove(s.repo, name), presence.Forget(s.repo, name)); err != nil {
+		s.skip(fmt.Errorf("'%s' is deleted, but a file of its is left: %w", name, err))
+	}
+}
+
+// countOrphans counts the messages that only the victims reach. Git's walk is
+// exact here, because no commit of ours is dated before its parents.
+func (s *Store) countOrphans(ctx context.Context, victims []*victim) (int, error) {
+	others, err := s.repo.List(ctx)
+	if err != nil {
+		return 0, err
+	}
+	var revisions strings.Builder
+	for _, v := range victims {
+		delete(others, v.name)
+		if v.tip != "" {
+			revisions.WriteString(string(v.tip) + "\n")
+		}
+	}
+	if revisions.Len() == 0 {
+		return 0, nil
+	}
+	for name, tip := range others {
+		if format.IsChain(name) && tip.Valid() {
+			revisions.WriteString("^" + string(tip) + "\n")
+		}
+	}
+	cmd := s.repo.Plumbing(ctx, "rev-list", "--fixed-strings", "--committer=<"+format.Email("message")+">", "--stdin")
+	cmd.Stdin = strings.NewReader(revisions.String())
+	out, err := refs.Output(cmd)
+	if err != nil {
+		return 0, err
+	}
+	return s.countMail(ctx, strings.Fields(string(out)))
+}
+
+// countMail counts the commits that are messages and not signals.
+func (s *Store) countMail(ctx context.Context, commits []string) (count int, err error) {
+	for part := range slices.Chunk(commits, 256) {
+		ids := make([]refs.ID, len(part))
+		for i, commit := range part {
+			ids[i] = refs.ID(commit)
+		}
+		objects, err := s.repo.ReadAll(ctx, ids)
+		if err != nil {
+			return 0, err
+		}
+		for _, object := range objects {
+			if m, err := format.ParseMessage(object); err == nil && !m.IsSignal() {
+				count++
+			}
+		}
+	}
+	return count, nil
+}
