@@ -1,0 +1,91 @@
+package tool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"git-mail/cli/internal/view"
+	"git-mail/gitmail"
+)
+
+func wakeParameter() parameter {
+	return parameter{name: "wake", kind: text, choices: []string{"quiet", "notify", "trigger"}, help: "quiet (default) starts no turn; notify interrupts; trigger waits for idle"}
+}
+
+func (c *call) send(ctx context.Context) (string, error) { return c.deliver(ctx, c.box.Send) }
+
+func (c *call) reply(ctx context.Context) (string, error) {
+	id, err := c.one("id")
+	if err != nil {
+		return "", err
+	}
+	scope := gitmail.ReplyAll
+	if c.flag("senderOnly") {
+		scope = gitmail.ReplySender
+	}
+	return c.deliver(ctx, func(ctx context.Context, draft gitmail.Draft) (gitmail.Receipt, error) {
+		return c.box.Reply(ctx, id, scope, draft)
+	})
+}
+
+func (c *call) draft() (gitmail.Draft, error) {
+	draft := gitmail.Draft{To: c.texts("to"), Cc: c.texts("cc"), Subject: c.text("subject"), Body: c.text("body"), Key: c.text("key")}
+	if wake := c.text("wake"); wake != "quiet" {
+		draft.Wake = gitmail.Wake(wake)
+	}
+	for _, path := range c.texts("attach") {
+		if err := attach(&draft, c.box.Store().Repository(), path); err != nil {
+			return draft, err
+		}
+	}
+	return draft, nil
+}
+
+// deliver sends the draft that the arguments make, and gives the receipt.
+func (c *call) deliver(ctx context.Context, send func(context.Context, gitmail.Draft) (gitmail.Receipt, error)) (string, error) {
+	timeout, err := c.timeout()
+	if err != nil {
+		return "", err
+	}
+	draft, err := c.draft()
+	if err != nil {
+		return "", err
+	}
+	sent, err := send(ctx, draft)
+	if err != nil {
+		return "", err
+	}
+	result := receiptText(sent)
+	if timeout > 0 {
+		result += c.awaitReply(ctx, sent.Commit, timeout, pageSize-len(result))
+	}
+	return result, nil
+}
+
+func receiptText(sent gitmail.Receipt) string {
+	const maxNotes = 5
+	receipt := view.NewReceipt(sent)
+	lines := []string{strings.TrimSpace(view.String(receipt))}
+	for i, note := range receipt.Notes {
+		if i == maxNotes {
+			lines = append(lines, "and "+view.Count(len(receipt.Notes)-i, "more note"))
+			break
+		}
+		lines = append(lines, "note: "+view.Line(note))
+	}
+	return strings.Join(view.Each(lines, func(line string) string { return view.Shorten(line, maxLine) }), "\n") + "\n"
+}
+
+// awaitReply never fails: the message is sent, and an error would have it sent again.
+func (c *call) awaitReply(ctx context.Context, id string, timeout time.Duration, size int) string {
+	replies, err := c.box.Wait(ctx, gitmail.WaitQuery{Timeout: timeout, ReplyTo: id})
+	if errors.Is(err, gitmail.ErrTimeout) {
+		return fmt.Sprintf("no reply came in %s", timeout)
+	} else if err != nil {
+		return "the wait for a reply failed: " + view.Line(err.Error())
+	}
+	return "\n" + c.show(ctx, replies[0], 0, size)
+}
