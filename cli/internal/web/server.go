@@ -1,0 +1,139 @@
+// Package web serves the person's mailbox page on the loopback address. It turns
+// requests into calls of package gitmail, and holds no rule about mail. Its
+// routes serve its own page and are no promise to other programs.
+package web
+
+import (
+	"context"
+	"crypto/rand"
+	"embed"
+	"errors"
+	"io/fs"
+	"net"
+	"net/http"
+	"os"
+	"path"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"git-mail/gitmail"
+)
+
+//go:embed page
+var page embed.FS
+
+const loopback = "127.0.0.1"
+
+// Options say how to serve.
+type Options struct {
+	// Port is 0 for any free one.
+	Port int
+	// CanWrite lets the page send, mark and delete as the person.
+	CanWrite bool
+}
+
+// Server is one page, with a token of its own.
+type Server struct {
+	store    *gitmail.Store
+	monitor  *gitmail.Monitor
+	canWrite bool
+	listener net.Listener
+
+	// token opens the API and is stored nowhere. closeKey only stops the server.
+	token, closeKey string
+	ticket          atomic.Pointer[ticket]
+
+	stop   context.CancelFunc
+	closed sync.Once
+}
+
+// Listen takes a port. Requests wait there until [Server.Serve] is called.
+func Listen(store *gitmail.Store, options Options) (*Server, error) {
+	const hint = "choose another with --port, or leave that out for any free one"
+	if options.Port < 0 || options.Port > 65535 {
+		return nil, gitmail.ErrInvalidInput.Errorf("%d is not a port from 1 to 65535", options.Port).Hintf(hint)
+	}
+	listener, err := net.Listen("tcp4", net.JoinHostPort(loopback, strconv.Itoa(options.Port)))
+	if err != nil {
+		return nil, errPort.Errorf("cannot %w", err).Hintf(hint)
+	}
+	return &Server{
+		store: store, monitor: store.Monitor(), canWrite: options.CanWrite, listener: listener,
+		token: rand.Text(), closeKey: rand.Text(),
+	}, nil
+}
+
+func (s *Server) port() int { return s.listener.Addr().(*net.TCPAddr).Port }
+
+func origin(port int) string { return "http://" + net.JoinHostPort(loopback, strconv.Itoa(port)) }
+
+// URL is the launch address. Its token is in the fragment, which no browser sends anywhere.
+func (s *Server) URL() string { return origin(s.port()) + s.launchPath() }
+
+func (s *Server) launchPath() string { return "/#token=" + s.token }
+
+// Serve answers requests until ctx ends or [CloseAll] is called.
+func (s *Server) Serve(ctx context.Context) error {
+	ctx, s.stop = context.WithCancel(ctx)
+	defer s.stop()
+	server := &http.Server{
+		Handler: s.guard(s.routes()), BaseContext: func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: maxHeaderSize,
+	}
+	defer context.AfterFunc(ctx, s.Close)()
+	if err := server.Serve(s.listener); !errors.Is(err, net.ErrClosed) {
+		return err
+	}
+	<-ctx.Done()
+	// A browser holds spare connections open, which are not worth waiting for.
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 300*time.Millisecond)
+	defer cancel()
+	_ = server.Shutdown(grace)
+	_ = server.Close()
+	return nil
+}
+
+// Close gives up the port, and withdraws what [Server.Announce] wrote.
+func (s *Server) Close() {
+	s.closed.Do(func() {
+		_ = os.Remove(s.announcementPath())
+		_ = s.listener.Close()
+	})
+}
+
+func (s *Server) routes() http.Handler {
+	api := http.NewServeMux()
+	api.Handle("GET /api/events", handler(s.events))
+	api.Handle("GET /api/messages", answer(s.list))
+	api.Handle("GET /api/threads/{id}", answer(s.thread))
+	api.Handle("GET /api/attachments/{id}", handler(s.attachment))
+	api.Handle("GET /api/traffic", answer(s.traffic))
+	api.Handle("POST /api/send", write(s, maxDraftSize, s.send))
+	api.Handle("POST /api/mark", write(s, maxRequestSize, s.mark))
+
+	all := http.NewServeMux()
+	all.Handle("/api/", s.withToken(api))
+	all.Handle("GET /open/{ticket}", handler(s.redeem))
+	all.Handle("POST /close", handler(s.closeOnRequest))
+	all.HandleFunc("/", servePage)
+	return all
+}
+
+func servePage(w http.ResponseWriter, r *http.Request) {
+	name := "page" + r.URL.Path
+	if r.URL.Path == "/" {
+		name += "index.html"
+	}
+	data, err := fs.ReadFile(page, name)
+	if err != nil || r.Method != http.MethodGet && r.Method != http.MethodHead {
+		http.NotFound(w, r)
+		return
+	}
+	// The system's table of types may call a script plain text, which a browser then will not run.
+	w.Header().Set("Content-Type", map[string]string{
+		".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".mjs": "text/javascript", ".svg": "image/svg+xml",
+	}[path.Ext(name)]+"; charset=utf-8")
+	_, _ = w.Write(data)
+}

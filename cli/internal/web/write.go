@@ -1,0 +1,50 @@
+package web
+
+import (
+	"net/http"
+
+	"git-mail/cli/internal/view"
+	"git-mail/gitmail"
+)
+
+// draft is mail from the person: a reply if ReplyTo is set, a broadcast to
+// every live agent if Live is, and otherwise a new message.
+type draft struct {
+	To, Cc        []string
+	Subject, Body string
+	Files         []gitmail.File
+	// Key lets the page send again when it has not heard how the first try went.
+	Key        string
+	Live       bool
+	ReplyTo    string
+	SenderOnly bool
+}
+
+func (s *Server) send(r *http.Request, d draft) (any, error) {
+	ctx, person := r.Context(), s.store.Person()
+	mail := gitmail.Draft{To: d.To, Cc: d.Cc, Subject: d.Subject, Body: d.Body, Files: d.Files, Key: d.Key}
+	var receipt gitmail.Receipt
+	var err error
+	switch {
+	case d.ReplyTo != "" && d.SenderOnly:
+		receipt, err = person.Reply(ctx, d.ReplyTo, gitmail.ReplySender, mail)
+	case d.ReplyTo != "":
+		receipt, err = person.Reply(ctx, d.ReplyTo, gitmail.ReplyAll, mail)
+	case d.Live:
+		receipt, err = person.Broadcast(ctx, gitmail.AgentQuery{Live: true}, mail)
+	default:
+		receipt, err = person.Send(ctx, mail)
+	}
+	return view.NewReceipt(receipt), err
+}
+
+// marking can name no mailbox: only the person's own is ever marked.
+type marking struct {
+	Mark gitmail.Mark
+	IDs  []string
+}
+
+func (s *Server) mark(r *http.Request, m marking) (any, error) {
+	ids, err := s.store.Person().Mark(r.Context(), m.Mark, m.IDs...)
+	return view.Marked(m.Mark, ids), err
+}

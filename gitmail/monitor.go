@@ -1,0 +1,136 @@
+package gitmail
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"git-mail/gitmail/internal/index"
+	"git-mail/refs"
+)
+
+// stallAfter is how long mail may lie unread in a live agent's To before the agent counts as stalled.
+const stallAfter = 10 * time.Minute
+
+// Monitor answers questions about all the mail for a caller that asks them
+// again and again. It remembers what it has counted, and looks only at the
+// mailboxes and channels that have changed since.
+type Monitor struct {
+	store *Store
+
+	pilesMu sync.Mutex
+	piles   map[string]pile
+
+	talliesMu sync.Mutex
+	tallies   map[string]*tally
+}
+
+// Monitor gives a new monitor, which any number of goroutines may use.
+func (s *Store) Monitor() *Monitor { return &Monitor{store: s} }
+
+// Backlog is an agent with the mail that it has yet to read.
+type Backlog struct {
+	Agent
+	UnreadTo, UnreadCc int
+	// OldestUnreadAt is zero if nothing is unread.
+	OldestUnreadAt time.Time
+	// Stalled says that mail with the agent in To has been unread for ten minutes.
+	Stalled bool
+	// ForUser counts the agent's messages to [User] that the person has not read.
+	ForUser int
+}
+
+// pile is one mailbox's unread mail at one tip.
+type pile struct {
+	tip              refs.ID
+	to, cc           int
+	oldest, oldestTo time.Time
+	// senders counts the mail in To by sender. Only that of [User] is always filled.
+	senders map[string]int
+}
+
+// Backlogs lists every mailbox, undiscoverable ones too: first the stalled, then
+// the rest, and within each those that work, those that idle and those that are
+// offline. Of two stalled alike, the one with the older mail leads.
+func (m *Monitor) Backlogs(ctx context.Context) ([]Backlog, error) {
+	all, err := m.store.directory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	piles, err := m.pilesOf(ctx, all)
+	if err != nil {
+		return nil, err
+	}
+	backlogs := make([]Backlog, len(all))
+	for i, h := range all {
+		p := piles[h.Name]
+		backlogs[i] = Backlog{
+			Agent: h.agent(), UnreadTo: p.to, UnreadCc: p.cc, OldestUnreadAt: p.oldest, ForUser: piles[User].senders[h.Name],
+			Stalled: h.Name != User && p.to > 0 && m.store.now().Sub(p.oldestTo) >= stallAfter,
+		}
+	}
+	slices.SortStableFunc(backlogs, func(a, b Backlog) int {
+		if order := cmp.Compare(a.rank(), b.rank()); order != 0 || !a.Stalled {
+			return order
+		}
+		return a.OldestUnreadAt.Compare(b.OldestUnreadAt)
+	})
+	return backlogs, nil
+}
+
+func (b *Backlog) rank() int {
+	states := []State{Working, Idle, Offline}
+	if b.Stalled {
+		return slices.Index(states, b.State)
+	}
+	return len(states) + slices.Index(states, b.State)
+}
+
+func (m *Monitor) pilesOf(ctx context.Context, all directory) (map[string]pile, error) {
+	m.pilesMu.Lock()
+	defer m.pilesMu.Unlock()
+	piles := make(map[string]pile, len(all))
+	for _, h := range all {
+		if !h.Exists() {
+			continue
+		}
+		p := m.piles[h.Name]
+		if p.tip != h.Entry.ID {
+			err := m.store.view(ctx, h.Name, func(v *index.View) error { p = pileOf(v, h.Name); return nil })
+			if err := m.store.skipChain(err); err != nil {
+				return nil, err
+			}
+		}
+		piles[h.Name] = p
+	}
+	m.piles = piles
+	return piles, nil
+}
+
+func pileOf(v *index.View, name string) pile {
+	p := pile{tip: v.Tip, to: v.UnreadTo, cc: v.Counts[index.Unread] - v.UnreadTo}
+	oldest := v.Oldest(index.Unread)
+	if oldest == nil {
+		return p
+	}
+	p.oldest = time.Unix(oldest.Sent, 0).UTC()
+	if name != User && (p.to == 0 || oldest.Has(index.FlagTo)) {
+		p.oldestTo = p.oldest
+		return p
+	}
+	p.senders = map[string]int{}
+	left := p.to
+	for record := range v.Newest(index.Unread, "") {
+		if left == 0 {
+			break
+		}
+		if record.Has(index.FlagTo) {
+			p.oldestTo = time.Unix(record.Sent, 0)
+			p.senders[record.From]++
+			left--
+		}
+	}
+	return p
+}
