@@ -2,13 +2,63 @@
 SUPPORT := $(shell find testdata -name '*.go' -not -path '*/node_modules/*' -exec dirname {} + | sort -u | sed 's|^|./|')
 SUITES := $(dir $(wildcard testdata/e2e/*/package.json))
 
-.PHONY: build test lint lint-go lint-js bench stress e2e
+PREFIX ?= /usr/local
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+FUZZTIME ?= 10s
+
+BUILD = CGO_ENABLED=0 go build -trimpath -ldflags "-X git-mail/cli.version=$(VERSION)"
+GENDOCS = go run ./cli/internal/gendocs
+
+.PHONY: build demo share install dist docs check-docs test fuzz lint lint-go lint-js bench stress e2e
 
 build:
-	CGO_ENABLED=0 go build -trimpath -o bin/git-mail ./cmd/git-mail
+	$(BUILD) -o bin/git-mail ./cmd/git-mail
+
+demo: build
+	@sh docs/demo.sh bin
+
+# Man pages and completions, laid out as under a prefix.
+share:
+	rm -rf dist/share
+	$(GENDOCS) share dist/share
+
+install: build share
+	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 bin/git-mail "$(DESTDIR)$(PREFIX)/bin/git-mail"
+	for file in $$(cd dist && find share -type f); do \
+		mkdir -p "$(DESTDIR)$(PREFIX)/$${file%/*}" && install -m 644 dist/$$file "$(DESTDIR)$(PREFIX)/$$file" || exit 1; \
+	done
+
+# Each archive unpacks to a folder that can be copied over a prefix.
+dist: share
+	GOOS=windows CGO_ENABLED=0 go build -trimpath ./...
+	rm -f dist/*.tar.gz
+	for platform in $(PLATFORMS); do \
+		os=$${platform%/*} arch=$${platform#*/}; name=git-mail-$(VERSION)-$$os-$$arch; \
+		GOOS=$$os GOARCH=$$arch $(BUILD) -o dist/$$name/bin/git-mail ./cmd/git-mail && \
+		cp -R dist/share dist/$$name/ && mkdir -p dist/$$name/share/doc/git-mail && \
+		cp -R README.md docs dist/$$name/share/doc/git-mail/ && \
+		tar -C dist -czf dist/$$name.tar.gz $$name && rm -r dist/$$name || exit 1; \
+	done
+	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz >SHA256SUMS
+
+docs:
+	reference=$$($(GENDOCS) reference) && printf '%s\n' "$$reference" >docs/commands.md
+
+check-docs:
+	@$(GENDOCS) reference | diff -u docs/commands.md - || { echo "docs/commands.md is stale: run 'make docs'"; exit 1; }
 
 test:
 	go test -race -timeout 30m ./...
+
+# Go fuzzes one target at a time. `make test` runs only their seeds.
+fuzz:
+	for dir in $$(git grep -l '^func Fuzz' -- '*_test.go' | xargs -n 1 dirname | sort -u); do \
+		for target in $$(go test -list '^Fuzz' ./$$dir | grep '^Fuzz'); do \
+			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) ./$$dir || exit 1; \
+		done; \
+	done
 
 lint: lint-go lint-js
 
