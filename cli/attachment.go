@@ -30,6 +30,10 @@ is written outside that folder.`,
 		if len(args) > 2 {
 			return errUsage.Errorf("give one id and at most one name")
 		}
+		// A script whose variable is empty must not get the bytes on stdout instead.
+		if cmd.Flags().Changed("out") && *out == "" {
+			return errUsage.Errorf("--out is empty")
+		}
 		message, err := box.Message(ctx, args[0])
 		if err != nil {
 			return err

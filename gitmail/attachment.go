@@ -73,11 +73,11 @@ func (s *Store) SaveAttachments(ctx context.Context, attachments []Attachment, d
 // saveFiles makes new files in dir, all or none.
 func saveFiles(files []File, dir string) (paths []string, err error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, err
+		return nil, cannotSave(dir, err)
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return nil, err
+		return nil, cannotSave(dir, err)
 	}
 	defer root.Close()
 	for i, file := range files {
@@ -89,11 +89,15 @@ func saveFiles(files []File, dir string) (paths []string, err error) {
 			if errors.Is(err, os.ErrExist) {
 				return nil, ErrExists.Errorf("%s already exists", path).Hintf("nothing was written; remove it, or choose another folder with --out")
 			}
-			return nil, err
+			return nil, cannotSave(dir, err)
 		}
 		paths = append(paths, path)
 	}
 	return paths, nil
+}
+
+func cannotSave(dir string, err error) error {
+	return ErrInvalidInput.Errorf("cannot save in %s: %w", dir, err).Hintf("nothing was written; choose a folder that you can write with --out")
 }
 
 func createFile(root *os.Root, file File) error {
