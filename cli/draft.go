@@ -76,6 +76,7 @@ func (f *draftFlags) addRecipients(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.draft.To, "to", nil, "send it to `NAMES` or aliases; repeatable, or with commas")
 	flags.StringArrayVar(&f.draft.Cc, "cc", nil, "copy it to `NAMES` or aliases; repeatable, or with commas")
+	flags.StringVar(&f.draft.Channel, "channel", "", "post it in the channel `PATH`")
 	flags.BoolVar(&f.draft.Strict, "strict", false, "refuse a name that has never registered")
 }
 

@@ -138,6 +138,9 @@ func (b *addressBook) resolve(ctx context.Context, address string) (string, erro
 	if owner, err := b.byAlias(ctx, address); owner != "" || err != nil {
 		return owner, err
 	}
+	if strings.Contains(address, "@") {
+		return b.store.resolveQualified(ctx, address)
+	}
 	return name, invalid
 }
 
@@ -167,7 +170,13 @@ func (b *addressBook) byAlias(ctx context.Context, alias string) (string, error)
 // offline. If strict, one that never registered is an error.
 func (b *addressBook) survey(ctx context.Context, receipt *Receipt, names []string, strict bool) error {
 	for _, name := range names {
-		if name == b.sender || name == User || !format.ValidName(name) {
+		if name == b.sender || name == User {
+			continue
+		}
+		if !format.ValidName(name) {
+			if err := b.store.surveyElsewhere(ctx, receipt, name, strict); err != nil {
+				return err
+			}
 			continue
 		}
 		h, err := b.holder(ctx, name)

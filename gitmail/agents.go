@@ -3,6 +3,7 @@ package gitmail
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"git-mail/gitmail/internal/format"
@@ -21,6 +22,8 @@ const (
 // Agent is a mailbox's profile, with what is known of its session.
 type Agent struct {
 	Name, Alias, Role, Title string
+	// Project is empty for an agent of the store's own repository.
+	Project string
 	// Registered is false for a mailbox that has only been written to.
 	Registered bool
 	// Discoverable is false for a mailbox that is left out of listings.
@@ -37,6 +40,14 @@ type Agent struct {
 	// StartedAt is zero without a session. LastHeardAt is then the time of the
 	// mailbox's latest change.
 	StartedAt, LastHeardAt time.Time
+}
+
+// Address is what reaches the agent from the store that listed it.
+func (a *Agent) Address() string {
+	if a.Project == "" {
+		return a.Name
+	}
+	return a.Name + "@" + a.Project
 }
 
 // Online reports whether a live session holds the mailbox.
@@ -78,6 +89,8 @@ type AgentQuery struct {
 	Cwd, WorkTree string
 	// Hidden adds the mailboxes that are not discoverable.
 	Hidden bool
+	// AllProjects adds the live agents of the other repositories on this machine.
+	AllProjects bool
 }
 
 func (q *AgentQuery) matches(a *Agent) bool {
@@ -99,7 +112,42 @@ func (s *Store) Agents(ctx context.Context, query AgentQuery) ([]Agent, error) {
 			agents = append(agents, agent)
 		}
 	}
-	return agents, err
+	if err != nil {
+		return nil, err
+	}
+	elsewhere, err := s.agentsElsewhere(ctx, query)
+	return append(agents, elsewhere...), err
+}
+
+// Select picks a live peer to give work to: an idle one if there is any, and
+// then the one whose context is emptiest. It never picks a subagent.
+func (m *Mailbox) Select(ctx context.Context, query AgentQuery) (Agent, error) {
+	query.Live, query.Foreground = true, true
+	peers, err := m.store.Agents(ctx, query)
+	if err != nil {
+		return Agent{}, err
+	}
+	peers = slices.DeleteFunc(peers, func(a Agent) bool { return a.Address() == m.name })
+	if len(peers) == 0 {
+		failure := ErrNoRecipients.Errorf("no other agent is live")
+		if query.Role != "" {
+			failure = ErrNoRecipients.Errorf("no other live agent has the role %q", query.Role)
+		}
+		return Agent{}, failure.Hintf("'git mail agents' shows who is live, and their roles")
+	}
+	return slices.MinFunc(peers, func(a, b Agent) int { return cmp.Compare(a.load(), b.load()) }), nil
+}
+
+// load ranks an agent that does not tell its context usage behind those that do.
+func (a *Agent) load() float64 {
+	load := 101.0
+	if a.ContextPercent != nil {
+		load = *a.ContextPercent
+	}
+	if a.State == Working {
+		load += 1000
+	}
+	return load
 }
 
 // Agent describes the mailbox. One that does not exist is not registered.

@@ -70,9 +70,8 @@ func (s *Store) deliveredSince(ctx context.Context, v *index.View, name string, 
 	return records, true, nil
 }
 
-// unreadBacklog gives the unread mail, oldest first.
-func unreadBacklog(v *index.View) []*index.Record {
-	records := slices.Collect(v.Newest(index.Unread, ""))
+func oldestFirst(v *index.View, list index.List) []*index.Record {
+	records := slices.Collect(v.Newest(list, ""))
 	slices.Reverse(records)
 	return records
 }

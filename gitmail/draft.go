@@ -27,6 +27,8 @@ type Draft struct {
 	// To and Cc hold names and aliases, each alone or several with commas between.
 	// Repeats collapse, and To wins over Cc.
 	To, Cc []string
+	// Channel, if set, is the channel to post in. To and Cc may then be empty.
+	Channel string
 	// Subject is one line. A reply takes its parent's and must leave this empty.
 	Subject string
 	// Body is UTF-8 text that is not blank. It is stored byte for byte.

@@ -31,6 +31,8 @@ type Message struct {
 	Branch, Head string
 	// Kind and Channel are empty for plain mail.
 	Kind, Channel string
+	// Reactions is filled in by [Store.AddReactions].
+	Reactions []Reaction
 
 	// Local reports whether the message was provably written in this clone.
 	Local bool
@@ -38,6 +40,12 @@ type Message struct {
 	Read, Archived bool
 
 	stored *format.Message
+}
+
+// Reaction is one emoji on a message, and who put it there.
+type Reaction struct {
+	Emoji string
+	From  []string
 }
 
 // FromUser reports whether the message has the user's authority. One that
@@ -72,7 +80,7 @@ func shortID(id refs.ID) string { return string(id[:min(idLength, len(id))]) }
 func (s *Store) present(stored *format.Message, record *index.Record) Message {
 	m := Message{
 		ID: shortID(stored.ID), Commit: string(stored.ID),
-		ThreadID: shortID(stored.ThreadID()), InReplyTo: shortID(stored.Parent),
+		ThreadID: shortID(stored.ThreadID()), InReplyTo: shortID(stored.Answers()),
 		From: stored.From, To: stored.To, Cc: stored.Cc, Subject: stored.Subject, Body: stored.Body,
 		CreatedAt: time.Unix(stored.Sent, 0).UTC(),
 		Branch:    stored.Trailers.Get(format.KeyBranch), Head: stored.Trailers.Get(format.KeyHead),

@@ -5,74 +5,116 @@ import (
 	"errors"
 	"slices"
 
+	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/index"
 	"git-mail/refs"
 )
 
-// Message gives a message that the mailbox sent or received, or one that led up
-// to such a message. The id is any unambiguous start of its hash, of six digits
-// or more. Nothing is marked.
+// Message gives a message that the mailbox sent or received, a post in a
+// channel, or one that led up to either. The id is any unambiguous start of its
+// hash, of six digits or more. Nothing is marked.
 func (m *Mailbox) Message(ctx context.Context, id string) (Message, error) {
-	message, err := m.own(ctx, id)
-	if !errors.Is(err, ErrUnknownMessage) {
-		return message, err
-	}
-	message, _, ancestorErr := m.ancestor(ctx, id)
-	if errors.Is(ancestorErr, ErrUnknownMessage) {
+	message, err := m.visible(ctx, id)
+	if err != nil {
 		return Message{}, err
 	}
-	return message, ancestorErr
+	one := []Message{message}
+	err = m.store.addReactions(ctx, m.name, one)
+	return one[0], err
 }
 
-// Thread gives the mailbox's messages in the thread of the given one, and all
-// that led up to them, parents first. Nothing is marked.
+// Thread gives the mailbox's messages in the thread of the given one, the
+// thread's posts if it is in a channel, and all that led up to them, parents
+// first. Nothing is marked.
 func (m *Mailbox) Thread(ctx context.Context, id string) ([]Message, error) {
-	var members []*index.Record
-	err := m.view(ctx, func(v *index.View) error {
-		record, err := findRecord(v, m.name, id)
-		if err == nil {
-			members = v.Members(record.Thread)
-		}
-		return err
-	})
-	if errors.Is(err, ErrUnknownMessage) {
-		_, thread, err := m.ancestor(ctx, id)
-		return thread, err
-	} else if err != nil {
+	message, err := m.visible(ctx, id)
+	if err != nil {
 		return nil, err
 	}
-	return m.store.withAncestors(ctx, m.name, members)
+	thread, err := m.threadOf(ctx, message.stored)
+	if err != nil {
+		return nil, err
+	}
+	return thread, m.store.addReactions(ctx, m.name, thread)
 }
 
-// ancestor finds a message that is not the mailbox's own but led up to one that
-// is, and gives the mailbox's view of its thread too.
-func (m *Mailbox) ancestor(ctx context.Context, id string) (found Message, thread []Message, err error) {
+// answerable gives a message that the mailbox sent or received, or a post.
+func (m *Mailbox) answerable(ctx context.Context, id string) (Message, error) {
+	message, err := m.own(ctx, id)
+	if isNotOwn(err) {
+		if post, postErr := m.others(ctx, id); postErr == nil && post.Channel != "" {
+			return post, nil
+		}
+	}
+	return message, err
+}
+
+func (m *Mailbox) visible(ctx context.Context, id string) (Message, error) {
+	message, err := m.own(ctx, id)
+	if !isNotOwn(err) {
+		return message, err
+	}
+	message, othersErr := m.others(ctx, id)
+	if errors.Is(othersErr, ErrUnknownMessage) {
+		return Message{}, err
+	}
+	return message, othersErr
+}
+
+func isNotOwn(err error) bool {
+	return errors.Is(err, ErrUnknownMessage) || errors.Is(err, ErrNoMailbox)
+}
+
+// others finds a message that is not the mailbox's own but that it may read.
+func (m *Mailbox) others(ctx context.Context, id string) (Message, error) {
 	candidates, err := m.store.storedWithPrefix(ctx, id)
 	if err != nil {
-		return Message{}, nil, err
+		return Message{}, err
 	}
+	var found Message
 	var matches []refs.ID
 	for _, candidate := range candidates {
-		var members []*index.Record
-		if err := m.view(ctx, func(v *index.View) error { members = v.Members(candidate.ThreadID()); return nil }); err != nil {
-			return Message{}, nil, err
-		}
-		visible, err := m.store.withAncestors(ctx, m.name, members)
+		thread, err := m.threadOf(ctx, candidate)
 		if err != nil {
-			return Message{}, nil, err
+			return Message{}, err
 		}
-		if i := slices.IndexFunc(visible, func(v Message) bool { return v.stored.ID == candidate.ID }); i >= 0 {
-			found, thread, matches = visible[i], visible, append(matches, candidate.ID)
+		if i := slices.IndexFunc(thread, func(v Message) bool { return v.stored.ID == candidate.ID }); i >= 0 {
+			found, matches = thread[i], append(matches, candidate.ID)
 		}
 	}
 	switch len(matches) {
 	case 0:
-		return Message{}, nil, unknownMessage(id, m.name)
+		return Message{}, unknownMessage(id, m.name)
 	case 1:
-		return found, thread, nil
+		return found, nil
 	default:
-		return Message{}, nil, ambiguousID(id, matches)
+		return Message{}, ambiguousID(id, matches)
 	}
+}
+
+// threadOf gives what the mailbox may read of a message's thread.
+func (m *Mailbox) threadOf(ctx context.Context, message *format.Message) ([]Message, error) {
+	records, err := m.store.members(ctx, m.name, message.ThreadID())
+	if err != nil {
+		return nil, err
+	}
+	if path := message.Trailers.Get(format.KeyChannel); format.ValidChannel(path) {
+		posts, err := m.store.members(ctx, format.ChannelRef(path), message.ThreadID())
+		if err != nil {
+			return nil, err
+		}
+		// The channel gives the order. The mailbox's own records, which come later, give the marks.
+		records = append(posts, records...)
+	}
+	return m.store.withAncestors(ctx, m.name, records)
+}
+
+func (s *Store) members(ctx context.Context, name string, thread refs.ID) (records []*index.Record, err error) {
+	err = s.view(ctx, name, func(v *index.View) error {
+		records = v.Members(thread)
+		return nil
+	})
+	return records, err
 }
 
 // withAncestors gives the mail among records, in their order, with each

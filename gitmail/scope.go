@@ -10,6 +10,8 @@ const (
 	ScopeCwd      Scope = "cwd"
 	ScopeWorkTree Scope = "worktree"
 	ScopeProject  Scope = "project"
+	// ScopeAll adds the live agents of the other repositories on this machine.
+	ScopeAll Scope = "all"
 )
 
 // Within narrows a query to a scope around the folder cwd.
@@ -23,9 +25,11 @@ func (s *Store) Within(scope Scope, cwd string, query AgentQuery) (_ AgentQuery,
 		if query.WorkTree = s.repo.WorkTree(); query.WorkTree == "" {
 			err = ErrInvalidInput.Errorf("this folder is not in a worktree").Hintf("use another scope")
 		}
+	case ScopeAll:
+		query.AllProjects = true
 	case ScopeProject, "":
 	default:
-		err = ErrInvalidInput.Errorf("%.80q is not a scope", scope).Hintf("use cwd, worktree or project")
+		err = ErrInvalidInput.Errorf("%.80q is not a scope", scope).Hintf("use cwd, worktree, project or all")
 	}
 	return query, err
 }

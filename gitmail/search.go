@@ -22,12 +22,22 @@ type SearchQuery struct {
 	// From and To are names or aliases. To matches Cc as well.
 	From, To     string
 	Since, Until time.Time
+	// Channel looks through that channel's posts in place of the mailbox.
+	Channel string
 }
 
 // Search looks through the mail that the mailbox sent or received, archived or
 // not, newest first.
 func (m *Mailbox) Search(ctx context.Context, query SearchQuery) (Page[Message], error) {
-	return m.store.search(ctx, m.name, m.view, query)
+	if query.Channel == "" {
+		return m.store.search(ctx, m.name, m.view, query)
+	}
+	path, err := m.store.existingChannel(ctx, query.Channel)
+	if err != nil {
+		return Page[Message]{}, err
+	}
+	ref := format.ChannelRef(path)
+	return m.store.search(ctx, ref, func(ctx context.Context, ask func(*index.View) error) error { return m.store.view(ctx, ref, ask) }, query)
 }
 
 // search looks through the named chain, which view opens.

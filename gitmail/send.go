@@ -1,9 +1,9 @@
 package gitmail
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"git-mail/gitmail/internal/chain"
 	"git-mail/gitmail/internal/format"
@@ -21,6 +21,8 @@ type Receipt struct {
 	// Repeated says that the draft's Key had been used, so that nothing was sent
 	// and this is the first message's receipt.
 	Repeated bool
+	// Projects says how delivery went in each other repository that the message is for.
+	Projects []Crossing
 	// Notes are other things that the sender should be told.
 	Notes []string
 }
@@ -34,15 +36,15 @@ type outgoing struct {
 	// alsoTo are chains, such as a channel, that get the message without being in To or Cc.
 	alsoTo []string
 	// before, if not nil, runs under the write lock ahead of the deliveries. It
-	// can refuse the send, or add to the same atomic write.
-	before func(*change) error
+	// can refuse the send, add trailers, or add to the same atomic write.
+	before func(*change, *format.Message) error
 }
 
 // Send stores a new message in the sender's mailbox and every recipient's, all
 // at once, and registers the sender.
 func (m *Mailbox) Send(ctx context.Context, draft Draft) (Receipt, error) {
 	return m.send(ctx, draft, func(*outgoing) error {
-		if len(draft.To)+len(draft.Cc) == 0 {
+		if len(draft.To)+len(draft.Cc) == 0 && draft.Channel == "" {
 			return ErrNoRecipients.Errorf("the message has no recipient").Hintf("name one with --to; 'git mail agents' lists the names")
 		}
 		return nil
@@ -62,51 +64,25 @@ const (
 
 // Reply answers a message that the mailbox sent or received. Those in scope go
 // in To. The draft's own To and Cc bring others in, who can then read what led
-// up to the reply.
+// up to the reply. Anyone may answer a post: the reply stays in the channel and
+// goes to the post's author.
 func (m *Mailbox) Reply(ctx context.Context, id string, scope ReplyScope, draft Draft) (Receipt, error) {
 	return m.send(ctx, draft, func(out *outgoing) error {
 		if draft.Subject != "" {
 			return ErrInvalidInput.Errorf("a reply keeps its parent's subject").Hintf("leave the subject out, or send a new message")
 		}
-		parent, err := m.own(ctx, id)
+		parent, err := m.answerable(ctx, id)
 		if err != nil {
 			return err
 		}
 		out.parent, out.Subject, out.fixedTo = parent.stored, parent.Subject, []string{parent.From}
-		if scope == ReplyAll {
+		out.Channel = cmp.Or(out.Channel, parent.Channel)
+		if scope == ReplyAll && parent.Channel == "" {
 			out.fixedTo = slices.Concat(out.fixedTo, parent.To, parent.Cc)
 		}
 		out.fixedTo = slices.DeleteFunc(out.fixedTo, func(name string) bool { return name == m.name })
-		if len(out.fixedTo)+len(draft.To)+len(draft.Cc) == 0 {
+		if len(out.fixedTo)+len(draft.To)+len(draft.Cc) == 0 && out.Channel == "" {
 			return ErrNoRecipients.Errorf("nobody is left to get a reply to %s", parent.ID).Hintf("name someone with --to")
-		}
-		return nil
-	})
-}
-
-// staleAfter is how long after its session an automatically named mailbox still gets broadcasts.
-const staleAfter = 24 * time.Hour
-
-// Broadcast writes to every registered mailbox that audience matches, except
-// the sender and [User]. It skips a mailbox that was named for a session and has
-// been offline for a day.
-func (m *Mailbox) Broadcast(ctx context.Context, audience AgentQuery, draft Draft) (Receipt, error) {
-	audience.Hidden = true
-	return m.send(ctx, draft, func(out *outgoing) error {
-		all, err := m.store.directory(ctx)
-		if err != nil {
-			return err
-		}
-		for _, h := range all {
-			agent := h.agent()
-			auto := h.Profile.Bool(format.FieldAuto) || h.session != nil && h.session.Auto
-			stale := auto && !agent.Online() && m.store.now().Sub(agent.LastHeardAt) >= staleAfter
-			if agent.Registered && !stale && h.Name != m.name && h.Name != User && audience.matches(&agent) {
-				out.fixedTo = append(out.fixedTo, h.Name)
-			}
-		}
-		if len(out.fixedTo) == 0 {
-			return ErrNoRecipients.Errorf("there is nobody to broadcast to").Hintf("'git mail agents' lists the mailboxes and their roles; only registered ones get broadcasts")
 		}
 		return nil
 	})
@@ -129,29 +105,27 @@ func (m *Mailbox) send(ctx context.Context, draft Draft, plan func(*outgoing) er
 	if err := plan(out); err != nil {
 		return Receipt{}, err
 	}
-	return m.dispatch(ctx, out)
+	return m.submit(ctx, out)
 }
 
-// dispatch resolves the addresses and stores the message.
-func (m *Mailbox) dispatch(ctx context.Context, out *outgoing) (Receipt, error) {
-	s, book := m.store, m.store.addressBook(m.name)
+// submit resolves the addresses and stores the message.
+func (m *Mailbox) submit(ctx context.Context, out *outgoing) (Receipt, error) {
+	s := m.store
 	var receipt Receipt
-	to, cc, err := book.recipients(ctx, out.fixedTo, out.To, out.Cc)
-	if err == nil {
-		err = book.survey(ctx, &receipt, slices.Concat(to, cc), out.Strict)
-	}
+	stored, err := m.compose(ctx, out, &receipt)
 	if err != nil {
 		return Receipt{}, err
 	}
-	stored := &format.Message{From: m.name, To: to, Cc: cc, Subject: out.subject(), Body: out.Body}
-	stored.Trailers = append(s.whereabouts(ctx).With(format.KeyKey, out.Key).With(format.KeyWake, string(out.Wake)), out.trailers...)
 	var first *index.Record
+	var muted []string
 	err = s.update(ctx, func(c *change) (err error) {
 		if first, err = m.sentWithKey(ctx, out.Key); err != nil || first != nil {
 			return err
 		}
+		message := stored
+		message.Trailers = slices.Clone(stored.Trailers)
 		if out.before != nil {
-			if err := out.before(c); err != nil {
+			if err := out.before(c, &message); err != nil {
 				return err
 			}
 		}
@@ -161,13 +135,39 @@ func (m *Mailbox) dispatch(ctx context.Context, out *outgoing) (Receipt, error) 
 				return unknownMessage(shortID(out.parent.ID), m.name)
 			}
 		}
-		receipt.Message, err = c.post(ctx, *stored, out.parent, out.Files, out.alsoTo)
+		muted = s.spendWakes(&message, out.Wake)
+		receipt.Message, err = c.post(ctx, message, out.parent, out.Files, out.alsoTo)
 		return err
 	})
 	if err != nil || first != nil {
 		return m.repeat(ctx, first, err)
 	}
+	receipt.Notes = append(receipt.Notes, mutedNotes(muted)...)
+	s.crossOver(ctx, &receipt)
 	return receipt, nil
+}
+
+// compose makes the message, and notes on the receipt what the sender should know of its addresses.
+func (m *Mailbox) compose(ctx context.Context, out *outgoing, receipt *Receipt) (format.Message, error) {
+	s, book := m.store, m.store.addressBook(m.name)
+	stored := format.Message{From: m.name, Subject: out.subject(), Body: out.Body}
+	var err error
+	if out.Channel != "" {
+		if out.Channel, err = s.existingChannel(ctx, out.Channel); err != nil {
+			return stored, err
+		}
+		out.alsoTo = append(out.alsoTo, format.ChannelRef(out.Channel))
+	}
+	if stored.To, stored.Cc, err = book.recipients(ctx, out.fixedTo, out.To, out.Cc); err != nil {
+		return stored, err
+	}
+	addressed := slices.Concat(stored.To, stored.Cc)
+	if err := book.survey(ctx, receipt, addressed, out.Strict); err != nil {
+		return stored, err
+	}
+	receipt.Notes = book.mentionNotes(ctx, out.Body, addressed)
+	stored.Trailers = append(s.whereabouts(ctx).With(format.KeyKey, out.Key).With(format.KeyChannel, out.Channel), out.trailers...)
+	return stored, nil
 }
 
 // whereabouts gives the trailers that say where the sender's worktree is.
@@ -252,5 +252,6 @@ func (m *Mailbox) repeat(ctx context.Context, first *index.Record, err error) (R
 	if err != nil {
 		return Receipt{}, err
 	}
+	m.store.crossOver(ctx, &receipt)
 	return receipt, nil
 }

@@ -32,8 +32,8 @@ func (m *Mailbox) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	for name, session := range presence.List(m.store.repo) {
-		if name != m.name && session.Live() {
+	for _, session := range presence.Live(m.store.repo) {
+		if session.Actor != m.name {
 			status.LivePeers++
 		}
 	}

@@ -12,9 +12,6 @@ import (
 	"git-mail/gitmail/internal/index"
 )
 
-// DefaultWait is how long [Mailbox.Wait] waits unless told otherwise.
-const DefaultWait = time.Minute
-
 // Arrival is a received message and the position just after it.
 type Arrival struct {
 	Message
@@ -133,10 +130,9 @@ func (w *watch) next(ctx context.Context) ([]Arrival, error) {
 	err := s.view(ctx, name, func(v *index.View) (err error) {
 		var known bool
 		if records, known, err = s.deliveredSince(ctx, v, name, w.position); !known && w.backlog != nil {
-			records = unreadBacklog(v)
+			records = oldestFirst(v, index.Unread)
 		} else if !known {
-			records = slices.Collect(v.Newest(index.Received, ""))
-			slices.Reverse(records)
+			records = oldestFirst(v, index.Received)
 		}
 		reached = cursorAt(v.Tip)
 		return err
@@ -168,48 +164,4 @@ func withCursors(messages []Message, records []*index.Record, reached Cursor) []
 		arrivals[len(arrivals)-1].Cursor = reached
 	}
 	return arrivals
-}
-
-// WaitQuery says what [Mailbox.Wait] waits for. The zero value is any unread mail.
-type WaitQuery struct {
-	// Timeout is [DefaultWait] if zero.
-	Timeout time.Duration
-	// New ignores the mail that is already there.
-	New bool
-	// From is a name or an alias.
-	From string
-	// ReplyTo is the id of a message whose direct replies are wanted.
-	ReplyTo string
-}
-
-// Wait gives the unread mail that matches, oldest first, as soon as there is
-// any, or [ErrTimeout]. Nothing is marked, and the mailbox need not exist yet.
-func (m *Mailbox) Wait(ctx context.Context, query WaitQuery) ([]Message, error) {
-	start := WatchQuery{After: Beginning}
-	if query.New {
-		start = WatchQuery{}
-	}
-	w, err := m.newWatch(ctx, start)
-	if err != nil {
-		return nil, err
-	}
-	if w.narrow.from, err = m.store.resolveFilter(ctx, query.From); err != nil {
-		return nil, err
-	}
-	if query.ReplyTo != "" {
-		parent, err := m.Message(ctx, query.ReplyTo)
-		if err != nil {
-			return nil, err
-		}
-		w.narrow.parent = parent.stored.ID
-	}
-	var messages []Message
-	err = m.store.pollFor(ctx, cmp.Or(query.Timeout, DefaultWait), func() (bool, error) {
-		arrivals, err := w.next(ctx)
-		for _, arrival := range arrivals {
-			messages = append(messages, arrival.Message)
-		}
-		return len(messages) > 0, err
-	})
-	return messages, err
 }

@@ -67,11 +67,21 @@ func (h Header) Sender() string {
 // Message is a whole message.
 type Message struct {
 	Header
-	Body string `json:"body"`
+	Body      string     `json:"body"`
+	Reactions []Reaction `json:"reactions,omitempty"`
+}
+
+// Reaction is one emoji on a message, and who put it there.
+type Reaction struct {
+	Emoji string   `json:"emoji"`
+	From  []string `json:"from"`
 }
 
 // NewMessage converts a message.
-func NewMessage(m gitmail.Message) Message { return Message{Header: NewHeader(m), Body: m.Body} }
+func NewMessage(m gitmail.Message) Message {
+	reactions := Each(m.Reactions, func(r gitmail.Reaction) Reaction { return Reaction(r) })
+	return Message{Header: NewHeader(m), Body: m.Body, Reactions: reactions}
+}
 
 // Text writes the headers, then the body in its frame.
 func (m Message) Text(t *Text) {
@@ -88,6 +98,9 @@ func (m Message) Text(t *Text) {
 	t.Field("Subject", m.Subject)
 	for _, file := range m.Attachments {
 		t.Field("Attached", fmt.Sprintf("%s (%s)", file.Name, Count(int(file.Size), "byte")))
+	}
+	for _, reaction := range m.Reactions {
+		t.Field("Reaction", reaction.Emoji+" from "+strings.Join(reaction.From, ", "))
 	}
 	t.Printf("")
 	t.Quote(m.Body)

@@ -99,7 +99,7 @@ func (v *View) deliver(entry *format.Entry, m *format.Message) error {
 		return nil
 	}
 	record := &Record{
-		Place: place, Entry: entry.ID, Message: m.ID, Parent: m.Parent, Thread: m.ThreadID(),
+		Place: place, Entry: entry.ID, Message: m.ID, Parent: m.Answers(), Thread: m.ThreadID(),
 		From: m.From, Sent: m.Sent, Flags: flagsFor(v.source.Name, m),
 	}
 	v.table.put(keyRecord+string(place), record.encode())

@@ -5,7 +5,9 @@ package presence
 import (
 	"encoding/json"
 	"errors"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,7 +16,10 @@ import (
 
 const (
 	folder = "sessions.d"
-	suffix = ".session"
+	// openFolder holds the records of sessions not known to have ended, so that
+	// finding who is live costs the same however many have come and gone.
+	openFolder = "live.d"
+	suffix     = ".session"
 
 	// silenceLimit is how long a session whose process cannot be seen from here,
 	// as from inside a sandbox, counts as live after it was last heard.
@@ -38,6 +43,16 @@ type Session struct {
 
 	Working bool
 	Ended   bool `json:",omitempty"`
+	// Cleared says that it ended only to go on with a clean context.
+	Cleared bool `json:",omitempty"`
+	// Launcher is the one that started the session, if it was dispatched.
+	Launcher string `json:",omitempty"`
+	// Answering is the request that the current turn was started for.
+	Answering string `json:",omitempty"`
+	// CanCompact says that the session can be told to compact its context.
+	CanCompact bool `json:",omitempty"`
+	// Greeted says that the session's present context has been told its name.
+	Greeted bool `json:",omitempty"`
 	// ContextPercent is how full the model's context is, where the harness tells.
 	ContextPercent *float64 `json:",omitempty"`
 
@@ -62,24 +77,56 @@ func (s *Session) Live() bool {
 // starts with a dot.
 func Path(repo *refs.Repo, actor, suffix string) string { return repo.StatePath(folder, actor+suffix) }
 
+func openPath(repo *refs.Repo, actor string) string { return repo.StatePath(openFolder, actor+suffix) }
+
 // Load gives the session of a mailbox, or nil if it has none that can be read.
 func Load(repo *refs.Repo, actor string) *Session {
-	data, err := os.ReadFile(Path(repo, actor, suffix))
-	var s Session
-	if err != nil || json.Unmarshal(data, &s) != nil || s.Actor != actor {
-		return nil
+	for _, path := range []string{openPath(repo, actor), Path(repo, actor, suffix)} {
+		var s Session
+		if ReadJSON(path, &s) && s.Actor == actor {
+			return &s
+		}
 	}
-	return &s
+	return nil
+}
+
+// ReadJSON reports whether a file could be read into value.
+func ReadJSON(path string, value any) bool {
+	data, err := os.ReadFile(path)
+	return err == nil && json.Unmarshal(data, value) == nil
+}
+
+// WriteJSON replaces a file in the private folder.
+func WriteJSON(repo *refs.Repo, path string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return repo.WriteState(path, data)
 }
 
 // List gives every session on record, live or not, by actor.
-func List(repo *refs.Repo) map[string]*Session {
+func List(repo *refs.Repo) map[string]*Session { return list(repo, openFolder, folder) }
+
+// Unended gives the sessions that are live or have crashed, by actor.
+func Unended(repo *refs.Repo) map[string]*Session { return list(repo, openFolder) }
+
+// Live gives the live sessions, sorted by actor.
+func Live(repo *refs.Repo) []*Session {
+	live := slices.DeleteFunc(slices.Collect(maps.Values(Unended(repo))), func(s *Session) bool { return !s.Live() })
+	slices.SortFunc(live, func(a, b *Session) int { return strings.Compare(a.Actor, b.Actor) })
+	return live
+}
+
+func list(repo *refs.Repo, folders ...string) map[string]*Session {
 	sessions := map[string]*Session{}
-	entries, _ := os.ReadDir(repo.StatePath(folder))
-	for _, entry := range entries {
-		if actor, ok := strings.CutSuffix(entry.Name(), suffix); ok {
-			if s := Load(repo, actor); s != nil {
-				sessions[actor] = s
+	for _, name := range folders {
+		entries, _ := os.ReadDir(repo.StatePath(name))
+		for _, entry := range entries {
+			if actor, ok := strings.CutSuffix(entry.Name(), suffix); ok {
+				if s := Load(repo, actor); s != nil {
+					sessions[actor] = s
+				}
 			}
 		}
 	}
@@ -88,16 +135,22 @@ func List(repo *refs.Repo) map[string]*Session {
 
 // Save records a session, in place of any earlier one of its mailbox.
 func Save(repo *refs.Repo, s *Session) error {
-	data, err := json.Marshal(s)
-	if err != nil {
+	path, other := openPath(repo, s.Actor), Path(repo, s.Actor, suffix)
+	if s.Ended {
+		path, other = other, path
+	}
+	if err := WriteJSON(repo, path, s); err != nil {
 		return err
 	}
-	return repo.WriteState(Path(repo, s.Actor, suffix), data)
+	if err := os.Remove(other); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // Forget removes every file that [Path] names for an actor, and every binding to it.
 func Forget(repo *refs.Repo, actor string) error {
-	var paths []string
+	paths := []string{openPath(repo, actor)}
 	entries, _ := os.ReadDir(repo.StatePath(folder))
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), actor+".") {

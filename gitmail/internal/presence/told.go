@@ -1,11 +1,6 @@
 package presence
 
-import (
-	"encoding/json"
-	"os"
-
-	"git-mail/refs"
-)
+import "git-mail/refs"
 
 const toldSuffix = ".told"
 
@@ -14,10 +9,12 @@ const toldSuffix = ".told"
 type Told struct {
 	// Position is the cursor up to which mail has been presented.
 	Position string `json:",omitempty"`
-	// Held are messages before Position that wait for the session to be idle.
+	// Held are messages before Position that have not been presented yet.
 	Held []refs.ID `json:",omitempty"`
 	// Nudged is the cursor up to which unread mail has caused a reminder.
 	Nudged string `json:",omitempty"`
+	// Channels gives the cursor up to which each channel has been in a digest.
+	Channels map[string]string `json:",omitempty"`
 	// Peers are the live peers as last announced.
 	Peers []string `json:",omitempty"`
 }
@@ -25,7 +22,7 @@ type Told struct {
 // LoadTold gives the zero Told if there is none that can be read.
 func LoadTold(repo *refs.Repo, actor string) Told {
 	var told Told
-	if data, err := os.ReadFile(Path(repo, actor, toldSuffix)); err != nil || json.Unmarshal(data, &told) != nil {
+	if !ReadJSON(Path(repo, actor, toldSuffix), &told) {
 		return Told{}
 	}
 	return told
@@ -33,9 +30,5 @@ func LoadTold(repo *refs.Repo, actor string) Told {
 
 // SaveTold records what a mailbox's session has been told.
 func SaveTold(repo *refs.Repo, actor string, told Told) error {
-	data, err := json.Marshal(told)
-	if err != nil {
-		return err
-	}
-	return repo.WriteState(Path(repo, actor, toldSuffix), data)
+	return WriteJSON(repo, Path(repo, actor, toldSuffix), told)
 }

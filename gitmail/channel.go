@@ -1,0 +1,242 @@
+package gitmail
+
+import (
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"git-mail/gitmail/internal/chain"
+	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/index"
+	"git-mail/refs"
+)
+
+// ErrNoChannel means that a channel does not exist.
+const ErrNoChannel Code = "no_channel"
+
+// MaxDescriptionLength is the longest description of a channel, in characters.
+const MaxDescriptionLength = 200
+
+const (
+	fieldDescription = "description"
+	// fieldJoined, followed by a path, is true in the profile of a member.
+	fieldJoined = "channel:"
+)
+
+// Channel is a place to post where any mailbox can read. Posts wake nobody.
+type Channel struct {
+	// Path is like build/api. Its parent, build, is a channel too.
+	Path, Description string
+	Members           []string
+	Posts             int
+	// Joined and Unread are those of the mailbox that asked.
+	Joined bool
+	Unread int
+}
+
+// CleanChannel gives a channel's path as it is stored: in lower case and without a leading #.
+func CleanChannel(given string) (string, error) {
+	segments := strings.Split(strings.TrimPrefix(strings.TrimSpace(given), "#"), "/")
+	for i, segment := range segments {
+		segments[i], _ = CleanName(segment)
+	}
+	if clean := strings.Join(segments, "/"); format.ValidChannel(clean) {
+		return clean, nil
+	}
+	return "", ErrInvalidName.Errorf("%.80q is not a valid channel path", given).
+		Hintf("use names of letters, digits, '-' and '_' with single slashes between, such as build/api, and at most %d bytes", format.MaxChannelPath)
+}
+
+func noChannel(path string) *Error {
+	return ErrNoChannel.Errorf("there is no channel #%s", path).Hintf("'git mail channel list' shows them, and 'git mail channel create %s --description TEXT' makes it", path)
+}
+
+// existingChannel is [CleanChannel] for a channel that must exist.
+func (s *Store) existingChannel(ctx context.Context, given string) (string, error) {
+	clean, err := CleanChannel(given)
+	if err != nil {
+		return "", err
+	}
+	tip, err := s.tip(ctx, format.ChannelRef(clean))
+	if err == nil && !tip.Exists() {
+		err = noChannel(clean)
+	}
+	return clean, err
+}
+
+// CreateChannel makes a channel, whose parent must exist, and joins it.
+func (m *Mailbox) CreateChannel(ctx context.Context, given, description string) (Channel, error) {
+	clean, err := CleanChannel(given)
+	if err != nil {
+		return Channel{}, err
+	}
+	if description = strings.TrimSpace(description); description == "" {
+		return Channel{}, ErrInvalidInput.Errorf("a channel needs a description").Hintf("say in one line, with --description, what belongs there")
+	}
+	if err := checkLabel("the description", description, MaxDescriptionLength); err != nil {
+		return Channel{}, err
+	}
+	if parent := path.Dir(clean); parent != "." {
+		if _, err := m.store.existingChannel(ctx, parent); err != nil {
+			return Channel{}, err
+		}
+	}
+	return m.changeChannel(ctx, clean, true, func(channel *chain.Writer) error {
+		if channel.Exists() {
+			return ErrExists.Errorf("the channel #%s already exists", clean).Hintf("join it with 'git mail channel join %s'", clean)
+		}
+		return channel.SetProfile(map[string]any{fieldDescription: description})
+	})
+}
+
+// JoinChannel has the mailbox hear of the channel's posts from now on.
+func (m *Mailbox) JoinChannel(ctx context.Context, path string) (Channel, error) {
+	return m.setMembership(ctx, path, true)
+}
+
+// LeaveChannel undoes [Mailbox.JoinChannel].
+func (m *Mailbox) LeaveChannel(ctx context.Context, path string) (Channel, error) {
+	return m.setMembership(ctx, path, false)
+}
+
+func (m *Mailbox) setMembership(ctx context.Context, given string, member bool) (Channel, error) {
+	clean, err := CleanChannel(given)
+	if err != nil {
+		return Channel{}, err
+	}
+	return m.changeChannel(ctx, clean, member, func(channel *chain.Writer) error {
+		if !channel.Exists() {
+			return noChannel(clean)
+		}
+		return nil
+	})
+}
+
+// changeChannel runs prepare on the channel and sets the mailbox's membership, in one write.
+func (m *Mailbox) changeChannel(ctx context.Context, path string, member bool, prepare func(*chain.Writer) error) (Channel, error) {
+	if err := m.mayWrite(); err != nil {
+		return Channel{}, err
+	}
+	err := m.store.update(ctx, func(c *change) error {
+		channel, err := c.chain(ctx, format.ChannelRef(path))
+		if err != nil {
+			return err
+		}
+		own, err := c.chain(ctx, m.name)
+		if err != nil {
+			return err
+		}
+		if err := prepare(channel); err != nil || own.Profile.Bool(fieldJoined+path) == member {
+			return err
+		}
+		if _, err := c.register(ctx, m.name, map[string]any{fieldJoined + path: member}); err != nil || !member {
+			return err
+		}
+		return own.Mark(positionMark(path, channel.ID()))
+	})
+	if err != nil {
+		return Channel{}, err
+	}
+	channels, err := m.channels(ctx, func(other string) bool { return other == path })
+	if err != nil {
+		return Channel{}, err
+	} else if len(channels) == 0 {
+		return Channel{}, noChannel(path)
+	}
+	return channels[0], nil
+}
+
+func positionMark(path string, entry refs.ID) []format.MarkLine {
+	return []format.MarkLine{{Verb: format.VerbPosition, Argument: path + " " + string(entry)}}
+}
+
+// Channels lists the channels at and below a path, or all for "", each after its parent.
+func (m *Mailbox) Channels(ctx context.Context, under string) (_ []Channel, err error) {
+	if under != "" {
+		if under, err = m.store.existingChannel(ctx, under); err != nil {
+			return nil, err
+		}
+	}
+	return m.channels(ctx, func(path string) bool { return under == "" || strings.HasPrefix(path+"/", under+"/") })
+}
+
+func (m *Mailbox) channels(ctx context.Context, wanted func(path string) bool) ([]Channel, error) {
+	s := m.store
+	tips, err := s.repo.List(ctx)
+	if err != nil {
+		return nil, s.Explain(err)
+	}
+	all, err := s.directory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	joined, err := m.joined(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var channels []Channel
+	// In ref names "+" sorts before every letter, so each channel follows its parent.
+	for _, ref := range slices.Sorted(maps.Keys(tips)) {
+		path, ok := format.ChannelPath(ref)
+		if !ok || !wanted(path) {
+			continue
+		}
+		if channel, err := m.describeChannel(ctx, path, all, joined); err == nil {
+			channels = append(channels, channel)
+		} else if err := s.skipChain(err); err != nil {
+			return nil, err
+		}
+	}
+	return channels, nil
+}
+
+func (m *Mailbox) describeChannel(ctx context.Context, path string, all directory, joined map[string]Cursor) (Channel, error) {
+	tip, err := m.store.tip(ctx, format.ChannelRef(path))
+	if err != nil {
+		return Channel{}, err
+	}
+	channel := Channel{Path: path, Description: tip.Profile.String(fieldDescription)}
+	for _, h := range all {
+		if h.Profile.Bool(fieldJoined + path) {
+			channel.Members = append(channel.Members, h.Name)
+		}
+	}
+	var position Cursor
+	if position, channel.Joined = joined[path]; channel.Joined {
+		unread, _, err := m.postsSince(ctx, path, position)
+		if err != nil {
+			return Channel{}, err
+		}
+		channel.Unread = len(unread)
+	}
+	err = m.store.view(ctx, tip.Name, func(v *index.View) error {
+		channel.Posts = v.Counts[index.Mail]
+		return nil
+	})
+	return channel, err
+}
+
+// joined gives the mailbox's position in each channel that it has joined.
+func (m *Mailbox) joined(ctx context.Context) (map[string]Cursor, error) {
+	tip, err := m.store.tip(ctx, m.name)
+	if err != nil {
+		return nil, err
+	}
+	positions := map[string]Cursor{}
+	for field := range tip.Profile {
+		if path, ok := strings.CutPrefix(field, fieldJoined); ok && tip.Profile.Bool(field) && format.ValidChannel(path) {
+			positions[path] = Beginning
+		}
+	}
+	if len(positions) == 0 {
+		return positions, nil
+	}
+	return positions, m.store.view(ctx, m.name, func(v *index.View) error {
+		for path := range positions {
+			positions[path] = cursorAt(v.Positions[path].Entry)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,99 @@
+package gitmail
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"git-mail/gitmail/internal/projects"
+)
+
+// ErrNoProject means that no repository of that name is known on this machine.
+const ErrNoProject Code = "no_project"
+
+// Project is the name by which other repositories on this machine reach this
+// one, as in theo@project. A repository is listed once it has had a session.
+func (s *Store) Project() string {
+	return cmp.Or(projects.NameOf(s.repo.CommonDir()), projects.Suggest(s.repo.CommonDir()))
+}
+
+// inProject runs use on the store of another repository.
+func (s *Store) inProject(ctx context.Context, name string, use func(*Store) error) error {
+	project, ok := projects.Find(name)
+	if !ok {
+		return ErrNoProject.Errorf("no project '%s' is known on this machine", name).Hintf("'git mail map' shows them; a repository is known once it has had a session")
+	}
+	other, err := Open(ctx, project.CommonDir, WithClock(s.now), WithWarnings(s.warn))
+	if err != nil {
+		return err
+	}
+	defer other.Close()
+	return use(other)
+}
+
+// resolveQualified resolves name@project, where the name may be an alias there.
+func (s *Store) resolveQualified(ctx context.Context, address string) (resolved string, err error) {
+	name, project, _ := strings.Cut(address, "@")
+	if project, err = CleanName(project); err != nil {
+		_, err = CleanName(address)
+		return "", err
+	}
+	err = s.inProject(ctx, project, func(other *Store) error {
+		resolved, err = other.Resolve(ctx, name)
+		if other.repo.CommonDir() != s.repo.CommonDir() {
+			resolved += "@" + project
+		}
+		return err
+	})
+	return resolved, err
+}
+
+// surveyElsewhere is [addressBook.survey] for one name@project. A project that
+// cannot be opened is left for the delivery to report.
+func (s *Store) surveyElsewhere(ctx context.Context, receipt *Receipt, address string, strict bool) error {
+	name, project, _ := strings.Cut(address, "@")
+	var there Receipt
+	err := s.inProject(ctx, project, func(other *Store) error {
+		return other.addressBook("").survey(ctx, &there, []string{name}, strict)
+	})
+	if len(there.Inactive) > 0 {
+		receipt.Inactive = append(receipt.Inactive, address)
+	}
+	for _, stranger := range there.Unregistered {
+		if stranger.Name = address; stranger.Nearest != "" {
+			stranger.Nearest += "@" + project
+		}
+		receipt.Unregistered = append(receipt.Unregistered, stranger)
+	}
+	if errors.Is(err, ErrUnregistered) {
+		return err
+	}
+	return nil
+}
+
+// agentsElsewhere gives the live agents of the other projects, if the query asks for them.
+func (s *Store) agentsElsewhere(ctx context.Context, query AgentQuery) ([]Agent, error) {
+	if !query.AllProjects {
+		return nil, nil
+	}
+	query.AllProjects, query.Live = false, true
+	var all []Agent
+	for _, project := range projects.List() {
+		if project.CommonDir == s.repo.CommonDir() {
+			continue
+		}
+		err := s.inProject(ctx, project.Name, func(other *Store) error {
+			agents, err := other.Agents(ctx, query)
+			for _, agent := range agents {
+				agent.Project = project.Name
+				all = append(all, agent)
+			}
+			return err
+		})
+		if err != nil && ctx.Err() == nil {
+			s.skip(ErrNoProject.Errorf("the project '%s' is left out: %w", project.Name, err))
+		}
+	}
+	return all, ctx.Err()
+}

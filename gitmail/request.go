@@ -1,0 +1,266 @@
+package gitmail
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/index"
+	"git-mail/gitmail/internal/presence"
+	"git-mail/refs"
+)
+
+// RequestKind is what a request asks for. It is the Kind of an ask's message,
+// and the Signal of a request to compact, which is not mail.
+type RequestKind string
+
+// The kinds of request.
+const (
+	RequestAsk     RequestKind = "ask"
+	RequestCompact RequestKind = "compact"
+)
+
+// RequestState never goes backwards.
+type RequestState string
+
+// A request is queued, then running, then answered or failed.
+const (
+	Queued   RequestState = "queued"
+	Running  RequestState = "running"
+	Answered RequestState = "answered"
+	Failed   RequestState = "failed"
+)
+
+// Reason says why a request failed.
+type Reason string
+
+// The reasons for failing.
+const (
+	ReasonBusy        Reason = "busy"
+	ReasonOffline     Reason = "offline"
+	ReasonGone        Reason = "target gone"
+	ReasonDeadline    Reason = "deadline"
+	ReasonCancelled   Reason = "cancelled"
+	ReasonUnsupported Reason = "unsupported"
+	// ReasonError means that the target tried and could not.
+	ReasonError Reason = "error"
+)
+
+const (
+	// signalState is a change of a request's state. Its parent is the request.
+	signalState = "state"
+	keyState    = "State"
+	keyReason   = "Reason"
+	// keyDeadline is in seconds since 1970.
+	keyDeadline = "Deadline"
+
+	// restartGrace is how long a target may be offline before its requests fail.
+	restartGrace = time.Minute
+)
+
+// Request is a question to one live agent, stored as an ordinary thread.
+type Request struct {
+	// Message is the request itself, and has its id.
+	Message  Message
+	Kind     RequestKind
+	From, To string
+	Deadline time.Time
+	State    RequestState
+	Reason   Reason
+	// Answer is the target's first reply, or its account of a failure.
+	Answer string
+	// AnswerID is the id of that reply.
+	AnswerID string
+}
+
+// Open reports whether the request has yet to be answered or to fail.
+func (r *Request) Open() bool { return r.State == Queued || r.State == Running }
+
+// IsRequest reports whether a message is a request that was queued for its recipient.
+func (m *Message) IsRequest() bool { return m.Kind == string(RequestAsk) && m.Trailer(keyState) == "" }
+
+func newRequest(message Message) Request {
+	r := Request{Message: message, Kind: RequestAsk, From: message.From, To: strings.Join(message.To, ", "), State: Queued}
+	if message.stored.IsSignal() {
+		r.Kind = RequestCompact
+	}
+	seconds, _ := strconv.ParseInt(message.Trailer(keyDeadline), 10, 64)
+	r.Deadline = time.Unix(seconds, 0).UTC()
+	if RequestState(message.Trailer(keyState)) == Failed {
+		r.State, r.Reason = Failed, Reason(message.Trailer(keyReason))
+	}
+	return r
+}
+
+// apply takes in one child of the request. The first ending stands.
+func (r *Request) apply(event *format.Message) {
+	state, reason := RequestState(event.Trailers.Get(keyState)), Reason(event.Trailers.Get(keyReason))
+	if !event.IsSignal() {
+		state = Answered
+	} else if event.Trailers.Get(format.KeySignal) != signalState {
+		return
+	}
+	switch {
+	case !r.Open(), event.From != r.To && (event.From != r.From || state != Failed):
+	case event.Sent > r.Deadline.Unix():
+		r.State, r.Reason = Failed, ReasonDeadline
+	case state == Running:
+		r.State = Running
+	case state == Answered, state == Failed:
+		if r.State, r.Reason, r.Answer = state, reason, event.Body; !event.IsSignal() {
+			r.AnswerID = shortID(event.ID)
+		}
+	}
+}
+
+// lapse gives the reason for which an open request has failed by now, or "".
+func (s *Store) lapse(r *Request) Reason {
+	if !r.Open() {
+		return ""
+	}
+	if s.now().Unix() > r.Deadline.Unix() {
+		return ReasonDeadline
+	}
+	// Only the clone that asked knows whether the target is live.
+	if !r.Message.Local || !format.ValidName(r.To) {
+		return ""
+	}
+	session := presence.Load(s.repo, r.To)
+	if session == nil || !session.Live() && s.now().Sub(session.LastHeardAt) > restartGrace {
+		return ReasonGone
+	}
+	return ""
+}
+
+// readRequests gives, newest first, the requests in the named mailbox that keep
+// accepts, in the state that the mailbox records. Those sent before since, if it
+// is set, are not gone through.
+func (s *Store) readRequests(ctx context.Context, name string, since time.Time, keep func(*index.Record) bool) ([]Request, error) {
+	var records, events []*index.Record
+	err := s.view(ctx, name, func(v *index.View) error {
+		records, events = nil, nil
+		for _, kind := range []RequestKind{RequestAsk, RequestCompact} {
+			for record := range v.OfKind(string(kind)) {
+				if record.Sent < since.Unix() {
+					break
+				} else if keep(record) {
+					records = append(records, record)
+					events = append(events, slices.DeleteFunc(v.Members(record.Thread), func(r *index.Record) bool { return r.Parent != record.Message })...)
+				}
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(records, func(a, b *index.Record) int { return strings.Compare(string(b.Place), string(a.Place)) })
+	messages, err := s.load(ctx, name, records)
+	if err != nil {
+		return nil, err
+	}
+	requests, byID := make([]Request, len(messages)), map[refs.ID]*Request{}
+	for i, message := range messages {
+		requests[i], byID[message.stored.ID] = newRequest(message), &requests[i]
+	}
+	stored, err := s.readStored(ctx, name, messageIDs(events))
+	for _, event := range stored {
+		if event != nil && byID[event.Parent] != nil {
+			byID[event.Parent].apply(event)
+		}
+	}
+	return requests, err
+}
+
+// settle fails the requests that have lapsed, and records that where it can, so
+// that a target which comes back does not reopen them.
+func (m *Mailbox) settle(ctx context.Context, requests []Request) error {
+	for i := range requests {
+		reason := m.store.lapse(&requests[i])
+		if reason == "" {
+			continue
+		}
+		settled, err := m.advance(ctx, requests[i], Failed, reason, "")
+		if errors.Is(err, ErrReadOnly) || errors.Is(err, ErrNotAllowed) {
+			requests[i].State, requests[i].Reason = Failed, reason
+		} else if requests[i] = settled; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Requests lists the requests that the mailbox made or got, newest first.
+func (m *Mailbox) Requests(ctx context.Context) ([]Request, error) {
+	if err := m.view(ctx, func(*index.View) error { return nil }); err != nil {
+		return nil, err
+	}
+	requests, err := m.store.readRequests(ctx, m.name, time.Time{}, func(*index.Record) bool { return true })
+	if err != nil {
+		return nil, err
+	}
+	return requests, m.settle(ctx, requests)
+}
+
+// Request gives one request that the mailbox made or got.
+func (m *Mailbox) Request(ctx context.Context, id string) (Request, error) {
+	id, err := cleanID(id)
+	if err != nil {
+		return Request{}, err
+	}
+	requests, err := m.store.readRequests(ctx, m.name, time.Time{}, func(r *index.Record) bool { return strings.HasPrefix(string(r.Message), id) })
+	switch {
+	case err != nil:
+		return Request{}, err
+	case len(requests) == 0:
+		return Request{}, ErrUnknownMessage.Errorf("'%s' neither made nor got a request %s", m.name, id).Hintf("'git mail request list' shows the ids")
+	case len(requests) > 1:
+		return Request{}, ambiguousID(id, []refs.ID{requests[0].Message.stored.ID, requests[1].Message.stored.ID})
+	}
+	err = m.settle(ctx, requests)
+	return requests[0], err
+}
+
+// AwaitRequest gives a request once it is answered or has failed. If timeout
+// passes first it gives the request as it stands, with [ErrTimeout].
+func (m *Mailbox) AwaitRequest(ctx context.Context, id string, timeout time.Duration) (Request, error) {
+	var request Request
+	err := m.store.pollFor(ctx, timeout, func() (done bool, err error) {
+		request, err = m.Request(ctx, id)
+		return !request.Open(), err
+	})
+	if errors.Is(err, ErrTimeout) {
+		id := request.Message.ID
+		err = ErrTimeout.Errorf("request %s is still %s after %s", id, request.State, timeout).Hintf("go on with 'git mail request show %s --wait 5m', or cancel it", id)
+	}
+	return request, err
+}
+
+// pendingFor gives the open requests to the named mailbox, oldest first. It writes nothing.
+func (s *Store) pendingFor(ctx context.Context, name string) ([]Request, error) {
+	requests, err := s.readRequests(ctx, name, s.now().Add(-MaxDeadline), func(r *index.Record) bool { return r.From != name })
+	slices.Reverse(requests)
+	return slices.DeleteFunc(requests, func(r Request) bool { return r.To != name || !r.Open() || s.lapse(&r) != "" }), err
+}
+
+// Pending gives the open requests that await the mailbox's answer, oldest first.
+func (m *Mailbox) Pending(ctx context.Context) ([]Request, error) {
+	return m.store.pendingFor(ctx, m.name)
+}
+
+// OpenRequests gives every open request to a live session, by target and then oldest first.
+func (s *Store) OpenRequests(ctx context.Context) ([]Request, error) {
+	var all []Request
+	for _, session := range presence.Live(s.repo) {
+		pending, err := s.pendingFor(ctx, session.Actor)
+		if err := s.skipChain(err); err != nil {
+			return nil, err
+		}
+		all = append(all, pending...)
+	}
+	return all, nil
+}
