@@ -1,0 +1,114 @@
+package export
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"git-mail/gitmail/internal/format"
+)
+
+// Envelope is the part of a patch that becomes a commit's author and message.
+type Envelope struct {
+	Hash, Name, Email, Date string
+	Subject, Body           string
+}
+
+// Encode gives the patch up to and including its "---" line.
+func (e Envelope) Encode() []byte {
+	name := strings.Join(headerWords(e.Name), "\n ")
+	if name == e.Name && strings.ContainsAny(name, `()<>[]:;@\,."`) {
+		name = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name) + `"`
+	}
+	return fmt.Appendf(nil, `From %s Mon Sep 17 00:00:00 2001
+From: %s <%s>
+Date: %s
+Subject: %s
+MIME-Version: 1.0
+Content-Type: text/plain; charset=UTF-8
+Content-Transfer-Encoding: 8bit
+
+%s---
+`, e.Hash, name, e.Email, e.Date, strings.Join(headerWords(e.Subject), "\n "), e.Body)
+}
+
+// misread matches a commit's body that git am would cut short, split or take headers from.
+var misread = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^(---|diff -|Index: |From )|\A(\s|>From|\[PATCH\]|(?i:from|subject|date):)|\r`)
+})
+
+// SetMessage carries a commit's message so that `git am --keep` restores it. A
+// body that git would misread travels inside the encoded subject.
+func (e *Envelope) SetMessage(message string) {
+	message = strings.TrimRight(message, "\n")
+	e.Subject, e.Body, _ = strings.Cut(message, "\n\n")
+	if misread().MatchString(e.Body) {
+		e.Subject, e.Body = message, ""
+	} else if e.Body != "" {
+		e.Body += "\n"
+	}
+}
+
+// Patch gives a patch that adds the message's files. Nothing that a sender
+// wrote stands where git am would interpret it.
+func Patch(m Message) ([]byte, error) {
+	out := bytes.NewBuffer(Envelope{
+		Hash: string(m.ID), Name: strings.ReplaceAll(m.From, "@", "+"), Email: format.Email(m.From), Date: m.sent().Format(time.RFC1123Z),
+		Subject: fmt.Sprintf("[PATCH %0*d/%d] %s", len(fmt.Sprint(m.Total)), m.Number, m.Total, commitSubject(m.Subject)),
+		Body:    fmt.Sprintf("Message %.12s of thread %.12s.\n", m.ID, m.ThreadID()),
+	}.Encode())
+	if !survivesAsText([]byte(m.Body)) {
+		// Git skips what stands before the first diff, so people can read the body here.
+		for line := range strings.Lines(readable(m.Body)) {
+			fmt.Fprintf(out, "> %s\n", strings.TrimSuffix(line, "\n"))
+		}
+	}
+	out.WriteString("\n")
+	folder := fmt.Sprintf("mail/%.12s/%s-%.12s/", m.ThreadID(), m.sent().Format("20060102-150405"), m.ID)
+	addFile(out, folder+"headers.txt", headersFile(m))
+	addFile(out, folder+"body.txt", []byte(m.Body))
+	for _, file := range m.Files {
+		addFile(out, folder+"attachments/"+file.Name, file.Data)
+	}
+	out.WriteString("\n")
+	return out.Bytes(), nil
+}
+
+// commitSubject shields a leading [tag] or Re:, which git am would strip.
+func commitSubject(subject string) string {
+	subject = strings.Join(strings.Fields(readable(subject)), " ")
+	if subject == "" || subject[0] == '[' || subject[0] == ':' || strings.HasPrefix(strings.ToLower(subject), "re:") {
+		return "Mail: " + subject
+	}
+	return subject
+}
+
+func headersFile(m Message) []byte {
+	var text []byte
+	for _, header := range (format.Trailers{}).
+		With("Message", string(m.ID)).
+		With("In-Reply-To", string(m.Parent)).
+		With("From", m.From).
+		With("To", strings.Join(m.To, ", ")).
+		With("Cc", strings.Join(m.Cc, ", ")).
+		With("Channel", m.Trailers.Get(format.KeyChannel)).
+		With("Date", m.sent().Format(time.RFC3339)).
+		With("Subject", m.Subject).
+		With("Kind", m.Trailers.Get(format.KeyKind)).
+		With("Branch", m.Trailers.Get(format.KeyBranch)).
+		With("Head", m.Trailers.Get(format.KeyHead)) {
+		text = fmt.Appendf(text, "%s: %s\n", header.Key, header.Value)
+	}
+	return text
+}
+
+// PatchName gives the file name of the numbered patch with that subject.
+func PatchName(number int, subject string) string {
+	words := strings.FieldsFunc(subject, func(c rune) bool {
+		return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9')
+	})
+	return strings.TrimRight(fmt.Sprintf("%04d-%.52s", number, strings.Join(words, "-")), "-") + ".patch"
+}
