@@ -117,10 +117,11 @@ func (c *catFile) readAnswer(object *Object) error {
 	if len(fields) == 2 {
 		return nil
 	}
-	size, err := strconv.ParseInt(fields[2], 10, 64)
+	unsigned, err := strconv.ParseUint(fields[2], 10, 62)
 	if err != nil {
 		return err
 	}
+	size := int64(unsigned)
 	if c.withData {
 		data, err := readSized(c.out, size+1)
 		if err != nil {

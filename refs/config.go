@@ -24,17 +24,25 @@ func (r *Repo) Config() []Setting {
 	})
 }
 
+// gitSettings are the keys of git's own that matter here, extensions aside.
+var gitSettings = []string{"core.sharedrepository", "maintenance.auto", "gc.auto"}
+
 func (r *Repo) configValue(key string) string {
+	value, _ := r.lookUpConfig(key)
+	return value
+}
+
+func (r *Repo) lookUpConfig(key string) (value string, set bool) {
 	for _, s := range slices.Backward(r.where.Settings) {
 		if s.Key == key {
-			return s.Value
+			return s.Value, true
 		}
 	}
-	return ""
+	return "", false
 }
 
 func isFalse(value string) bool {
-	return slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(value))
+	return slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(value))
 }
 
 func (r *Repo) usesReftable() bool {
@@ -43,7 +51,7 @@ func (r *Repo) usesReftable() bool {
 
 func (r *Repo) isShared() bool {
 	value := r.configValue("core.sharedrepository")
-	return value != "" && value != "umask" && !isFalse(value)
+	return value != "umask" && !isFalse(value)
 }
 
 // suitsInProcess reports whether this is the kind of repository whose files
@@ -58,7 +66,7 @@ func (r *Repo) suitsInProcess() bool {
 			return false
 		}
 	}
-	return !r.isShared() && objectDirOverride() == ""
+	return r.where.ObjectFormat == "sha1" && !r.isShared() && objectDirOverride() == ""
 }
 
 // askConfig gives the settings that matter here, and every file that was or
@@ -68,6 +76,11 @@ func askConfig(ctx context.Context, where location, section string) (settings []
 	if err != nil {
 		return nil, nil, err
 	}
+	settings, sources = parseConfig(out, where, section)
+	return settings, sources, nil
+}
+
+func parseConfig(out []byte, where location, section string) (settings []Setting, sources []string) {
 	sources = usualConfigFiles(where)
 	for row := range slices.Chunk(strings.Split(string(out), "\x00"), 3) {
 		if len(row) < 3 {
@@ -79,29 +92,31 @@ func askConfig(ctx context.Context, where location, section string) (settings []
 		}
 		file, fromFile := strings.CutPrefix(row[1], "file:")
 		if fromFile {
-			sources = append(sources, resolvePath(where.GitDir, file))
+			file = configPath(where.GitDir+"/", file)
+			sources = append(sources, file)
 		}
 		switch {
 		case key == "include.path", strings.HasPrefix(key, "includeif."):
-			sources = append(sources, resolvePath(filepath.Dir(file), value))
+			dir, _ := filepath.Split(file)
+			sources = append(sources, configPath(dir, value))
 			if strings.HasPrefix(key, "includeif.onbranch:") {
 				sources = append(sources, filepath.Join(where.GitDir, "HEAD"), filepath.Join(where.GitDir, "reftable", "tables.list"))
 			}
-		case strings.HasPrefix(key, section+"."), key == "core.sharedrepository", key == "maintenance.auto",
+		case strings.HasPrefix(key, section+"."), slices.Contains(gitSettings, key),
 			strings.HasPrefix(key, "extensions.") && row[0] == "local":
 			settings = append(settings, Setting{Key: key, Value: value, Scope: row[0]})
 		}
 	}
 	slices.Sort(sources)
-	return settings, slices.Compact(sources), nil
+	return settings, slices.Compact(sources)
 }
 
 func usualConfigFiles(where location) []string {
 	files := []string{
 		filepath.Join(where.CommonDir, "config"),
 		filepath.Join(where.GitDir, "config.worktree"),
-		resolvePath("", "~/.gitconfig"),
-		resolvePath("", "~/.config/git/config"),
+		configPath("", "~/.gitconfig"),
+		configPath("", "~/.config/git/config"),
 		"/etc/gitconfig",
 	}
 	if dir := os.Getenv("XDG_CONFIG_HOME"); dir != "" {
@@ -115,13 +130,14 @@ func usualConfigFiles(where location) []string {
 	return files
 }
 
-// resolvePath reads a path as git does in its own files.
-func resolvePath(base, path string) string {
+// configPath reads a path as git does in its config; dir ends in a separator.
+// It does not clean the path: after a symbolic link, ".." is for the system to resolve.
+func configPath(dir, path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return filepath.Join(os.Getenv("HOME"), rest)
+		return os.Getenv("HOME") + "/" + rest
 	}
 	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
+		return path
 	}
-	return filepath.Join(base, path)
+	return dir + path
 }

@@ -19,7 +19,7 @@ var (
 	ErrUnconfirmed = errors.New("the write took effect but could not be confirmed on disk")
 
 	// errRefChanged means that something outside this package moved a ref
-	// during an update, which is then worked out afresh.
+	// before the update moved any. The update is then worked out afresh.
 	errRefChanged = errors.New("a ref was moved by another program")
 )
 

@@ -2,8 +2,10 @@ package refs
 
 import (
 	"errors"
+	"io"
 	"os"
 	"runtime"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -18,9 +20,24 @@ func together(jobs []func() error) error {
 	return group.Wait()
 }
 
+// openFile is [os.OpenFile] in two system calls instead of six. O_NONBLOCK means
+// nothing for a file on disk, and keeps Go from setting and clearing it.
+func openFile(path string, flags int, mode os.FileMode) (*os.File, error) {
+	return os.OpenFile(path, flags|syscall.O_NONBLOCK, mode)
+}
+
+func readFile(path string) ([]byte, error) {
+	file, err := openFile(path, os.O_RDONLY, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(file)
+}
+
 // writeFlushed makes a file that must not exist yet.
 func writeFlushed(path string, data []byte, mode os.FileMode) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	file, err := openFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
@@ -30,25 +47,30 @@ func writeFlushed(path string, data []byte, mode os.FileMode) error {
 	return errors.Join(err, file.Close())
 }
 
-// flushDir makes the names in a folder durable. Windows has no such call.
-func flushDir(path string) error {
+// flush makes durable a file's content, or the names in a folder. Windows
+// flushes only what is open for writing, and some file systems flush no folders.
+func flush(path string) error {
 	if runtime.GOOS == "windows" {
 		return nil
 	}
-	dir, err := os.Open(path)
+	file, err := openFile(path, os.O_RDONLY, 0)
 	if err != nil {
 		return err
 	}
-	return errors.Join(dir.Sync(), dir.Close())
+	defer file.Close()
+	if err := file.Sync(); !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	return nil
 }
 
-// flushDirs passes over a folder that is gone: git removes an object folder
-// once it has packed what was in it.
-func flushDirs(dirs map[string]bool) error {
+// flushAll passes over what is gone: git removes loose objects, and then their
+// folders, once it has packed them.
+func flushAll(paths map[string]bool) error {
 	var jobs []func() error
-	for dir := range dirs {
+	for path := range paths {
 		jobs = append(jobs, func() error {
-			if err := flushDir(dir); !errors.Is(err, os.ErrNotExist) {
+			if err := flush(path); !errors.Is(err, os.ErrNotExist) {
 				return err
 			}
 			return nil

@@ -16,6 +16,7 @@ import (
 // and git flushes neither loose objects nor refs unless told to.
 var pinnedConfig = []string{
 	"core.hooksPath=" + os.DevNull,
+	"hook.reference-transaction.enabled=false",
 	"core.logAllRefUpdates=false",
 	"core.fsync=objects,pack-metadata,reference",
 	"core.fsyncMethod=fsync",
@@ -42,10 +43,11 @@ var pinnedEnv = []string{
 }
 
 // locatingEnv tells git where a repository's parts are. Git sets these for its
-// hooks; commands built here name the repository themselves.
+// hooks; commands built here name the repository themselves. GIT_CONFIG would
+// hide the repository's own settings, its format among them, from `git config`.
 var locatingEnv = []string{
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_NAMESPACE", "GIT_PREFIX",
-	"GIT_OBJECT_DIRECTORY", "GIT_QUARANTINE_PATH",
+	"GIT_OBJECT_DIRECTORY", "GIT_QUARANTINE_PATH", "GIT_CONFIG",
 }
 
 // objectDirOverride is the object folder that the environment names. A push's

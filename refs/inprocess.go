@@ -29,12 +29,9 @@ func (r *Repo) stagedRefPath(i int) string {
 
 func (b *inProcess) stage(ctx context.Context, w *write) error {
 	r := b.repo
-	if err := r.makeDir(r.refsDir()); err != nil {
-		return err
-	}
 	jobs := []func() error{w.intent.flush}
 	for i, m := range w.moves {
-		jobs = append(jobs, func() error { return stageRef(r.stagedRefPath(i), m.New) })
+		jobs = append(jobs, func() error { return r.stageRef(r.stagedRefPath(i), m.New) })
 	}
 	if needsPack(w.objects) {
 		if err := together(jobs); err != nil {
@@ -45,15 +42,21 @@ func (b *inProcess) stage(ctx context.Context, w *write) error {
 	return r.storeLoose(w.objects, jobs)
 }
 
-func stageRef(path string, id ID) error {
+func (r *Repo) stageRef(path string, id ID) error {
 	err := writeFlushed(path, []byte(id+"\n"), 0o666)
-	// A leftover may be a link to a live ref, so it is never written to.
-	if errors.Is(err, os.ErrExist) {
-		if err = os.Remove(path); err == nil {
-			err = writeFlushed(path, []byte(id+"\n"), 0o666)
-		}
+	switch {
+	case errors.Is(err, os.ErrExist):
+		// A leftover may be a link to a live ref, so it is never written to.
+		err = os.Remove(path)
+	case errors.Is(err, os.ErrNotExist):
+		err = r.makeDir(r.refsDir())
+	default:
+		return err
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return writeFlushed(path, []byte(id+"\n"), 0o666)
 }
 
 // publish takes every ref's lock, checks the old values, and only then renames
@@ -75,17 +78,19 @@ func (b *inProcess) publish(ctx context.Context, w *write) error {
 		return err
 	}
 	for _, m := range w.moves {
-		if err := os.Rename(r.refPath(m.Name)+".lock", r.refPath(m.Name)); err != nil {
+		if err := r.renameRefLock(m); err != nil {
 			return err
 		}
 	}
-	return flushDir(r.refsDir())
+	return flush(r.refsDir())
 }
 
 // publishThroughGit serves deletions, which may rewrite packed-refs, and file
 // systems that have no hard links.
 func (b *inProcess) publishThroughGit(ctx context.Context, w *write) error {
-	b.repo.removeRefLocks(&intent{Moves: w.moves})
+	if err := b.repo.removeRefLocks(w.moves); err != nil {
+		return err
+	}
 	return (&plumbing{repo: b.repo}).publish(ctx, w)
 }
 
@@ -93,7 +98,7 @@ func (b *inProcess) lockRef(staged string, m move) error {
 	lock := b.repo.refPath(m.Name) + ".lock"
 	for deadline := time.Now().Add(refLockPatience); ; time.Sleep(time.Millisecond) {
 		switch err := os.Link(staged, lock); {
-		case err == nil, b.repo.ownsRefLock(m):
+		case err == nil:
 			return os.Remove(staged)
 		case !errors.Is(err, os.ErrExist):
 			return err
@@ -103,8 +108,12 @@ func (b *inProcess) lockRef(staged string, m move) error {
 	}
 }
 
+func (r *Repo) renameRefLock(m move) error {
+	return os.Rename(r.refPath(m.Name)+".lock", r.refPath(m.Name))
+}
+
 func (r *Repo) checkUnmoved(ctx context.Context, moves []move) error {
-	now, err := r.backend.readRefs(ctx, (&intent{Moves: moves}).names())
+	now, err := r.backend.readRefs(ctx, movedNames(moves))
 	if err == nil && slices.ContainsFunc(moves, func(m move) bool { return now[m.Name] != m.Old }) {
 		return errRefChanged
 	}
@@ -149,7 +158,7 @@ func (b *inProcess) readRefs(_ context.Context, names []string) (map[string]ID, 
 }
 
 func readLooseRef(path string) (ID, error) {
-	text, err := os.ReadFile(path)
+	text, err := readFile(path)
 	switch id := ID(strings.TrimSpace(string(text))); {
 	case errors.Is(err, os.ErrNotExist):
 		return "", nil
@@ -178,7 +187,7 @@ func directRefs(refs map[string]ID) map[string]ID {
 
 func (b *inProcess) head(ctx context.Context) (branch string, commit ID) {
 	r := b.repo
-	text, _ := os.ReadFile(filepath.Join(r.GitDir(), "HEAD"))
+	text, _ := readFile(filepath.Join(r.GitDir(), "HEAD"))
 	value := strings.TrimSpace(string(text))
 	if ID(value).Valid() {
 		return "", ID(value)

@@ -2,9 +2,11 @@ package refs
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -19,42 +21,78 @@ const (
 	stateRetired = "retired"
 	headerFormat = "%s %08x %010d\n"
 	headerSize   = len(statePending) + 1 + 8 + 1 + 10 + 1
-
-	smallObject = 16 << 10
+	// intentBlock is the most that the file keeps between writes.
+	intentBlock = 4096
 )
 
 // intent is what a later process needs to finish a write, or to see it whole.
 type intent struct {
+	// Nonce makes the header differ even between two equal writes.
+	Nonce uint32
 	Moves []move
-	// Objects are copies of the write's small objects, because gc may prune
-	// those that only the refs yet to move would reach.
+	// Objects are copies of those of the write's objects that gc could prune
+	// while only some of its refs have moved.
 	Objects []Object `json:",omitempty"`
 	// Packed says that the objects are in a pack, which a .keep file protects instead.
 	Packed bool `json:",omitempty"`
 }
 
 func newIntent(w *write) *intent {
-	record := &intent{Moves: w.moves, Packed: needsPack(w.objects)}
+	record := &intent{Nonce: rand.Uint32(), Moves: w.moves, Packed: needsPack(w.objects)}
 	if len(w.moves) > 1 && !record.Packed {
-		record.Objects = slices.DeleteFunc(slices.Clone(w.objects), func(o Object) bool { return o.Size > smallObject })
+		record.Objects = exposed(w.objects, w.moves)
 	}
 	return record
 }
 
-func (in *intent) names() []string {
-	names := make([]string, len(in.Moves))
-	for i, m := range in.Moves {
-		names[i] = m.Name
+// exposed lists the objects that not every move reaches.
+func exposed(objects []Object, moves []move) []Object {
+	links := make(map[ID][]ID, len(objects))
+	for _, object := range objects {
+		links[object.ID] = object.links()
 	}
-	return names
+	reachedBy := map[ID]int{}
+	for _, m := range moves {
+		seen := map[ID]bool{}
+		for queue := []ID{m.New}; len(queue) > 0; queue = queue[1:] {
+			if id := queue[0]; !seen[id] {
+				seen[id], queue = true, append(queue, links[id]...)
+				reachedBy[id]++
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(objects), func(o Object) bool { return reachedBy[o.ID] == len(moves) })
 }
 
-// tookEffect reports whether any ref has moved, which commits the whole write.
-func (in *intent) tookEffect(now map[string]ID) bool {
-	return slices.ContainsFunc(in.Moves, func(m move) bool { return now[m.Name] == m.New })
+// links lists the objects that o names.
+func (o Object) links() []ID {
+	if o.Kind == KindCommit {
+		commit, _ := ParseCommit(o.Data)
+		return append(commit.Parents, commit.Tree)
+	}
+	var ids []ID
+	if o.Kind == KindTree {
+		entries, _ := ParseTree(o)
+		for _, entry := range entries {
+			ids = append(ids, entry.ID)
+		}
+	}
+	return ids
 }
 
-type intentFile struct{ file *os.File }
+// isSound reports whether acting on the record would stay inside the store.
+func (in *intent) isSound() bool {
+	badID := func(id ID) bool { return id != "" && !id.Valid() }
+	return len(in.Moves) > 0 && checkNames(movedNames(in.Moves)) == nil &&
+		!slices.ContainsFunc(in.Moves, func(m move) bool { return badID(m.Old) || badID(m.New) }) &&
+		!slices.ContainsFunc(in.Objects, func(o Object) bool { return !o.ID.Valid() })
+}
+
+type intentFile struct {
+	file *os.File
+	// used is the size of the record, if this process wrote it.
+	used int
+}
 
 func (r *Repo) openIntent() (*intentFile, error) {
 	file, err := r.openState(r.StatePath(intentName))
@@ -67,6 +105,7 @@ func (f *intentFile) write(record *intent) error {
 		return err
 	}
 	header := fmt.Appendf(nil, headerFormat, statePending, crc32.ChecksumIEEE(body), len(body))
+	f.used = headerSize + len(body)
 	_, err = f.file.WriteAt(append(header, body...), 0)
 	return err
 }
@@ -75,46 +114,55 @@ func (f *intentFile) flush() error { return f.file.Sync() }
 
 func (f *intentFile) close() { _ = f.file.Close() }
 
-// read gives the header, which differs from one write to the next, and the
-// record if it is whole and still pending.
-func (f *intentFile) read() (header string, pending *intent) {
+func (f *intentFile) read() (header string, pending *intent, err error) { return readIntent(f.file) }
+
+// readIntent gives the header, which differs from one write to the next, and
+// the record if it is whole and still pending.
+func readIntent(file io.ReaderAt) (header string, pending *intent, err error) {
 	buffer := make([]byte, headerSize)
-	n, _ := f.file.ReadAt(buffer, 0)
+	n, err := file.ReadAt(buffer, 0)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return "", nil, err
+	}
 	header = string(buffer[:n])
 	if !strings.HasPrefix(header, statePending) {
-		return header, nil
+		return header, nil, nil
 	}
 	var sum uint32
-	var length int64
+	var length uint64
 	if _, err := fmt.Sscanf(header, statePending+" %x %d", &sum, &length); err != nil {
-		return header, nil
+		return header, nil, nil
 	}
-	body, err := io.ReadAll(io.NewSectionReader(f.file, int64(headerSize), length))
-	if err != nil || crc32.ChecksumIEEE(body) != sum || json.Unmarshal(body, &pending) != nil || pending == nil || checkNames(pending.names()) != nil {
-		return header, nil
+	body, err := io.ReadAll(io.NewSectionReader(file, int64(headerSize), int64(length)))
+	pending = &intent{}
+	if err != nil || crc32.ChecksumIEEE(body) != sum || json.Unmarshal(body, pending) != nil || !pending.isSound() {
+		return header, nil, err
 	}
-	return header, pending
+	return header, pending, nil
 }
 
 // peekIntent reads the intent file without the lock.
-func (r *Repo) peekIntent() (header string, pending *intent) {
-	file, err := os.Open(r.StatePath(intentName))
-	if err != nil {
-		return "", nil
+func (r *Repo) peekIntent() (header string, pending *intent, err error) {
+	file, err := openFile(r.StatePath(intentName), os.O_RDONLY, 0)
+	if errors.Is(err, os.ErrNotExist) {
+		return "", nil, nil
+	} else if err != nil {
+		return "", nil, err
 	}
-	f := intentFile{file: file}
-	defer f.close()
-	return f.read()
+	defer file.Close()
+	return readIntent(file)
 }
 
-// retire ends a write. It needs no flush and may fail: finishing a finished
-// write changes nothing.
+// retire ends a write and erases its record, which may hold copies of objects.
+// It needs no flush and may fail: finishing a finished write changes nothing.
 func (r *Repo) retire(f *intentFile, record *intent) {
 	if record.Packed {
 		r.releasePacks()
 	}
-	if _, err := f.file.WriteAt([]byte(stateRetired), 0); err == nil {
-		_ = f.file.Truncate(int64(headerSize))
+	blank := make([]byte, intentBlock)
+	copy(blank, fmt.Sprintf(headerFormat, stateRetired, record.Nonce, 0))
+	if _, err := f.file.WriteAt(blank, 0); err == nil && (f.used == 0 || f.used > intentBlock) {
+		_ = f.file.Truncate(intentBlock)
 	}
 }
 
@@ -124,7 +172,7 @@ func (r *Repo) fillFromIntent(objects []*Object) {
 	if len(objects) == 0 {
 		return
 	}
-	if _, pending := r.peekIntent(); pending != nil {
+	if _, pending, _ := r.peekIntent(); pending != nil {
 		for _, object := range objects {
 			if i := slices.IndexFunc(pending.Objects, func(o Object) bool { return o.ID == object.ID }); i >= 0 {
 				*object = pending.Objects[i]

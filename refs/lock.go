@@ -82,7 +82,7 @@ func acquire(ctx context.Context, file *os.File, patience time.Duration) error {
 }
 
 func busy(path string) error {
-	text, _ := os.ReadFile(path)
+	text, _ := readFile(path)
 	holder, _, _ := bytes.Cut(text, []byte("\n"))
 	if len(holder) == 0 {
 		holder = []byte("another process")

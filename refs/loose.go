@@ -2,13 +2,16 @@ package refs
 
 import (
 	"bytes"
+	"compress/zlib"
 	"crypto/rand"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
-	gitplumbing "github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/objfile"
 )
 
@@ -22,18 +25,22 @@ func (b *inProcess) readLoose(id ID, withData bool) (Object, bool) {
 
 // readLooseFile leaves a damaged object to git, which may have a packed copy.
 func readLooseFile(path string, id ID, withData bool) (Object, bool) {
-	file, err := os.Open(path)
+	file, err := openFile(path, os.O_RDONLY, 0)
 	if err != nil {
 		return Object{}, false
 	}
 	defer file.Close()
+	return decodeLoose(file, id, withData)
+}
+
+func decodeLoose(file io.Reader, id ID, withData bool) (Object, bool) {
 	reader, err := objfile.NewReader(file)
 	if err != nil {
 		return Object{}, false
 	}
 	defer reader.Close()
 	kind, size, err := reader.Header()
-	if err != nil {
+	if err != nil || size < 0 {
 		return Object{}, false
 	}
 	object := Object{ID: id, Kind: Kind(kind.String()), Size: size}
@@ -44,18 +51,29 @@ func readLooseFile(path string, id ID, withData bool) (Object, bool) {
 	return object, err == nil && ID(reader.Hash().String()) == id
 }
 
-func encodeLoose(object Object) ([]byte, error) {
-	kind, err := gitplumbing.ParseObjectType(string(object.Kind))
-	if err != nil {
-		return nil, err
+// oneBlock is the size up to which compressing an object saves no disk space.
+const oneBlock = 4000
+
+// looseEncoder keeps a zlib writer for each level, since making one costs more
+// than using it.
+type looseEncoder map[int]*zlib.Writer
+
+func (e looseEncoder) encode(object Object) []byte {
+	level := zlib.BestSpeed
+	if object.Size <= oneBlock {
+		level = zlib.NoCompression
+	}
+	// Neither these levels nor writing to memory can fail.
+	if e[level] == nil {
+		e[level], _ = zlib.NewWriterLevel(nil, level)
 	}
 	var buffer bytes.Buffer
-	writer := objfile.NewWriter(&buffer)
-	if err = writer.WriteHeader(kind, object.Size); err == nil {
-		_, err = writer.Write(object.Data)
-	}
-	err = errors.Join(err, writer.Close())
-	return buffer.Bytes(), err
+	writer := e[level]
+	writer.Reset(&buffer)
+	_, _ = fmt.Fprintf(writer, "%s %d\x00", object.Kind, object.Size)
+	_, _ = writer.Write(object.Data)
+	_ = writer.Close()
+	return buffer.Bytes()
 }
 
 // storeLoose makes objects durable in two rounds of flushes, the first shared
@@ -68,21 +86,21 @@ func (r *Repo) storeLoose(objects []Object, jobs []func() error) error {
 			_ = os.Remove(temp)
 		}
 	}()
-	dirs := map[string]bool{}
+	dirs, encoder := map[string]bool{}, looseEncoder{}
+	var madeDir atomic.Bool
 	for _, object := range objects {
 		path := r.loosePath(object.ID)
 		dirs[filepath.Dir(path)] = true
 		if freshen(path, object.ID) {
+			// Whoever wrote it may not have flushed it.
+			jobs = append(jobs, func() error { return flushAll(map[string]bool{path: true}) })
 			continue
 		}
-		data, err := encodeLoose(object)
-		if err != nil {
-			return err
-		}
+		data := encoder.encode(object)
 		// gc removes stale files of this name.
 		temp := filepath.Join(filepath.Dir(path), "tmp_obj_"+rand.Text()[:8])
 		temps[temp] = path
-		jobs = append(jobs, func() error { return r.writeObjectFile(temp, data) })
+		jobs = append(jobs, func() error { return writeObjectFile(temp, data, &madeDir) })
 	}
 	if err := together(jobs); err != nil {
 		return err
@@ -93,31 +111,27 @@ func (r *Repo) storeLoose(objects []Object, jobs []func() error) error {
 		}
 		delete(temps, temp)
 	}
-	return flushDirs(dirs)
+	if madeDir.Load() {
+		dirs[r.objectsDir()] = true
+	}
+	return flushAll(dirs)
 }
 
-// freshen reports whether a sound copy of the object is at path, and if so
-// renews its time, so that gc does not prune what is about to be reachable, and
-// flushes it, which git may not have done.
+// freshen reports whether a sound copy of the object is at path, and renews its
+// time, so that gc does not prune what is about to be reachable.
 func freshen(path string, id ID) bool {
-	if _, ok := readLooseFile(path, id, true); !ok {
-		return false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	return file.Sync() == nil && os.Chtimes(path, time.Time{}, time.Now()) == nil
+	_, sound := readLooseFile(path, id, true)
+	return sound && os.Chtimes(path, time.Time{}, time.Now()) == nil
 }
 
 // writeObjectFile makes the file's folder as often as a repack removes it.
-func (r *Repo) writeObjectFile(path string, data []byte) (err error) {
+func writeObjectFile(path string, data []byte, madeDir *atomic.Bool) (err error) {
 	for range 10 {
 		if err = writeFlushed(path, data, 0o444); !errors.Is(err, os.ErrNotExist) {
 			break
 		}
-		if err := r.makeDir(filepath.Dir(path)); err != nil {
+		madeDir.Store(true)
+		if err := os.Mkdir(filepath.Dir(path), 0o777); err != nil && !errors.Is(err, os.ErrExist) {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package refs
 import (
 	"context"
 	"slices"
+	"strconv"
 )
 
 // maybeMaintain asks git now and then whether the repository needs packing, as
@@ -13,12 +14,22 @@ func (r *Repo) maybeMaintain(stored []Object) {
 	if !sampled && !needsPack(stored) {
 		return
 	}
-	if isFalse(r.configValue("maintenance.auto")) || checkWritable(r.CommonDir()) != nil {
+	if !r.wantsMaintenance() || checkWritable(r.CommonDir()) != nil {
 		return
 	}
-	cmd := gitCommand(context.Background(), r.CommonDir(), "maintenance", "run", "--auto", "--quiet")
+	cmd := r.Porcelain(context.Background(), "maintenance", "run", "--auto", "--quiet")
 	detach(cmd, nil)
 	if cmd.Start() == nil {
 		go func() { _ = cmd.Wait() }()
 	}
+}
+
+// wantsMaintenance reads the settings that git's commands check before they ask.
+// `git maintenance run --auto` itself does not, and its newer tasks ignore gc.auto.
+func (r *Repo) wantsMaintenance() bool {
+	if value, set := r.lookUpConfig("maintenance.auto"); set {
+		return !isFalse(value)
+	}
+	threshold, err := strconv.Atoi(r.configValue("gc.auto"))
+	return err != nil || threshold > 0
 }

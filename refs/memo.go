@@ -40,7 +40,7 @@ func findMemo(dir string, options Options) memo {
 	if err != nil {
 		return memo{}
 	}
-	var key []string
+	key := slices.Clone(gitSettings)
 	for _, variable := range os.Environ() {
 		switch name, _, _ := strings.Cut(variable, "="); {
 		case name == "GIT_DIR", name == "GIT_WORK_TREE", name == "GIT_COMMON_DIR":
@@ -76,14 +76,21 @@ func guessLocation(dir string) (location, bool) {
 		dir = parent
 	}
 	guess := location{WorkTree: dir, GitDir: filepath.Join(dir, ".git")}
-	if text, err := os.ReadFile(guess.GitDir); err == nil {
+	if text, err := readFile(guess.GitDir); err == nil {
 		guess.GitDir = resolvePath(dir, strings.TrimSpace(strings.TrimPrefix(string(text), "gitdir:")))
 	}
 	guess.CommonDir = guess.GitDir
-	if text, err := os.ReadFile(filepath.Join(guess.GitDir, "commondir")); err == nil {
+	if text, err := readFile(filepath.Join(guess.GitDir, "commondir")); err == nil {
 		guess.CommonDir = resolvePath(guess.GitDir, strings.TrimSpace(string(text)))
 	}
 	return guess, isOwn(dir) && isOwn(guess.GitDir) && exists(filepath.Join(guess.GitDir, "HEAD"))
+}
+
+func resolvePath(base, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(base, path)
 }
 
 func (m memo) agrees(where location) bool {
@@ -91,7 +98,7 @@ func (m memo) agrees(where location) bool {
 }
 
 func (m memo) recall() (location, bool) {
-	text, err := os.ReadFile(m.path)
+	text, err := readFile(m.path)
 	var content memoContent
 	if err != nil || !isOwn(m.path) || json.Unmarshal(text, &content) != nil || !m.agrees(content.Location) || len(content.Stamps) == 0 {
 		return location{}, false
@@ -112,6 +119,10 @@ func (m memo) remember(where location, sources []string, asked time.Time) {
 	content := memoContent{Location: where, Stamps: map[string]string{}}
 	for _, file := range sources {
 		state, changed := stamp(file)
+		if changed.Nanosecond() == 0 {
+			// Some file systems count in whole seconds, or in twos.
+			changed = changed.Add(2 * time.Second)
+		}
 		if changed.After(asked.Add(-stampSlack)) {
 			return
 		}
@@ -127,7 +138,7 @@ func (m memo) forgetOld() {
 	dir := filepath.Dir(m.path)
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if isMemo, _ := filepath.Match(memoPattern, entry.Name()); isMemo {
+		if isMemo, _ := filepath.Match(memoPattern+"*", entry.Name()); isMemo {
 			if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > memoLifetime {
 				_ = os.Remove(filepath.Join(dir, entry.Name()))
 			}

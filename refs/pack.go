@@ -67,7 +67,7 @@ func (r *Repo) storePack(ctx context.Context, w *write) error {
 	if err := r.feedPack(ctx, w, "index-pack", "--stdin", "--keep="+r.keepNote()); err != nil {
 		return err
 	}
-	return flushDir(filepath.Join(r.objectsDir(), "pack"))
+	return flush(filepath.Join(r.objectsDir(), "pack"))
 }
 
 func (r *Repo) releasePacks() {

@@ -13,7 +13,7 @@ import (
 // of their names. In a sorted file, which is what git writes, it reads only a
 // few pages however many other refs there are.
 func readPackedRefs(commonDir, prefix string) (map[string]ID, error) {
-	file, err := os.Open(filepath.Join(commonDir, "packed-refs"))
+	file, err := openFile(filepath.Join(commonDir, "packed-refs"), os.O_RDONLY, 0)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -42,7 +41,7 @@ func (b *plumbing) list(ctx context.Context) (map[string]ID, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	r := b.repo
-	tables, _ := os.ReadFile(filepath.Join(r.CommonDir(), "reftable", "tables.list"))
+	tables, _ := readFile(b.tablesPath())
 	if len(tables) > 0 && bytes.Equal(tables, b.tables) {
 		return maps.Clone(b.listed), nil
 	}
@@ -50,17 +49,26 @@ func (b *plumbing) list(ctx context.Context) (map[string]ID, error) {
 	if err != nil {
 		return nil, err
 	}
+	b.listed, b.tables = parseRefList(string(out), r.RefName("")), tables
+	return maps.Clone(b.listed), nil
+}
+
+func parseRefList(out, prefix string) map[string]ID {
 	listed := map[string]ID{}
-	for line := range strings.Lines(string(out)) {
-		switch fields := strings.Fields(strings.TrimPrefix(line, r.RefName(""))); len(fields) {
+	for line := range strings.Lines(out) {
+		// Names may hold any space but ASCII's.
+		switch fields := strings.Split(strings.TrimRight(strings.TrimPrefix(line, prefix), " \n"), " "); len(fields) {
 		case 2:
 			listed[fields[0]] = ID(fields[1])
 		case 3:
 			listed[fields[0]] = NotAnID
 		}
 	}
-	b.listed, b.tables = directRefs(listed), tables
-	return maps.Clone(b.listed), nil
+	return directRefs(listed)
+}
+
+func (b *plumbing) tablesPath() string {
+	return filepath.Join(b.repo.CommonDir(), "reftable", "tables.list")
 }
 
 func (b *plumbing) head(ctx context.Context) (branch string, commit ID) {
@@ -86,14 +94,19 @@ func (b *plumbing) stage(ctx context.Context, w *write) error {
 	if needsPack(w.objects) {
 		return r.storePack(ctx, w)
 	}
+	unflushed := map[string]bool{r.objectsDir(): true}
+	for _, object := range w.objects {
+		path := r.loosePath(object.ID)
+		unflushed[filepath.Dir(path)] = true
+		// Git keeps a copy that is already there, which its writer may not have flushed.
+		if exists(path) {
+			unflushed[path] = true
+		}
+	}
 	if err := r.feedPack(ctx, w, "unpack-objects", "-q"); err != nil {
 		return err
 	}
-	dirs := map[string]bool{r.objectsDir(): true}
-	for _, object := range w.objects {
-		dirs[filepath.Dir(r.loosePath(object.ID))] = true
-	}
-	return flushDirs(dirs)
+	return flushAll(unflushed)
 }
 
 // CheckWritable gives [ErrReadOnly] if one of [Repo.WritableDirs] cannot be
@@ -110,32 +123,60 @@ func (r *Repo) CheckWritable() error {
 	return nil
 }
 
+// publish tries more than once, because git refuses now and then while `git
+// pack-refs` runs. Git can also fail after it has moved some refs, or all.
 func (b *plumbing) publish(ctx context.Context, w *write) error {
-	r := b.repo
-	dirs := map[string]bool{r.refsDir(): true, filepath.Dir(r.refsDir()): true}
-	script := "start\n"
-	for _, m := range w.moves {
-		switch name := r.RefName(m.Name); {
+	for tries, moves := 1, w.moves; len(moves) > 0; tries++ {
+		refusal := b.updateRefs(ctx, w.lock, b.script(moves))
+		if refusal == nil {
+			break
+		}
+		now, err := b.readRefs(ctx, movedNames(w.moves))
+		if err != nil {
+			return errors.Join(refusal, err)
+		}
+		moves = slices.DeleteFunc(slices.Clone(w.moves), func(m move) bool { return now[m.Name] == m.New })
+		changed := slices.ContainsFunc(moves, func(m move) bool { return now[m.Name] != m.Old })
+		if changed && len(moves) == len(w.moves) {
+			return errRefChanged
+		}
+		var busy *BusyError
+		if refusal = b.explain(refusal); changed || errors.As(refusal, &busy) || tries == 3 {
+			return refusal
+		}
+	}
+	return flushAll(b.changedDirs(w.moves))
+}
+
+func (b *plumbing) script(moves []move) string {
+	var script strings.Builder
+	for _, m := range moves {
+		switch name := b.repo.RefName(m.Name); {
 		case m.Old == "":
-			script += fmt.Sprintf("create %s %s\n", name, m.New)
+			fmt.Fprintf(&script, "create %s %s\n", name, m.New)
 		case m.New == "":
-			script += fmt.Sprintf("delete %s %s\n", name, m.Old)
-			dirs[r.CommonDir()] = true
+			fmt.Fprintf(&script, "delete %s %s\n", name, m.Old)
 		default:
-			script += fmt.Sprintf("update %s %s %s\n", name, m.New, m.Old)
+			fmt.Fprintf(&script, "update %s %s %s\n", name, m.New, m.Old)
 		}
 	}
-	var err error
-	// Git refuses now and then while `git pack-refs` runs.
-	for range 3 {
-		if err = b.updateRefs(ctx, w.lock, script+"commit\n"); err == nil {
-			return flushDirs(dirs)
-		}
-		if moved := r.checkUnmoved(ctx, w.moves); moved != nil {
-			return errors.Join(moved, err)
+	return "start\n" + script.String() + "commit\n"
+}
+
+// changedDirs lists the folders that git changes for the moves, and does not flush.
+func (b *plumbing) changedDirs(moves []move) map[string]bool {
+	r := b.repo
+	dirs := map[string]bool{r.refsDir(): true}
+	for _, m := range moves {
+		switch {
+		case r.usesReftable():
+		case m.Old == "":
+			dirs[filepath.Dir(r.refsDir())] = true
+		case m.New == "":
+			dirs[r.CommonDir()] = true
 		}
 	}
-	return explainRefusal(err)
+	return dirs
 }
 
 // updateRefs runs a `git update-ref` that outlives us: it has its own session,
@@ -159,14 +200,17 @@ func (b *plumbing) updateRefs(ctx context.Context, lock *Lock, script string) er
 	return gitError(cmd, said, err)
 }
 
-// explainRefusal turns git's words into the errors that the in-process path gives.
-func explainRefusal(err error) error {
-	said := err.Error()
+// explain turns git's words into the errors that the in-process path gives.
+func (b *plumbing) explain(refusal error) error {
+	said := refusal.Error()
 	if held := regexp.MustCompile(`Unable to create '(.+\.lock)': File exists`).FindStringSubmatch(said); held != nil {
-		return &BusyError{Path: held[1]}
+		return &BusyError{Path: filepath.Clean(held[1])}
+	}
+	if lock := b.tablesPath() + ".lock"; strings.Contains(said, "cannot lock references") && exists(lock) {
+		return &BusyError{Path: lock}
 	}
 	if strings.Contains(said, "Read-only file system") || strings.Contains(said, "Permission denied") {
-		return fmt.Errorf("%w: %w", ErrReadOnly, err)
+		return fmt.Errorf("%w: %w", ErrReadOnly, refusal)
 	}
-	return err
+	return refusal
 }

@@ -33,44 +33,68 @@ func (r *Repo) snapshot(ctx context.Context, names []string) (map[string]ID, err
 				defer lock.Release()
 			}
 		}
-		header, pending := r.peekIntent()
+		header, pending, err := r.peekIntent()
+		if err != nil {
+			return nil, err
+		}
 		if pending != nil && attempt == 0 && r.tryRecover(ctx) {
 			continue
 		}
-		untouched := len(names) == 1 && (pending == nil || !slices.Contains(pending.names(), names[0]))
+		untouched := len(names) == 1 && (pending == nil || !slices.Contains(movedNames(pending.Moves), names[0]))
 		if untouched || r.usesReftable() {
 			return r.backend.readRefs(ctx, names)
 		}
 		found, err := r.readThrough(ctx, names, pending)
-		if after, _ := r.peekIntent(); err != nil || after == header {
+		if after, _, _ := r.peekIntent(); err != nil || after == header {
 			return found, err
 		}
 	}
 }
 
 // readThrough reads refs as they will be once the pending write is finished.
+// Names is nil, or one of the write's.
 func (r *Repo) readThrough(ctx context.Context, names []string, pending *intent) (map[string]ID, error) {
 	if pending == nil {
 		return r.backend.readRefs(ctx, names)
 	}
-	if names != nil {
-		names = pending.names()
+	found := map[string]ID{}
+	if names == nil {
+		var err error
+		if found, err = r.backend.readRefs(ctx, nil); err != nil {
+			return nil, err
+		}
 	}
-	found, err := r.backend.readRefs(ctx, names)
-	if err != nil || !pending.tookEffect(found) {
-		return found, err
-	}
-	// The writer may still be at work, turning locks into refs. Looking at the
-	// locks and then at the refs once more finds each move in one place or the other.
-	moves := r.outstanding(pending, found)
-	if found, err = r.backend.readRefs(ctx, names); err != nil {
+	// The write's refs are read by name: a listing can miss one as it is renamed.
+	moved, err := r.asFinished(ctx, pending.Moves)
+	if err != nil {
 		return nil, err
 	}
-	for _, m := range moves {
-		found[m.Name] = m.New
+	for _, m := range pending.Moves {
+		found[m.Name] = moved[m.Name]
 	}
 	maps.DeleteFunc(found, func(_ string, id ID) bool { return id == "" })
 	return found, nil
+}
+
+// asFinished gives the refs of a write: all moved if any has, and else none.
+func (r *Repo) asFinished(ctx context.Context, moves []move) (map[string]ID, error) {
+	now, err := r.backend.readRefs(ctx, movedNames(moves))
+	if err != nil || !tookEffect(moves, now) {
+		return now, err
+	}
+	// The writer may still be at work, turning locks into refs. Looking at the
+	// locks and then at the refs once more finds each move in one place or the other.
+	unmade, err := r.unmade(moves, now)
+	if err != nil {
+		return nil, err
+	}
+	if now, err = r.backend.readRefs(ctx, movedNames(moves)); err != nil {
+		return nil, err
+	}
+	for _, m := range unmade {
+		now[m.Name] = m.New
+	}
+	return now, nil
 }
 
 // checkNames refuses what is not a plain ref name directly in the namespace.

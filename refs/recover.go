@@ -2,14 +2,15 @@ package refs
 
 import (
 	"context"
+	"errors"
 	"os"
-	"strings"
+	"path/filepath"
 )
 
 // Unfinished reports whether a write is under way or was interrupted.
 func (r *Repo) Unfinished() bool {
-	_, pending := r.peekIntent()
-	return pending != nil
+	_, pending, err := r.peekIntent()
+	return pending != nil || err != nil
 }
 
 // Recover completes an interrupted write if any of its refs moved, and drops it
@@ -33,62 +34,103 @@ func (r *Repo) tryRecover(ctx context.Context) bool {
 // finish deals with the write that the intent file leaves pending, if any. It
 // may itself be interrupted at any point.
 func (r *Repo) finish(ctx context.Context, lock *Lock, file *intentFile) error {
-	_, record := file.read()
+	_, record, err := file.read()
 	if record == nil {
-		return nil
+		return err
 	}
 	ctx = context.WithoutCancel(ctx)
-	now, err := r.backend.readRefs(ctx, record.names())
+	moves, err := r.outstanding(ctx, record)
+	if err == nil && len(moves) > 0 {
+		err = r.rollForward(ctx, &write{lock: lock, intent: file, objects: record.Objects}, moves)
+	}
 	if err != nil {
 		return err
 	}
-	if record.tookEffect(now) {
-		if err := r.rollForward(ctx, &write{lock: lock, intent: file, objects: record.Objects, moves: r.outstanding(record, now)}); err != nil {
-			return err
-		}
+	return r.wrapUp(file, record)
+}
+
+// wrapUp ends a write that did not run its course. The intent stays pending
+// until the write's locks are gone for good: nothing else says whose they are.
+func (r *Repo) wrapUp(file *intentFile, record *intent) error {
+	if err := r.removeRefLocks(record.Moves); err != nil {
+		return err
 	}
-	r.removeRefLocks(record)
+	// The writer may have died between changing any of these and flushing it.
+	dirs := map[string]bool{r.CommonDir(): true, r.objectsDir(): true, r.refsDir(): true, filepath.Dir(r.refsDir()): true}
+	if err := flushAll(dirs); err != nil {
+		return err
+	}
 	r.retire(file, record)
 	return nil
 }
 
-func (r *Repo) rollForward(ctx context.Context, w *write) error {
-	if len(w.moves) == 0 {
-		return flushDirs(map[string]bool{r.refsDir(): true})
-	}
+// rollForward stores w's objects again and makes the moves. A lock of ours is
+// renamed into place, never given up: it may be all that tells a ref yet to be
+// created from one that was deleted.
+func (r *Repo) rollForward(ctx context.Context, w *write, moves []move) error {
 	if err := r.backend.stage(ctx, w); err != nil {
 		return err
 	}
-	var whole []move
-	for _, m := range w.moves {
-		ok, err := r.isConnected(ctx, m)
-		if err != nil {
-			return err
+	rest := &write{lock: w.lock, intent: w.intent}
+	for _, m := range moves {
+		connected, err := r.isConnected(ctx, m)
+		locked, lockErr := r.ownsRefLock(m)
+		switch {
+		case err != nil || lockErr != nil:
+			return errors.Join(err, lockErr)
+		case connected && locked:
+			if err := r.renameRefLock(m); err != nil {
+				return err
+			}
+		case connected:
+			rest.moves = append(rest.moves, m)
 		}
-		if ok {
-			whole = append(whole, m)
-		}
 	}
-	if len(whole) < len(w.moves) {
-		return r.rollForward(ctx, &write{lock: w.lock, intent: w.intent, moves: whole})
+	if len(rest.moves) == 0 {
+		return nil
 	}
-	if _, direct := r.backend.(*inProcess); !direct {
-		r.removeRefLocks(&intent{Moves: w.moves})
+	if err := r.backend.stage(ctx, rest); err != nil {
+		return err
 	}
-	return r.backend.publish(ctx, w)
+	return r.backend.publish(ctx, rest)
 }
 
-// outstanding lists the moves of a committed write that are still to be made.
-// It leaves out a ref that someone has since moved or deleted. A ref that was
-// to be created and is absent counts as deleted unless its lock is still there.
-func (r *Repo) outstanding(record *intent, now map[string]ID) []move {
-	var moves []move
-	for _, m := range record.Moves {
-		if now[m.Name] == m.Old && (m.Old != "" || r.ownsRefLock(m)) {
-			moves = append(moves, m)
+// outstanding lists the moves still to be made of a write that has taken
+// effect, and none of one that has not. It leaves out a ref that someone has
+// since moved or deleted.
+func (r *Repo) outstanding(ctx context.Context, record *intent) ([]move, error) {
+	now, err := r.backend.readRefs(ctx, movedNames(record.Moves))
+	if err != nil || !tookEffect(record.Moves, now) {
+		return nil, err
+	}
+	return r.unmade(record.Moves, now)
+}
+
+// unmade lists the moves whose refs are as they were. A ref that was to be
+// created is absent both before its move and after a person has deleted it. It
+// is yet to be made if its lock is still there, or if its turn never came and
+// the write's other locks have been cleared away too.
+func (r *Repo) unmade(moves []move, now map[string]ID) ([]move, error) {
+	locked, cleared, reached := make([]bool, len(moves)), false, 0
+	for i, m := range moves {
+		var err error
+		if locked[i], err = r.ownsRefLock(m); err != nil {
+			return nil, err
+		}
+		switch now[m.Name] {
+		case m.New:
+			reached = i
+		case m.Old:
+			cleared = cleared || m.Old != "" && m.New != "" && !locked[i]
 		}
 	}
-	return moves
+	var unmade []move
+	for i, m := range moves {
+		if now[m.Name] == m.Old && (m.Old != "" || locked[i] || cleared && i > reached) {
+			unmade = append(unmade, m)
+		}
+	}
+	return unmade, nil
 }
 
 // isConnected reports whether all that a move would make reachable is on disk.
@@ -101,26 +143,36 @@ func (r *Repo) isConnected(ctx context.Context, m move) (bool, error) {
 		args = append(args, "^"+string(m.Old))
 	}
 	cmd := r.Plumbing(ctx, append(args, "--")...)
-	_, err := Output(cmd)
-	if err != nil && (cmd.ProcessState == nil || !cmd.ProcessState.Exited()) {
-		return false, err
+	if _, err := Output(cmd); err == nil || cmd.ProcessState == nil || !cmd.ProcessState.Exited() {
+		return err == nil, err
 	}
-	return err == nil, nil
+	// A refusal says something about the objects only if git works at all.
+	_, err := Output(r.Plumbing(ctx, "rev-list", "--quiet", "--stdin"))
+	return false, err
 }
 
 // ownsRefLock reports whether the ref's .lock file is the one made for m. It
 // holds m's new hash from the moment it exists, and only m's writer knew that hash.
-func (r *Repo) ownsRefLock(m move) bool {
-	text, err := os.ReadFile(r.refPath(m.Name) + ".lock")
-	return err == nil && m.New != "" && ID(strings.TrimSpace(string(text))) == m.New
+func (r *Repo) ownsRefLock(m move) (bool, error) {
+	if m.New == "" || r.usesReftable() {
+		return false, nil
+	}
+	id, err := readLooseRef(r.refPath(m.Name) + ".lock")
+	return id == m.New, err
 }
 
 // removeRefLocks removes the files that a write made in the refs folder.
-func (r *Repo) removeRefLocks(record *intent) {
-	for i, m := range record.Moves {
+func (r *Repo) removeRefLocks(moves []move) error {
+	for i, m := range moves {
+		// One that stays is in nobody's way, and the next write replaces it.
 		_ = os.Remove(r.stagedRefPath(i))
-		if r.ownsRefLock(m) {
-			_ = os.Remove(r.refPath(m.Name) + ".lock")
+		ours, err := r.ownsRefLock(m)
+		if ours {
+			err = os.Remove(r.refPath(m.Name) + ".lock")
+		}
+		if err != nil {
+			return err
 		}
 	}
+	return nil
 }

@@ -21,7 +21,8 @@ type Options struct {
 	// <common dir>/<Namespace>/.
 	Namespace string
 	// ConfigSection is the section of git's config that [Repo.Config] serves.
-	// Its key lockTimeout, in seconds, bounds the wait for another writer.
+	// Its key lockTimeout, in seconds or with a unit, bounds the wait for
+	// another writer.
 	ConfigSection string
 	// PlumbingOnly does all work through git's commands, even where the
 	// in-process path would serve.
@@ -47,7 +48,8 @@ type backend interface {
 	head(ctx context.Context) (branch string, commit ID)
 	// stage makes the write's objects and its intent durable. It moves no ref.
 	stage(ctx context.Context, w *write) error
-	// publish moves the write's refs and makes them durable.
+	// publish moves the write's refs and makes them durable. It gives
+	// errRefChanged only if it has moved none.
 	publish(ctx context.Context, w *write) error
 }
 
@@ -115,8 +117,11 @@ func (r *Repo) refPath(name string) string {
 }
 
 func (r *Repo) lockTimeout() time.Duration {
-	if d, err := time.ParseDuration(r.configValue(r.options.ConfigSection+".locktimeout") + "s"); err == nil && d > 0 {
-		return d
+	value := r.configValue(r.options.ConfigSection + ".locktimeout")
+	for _, unit := range []string{"", "s"} {
+		if d, err := time.ParseDuration(value + unit); err == nil && d > 0 {
+			return d
+		}
 	}
 	return 10 * time.Second
 }

@@ -36,15 +36,19 @@ func (r *Repo) WriteSecret(path string, data []byte) error {
 	if err := writeFlushed(temp, data, 0o600); err != nil {
 		return markReadOnly(err)
 	}
-	r.Share(temp)
+	if mode := r.sharedMode(0o600); mode&0o020 != 0 {
+		if err := os.Chmod(temp, 0o660); err != nil {
+			return err
+		}
+	}
 	if err := os.Rename(temp, path); err != nil {
 		return err
 	}
-	return flushDir(filepath.Dir(path))
+	return flush(filepath.Dir(path))
 }
 
-// Share gives a file or folder of ours the group access that
-// core.sharedRepository asks for.
+// Share gives a file or folder of ours the access that core.sharedRepository
+// asks for.
 func (r *Repo) Share(path string) {
 	if !r.isShared() {
 		return
@@ -53,15 +57,28 @@ func (r *Repo) Share(path string) {
 	if err != nil {
 		return
 	}
-	grant := os.FileMode(0o060)
-	if exact, err := strconv.ParseUint(r.configValue("core.sharedrepository"), 8, 32); err == nil && exact > 2 {
-		grant &= os.FileMode(exact)
-	}
-	if info.IsDir() && grant != 0 {
-		grant |= 0o010 | os.ModeSetgid
+	mode := r.sharedMode(info.Mode().Perm())
+	if info.IsDir() {
+		mode |= mode&0o444>>2 | os.ModeSetgid
 	}
 	// Only the owner may change a mode, and the owner has already done so.
-	_ = os.Chmod(path, info.Mode()|grant)
+	_ = os.Chmod(path, mode)
+}
+
+// sharedMode gives the mode that git would give a file made with this one.
+func (r *Repo) sharedMode(mode os.FileMode) os.FileMode {
+	value := r.configValue("core.sharedrepository")
+	exact, _ := strconv.ParseUint(value, 8, 32)
+	switch {
+	case !r.isShared():
+		return mode
+	case exact > 2:
+		return os.FileMode(exact) & 0o666
+	case exact == 2, value == "all", value == "world", value == "everybody":
+		return mode | 0o664
+	default:
+		return mode | 0o660
+	}
 }
 
 // makeDir makes a folder inside the common directory, durably. It never makes
@@ -79,24 +96,24 @@ func (r *Repo) makeDir(dir string) error {
 		return err
 	}
 	r.Share(dir)
-	return flushDir(filepath.Dir(dir))
+	return flush(filepath.Dir(dir))
 }
 
 // openState opens a file in the private folder for writing, making it durably
 // if it is new.
 func (r *Repo) openState(path string) (*os.File, error) {
-	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	file, err := openFile(path, os.O_RDWR, 0)
 	if !errors.Is(err, os.ErrNotExist) {
 		return file, err
 	}
 	if err := r.makeDir(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
-	if file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666); err != nil {
+	if file, err = openFile(path, os.O_RDWR|os.O_CREATE, 0o666); err != nil {
 		return nil, err
 	}
 	r.Share(path)
-	if err := flushDir(filepath.Dir(path)); err != nil {
+	if err := flush(filepath.Dir(path)); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil

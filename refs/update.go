@@ -8,6 +8,9 @@ import (
 	"slices"
 )
 
+// smallObject bounds what [Tx.Read] stores loose again.
+const smallObject = 16 << 10
+
 // Tx collects the objects and ref moves of one update.
 type Tx struct {
 	repo    *Repo
@@ -15,6 +18,10 @@ type Tx struct {
 	moved   map[string]ID
 	objects []Object
 	byID    map[ID]int
+}
+
+func newTx(r *Repo) *Tx {
+	return &Tx{repo: r, old: map[string]ID{}, moved: map[string]ID{}, byID: map[ID]int{}}
 }
 
 // write is an update on its way to disk.
@@ -60,7 +67,7 @@ func (r *Repo) updateLocked(ctx context.Context, lock *Lock, build func(*Tx) err
 		return nil, fmt.Errorf("finishing an interrupted write: %w", err)
 	}
 	for range 5 {
-		tx := &Tx{repo: r, old: map[string]ID{}, moved: map[string]ID{}, byID: map[ID]int{}}
+		tx := newTx(r)
 		if err := build(tx); err != nil {
 			return nil, err
 		}
@@ -85,19 +92,36 @@ func (r *Repo) commit(ctx context.Context, w *write) error {
 	if err == nil {
 		err = r.backend.stage(ctx, w)
 	}
-	ctx = context.WithoutCancel(ctx)
 	if err == nil {
-		if err = r.backend.publish(ctx, w); err != nil {
-			if now, readErr := r.backend.readRefs(ctx, record.names()); readErr != nil || record.tookEffect(now) {
+		ctx = context.WithoutCancel(ctx)
+		if err = r.backend.publish(ctx, w); err == nil {
+			r.retire(w.intent, record)
+			return nil
+		}
+		if !errors.Is(err, errRefChanged) {
+			if now, readErr := r.backend.readRefs(ctx, movedNames(w.moves)); readErr != nil || tookEffect(w.moves, now) {
 				return fmt.Errorf("%w: %w", ErrUnconfirmed, err)
 			}
 		}
 	}
-	if err != nil {
-		r.removeRefLocks(record)
+	// Another try would overwrite the intent, which the next writer now needs.
+	if leftover := r.wrapUp(w.intent, record); leftover != nil && errors.Is(err, errRefChanged) {
+		return leftover
 	}
-	r.retire(w.intent, record)
 	return err
+}
+
+func movedNames(moves []move) []string {
+	names := make([]string, len(moves))
+	for i, m := range moves {
+		names[i] = m.Name
+	}
+	return names
+}
+
+// tookEffect reports whether any ref has moved, which commits the whole write.
+func tookEffect(moves []move, now map[string]ID) bool {
+	return slices.ContainsFunc(moves, func(m move) bool { return now[m.Name] == m.New })
 }
 
 // Get gives a ref's value as this update would leave it, or "" if there is none.

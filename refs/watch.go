@@ -20,13 +20,17 @@ const (
 // moved, and about once a second regardless, until ctx ends. A caller that
 // reads the refs after Watch returns, and again after each signal, misses no change.
 func (r *Repo) Watch(ctx context.Context) <-chan struct{} {
-	signal := make(chan struct{}, 1)
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
+		signal := make(chan struct{}, 1)
 		go forward(ctx, signal, quickPoll, &fsnotify.Watcher{}, func() {})
 		return signal
 	}
-	dir := r.refsDir()
+	return r.watchWith(ctx, watcher, slowPoll)
+}
+
+func (r *Repo) watchWith(ctx context.Context, watcher *fsnotify.Watcher, poll time.Duration) <-chan struct{} {
+	signal, dir := make(chan struct{}, 1), r.refsDir()
 	// The folder is made by the first write, and a person may remove it.
 	watchDir := func() { _ = watcher.Add(dir) }
 	if !r.usesReftable() {
@@ -34,7 +38,7 @@ func (r *Repo) Watch(ctx context.Context) <-chan struct{} {
 	}
 	watchDir()
 	go func() {
-		forward(ctx, signal, slowPoll, watcher, watchDir)
+		forward(ctx, signal, poll, watcher, watchDir)
 		// Closing takes some milliseconds, which nobody waits for here.
 		_ = watcher.Close()
 	}()

@@ -1,0 +1,96 @@
+package refs
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// writeSampled stores commits of the kind from which git estimates the number of loose objects.
+func (f *fixture) writeSampled(count int) {
+	f.t.Helper()
+	require.NoError(f.t, f.Update(f.t.Context(), func(tx *Tx) error {
+		tip, err := tx.Get(f.t.Context(), "a")
+		for i := 0; count > 0; i++ {
+			if strings.HasPrefix(string(putCommit(newTx(f.Repo), strconv.Itoa(i), nil, tip)), "17") {
+				tip, count = putCommit(tx, strconv.Itoa(i), nil, tip), count-1
+			}
+		}
+		tx.Set("a", tip)
+		return err
+	}))
+}
+
+// traceMaintenance gives a count of the runs of `git maintenance` that have ended.
+func (f *fixture) traceMaintenance() func() int {
+	dir := f.t.TempDir()
+	f.t.Setenv("GIT_TRACE2", dir)
+	f.git.Git("config", "gc.autoDetach", "false")
+	return func() (ended int) {
+		for _, path := range f.glob(dir, "*") {
+			text, _ := os.ReadFile(path)
+			if strings.Contains(string(text), "maintenance run --auto") && strings.Contains(string(text), "atexit") {
+				ended++
+			}
+		}
+		return ended
+	}
+}
+
+func TestMaintenancePacksLooseObjects(t *testing.T) {
+	for _, w := range ways {
+		t.Run(w.name, func(t *testing.T) {
+			f := newFixture(t, w)
+			ended := f.traceMaintenance()
+			f.configure("maintenance.auto", "true")
+			f.writeSampled(30)
+			require.Eventually(t, func() bool { return ended() == 1 }, eventually, 10*time.Millisecond)
+			assert.Empty(t, f.glob(f.objectsDir(), "17", "*"))
+			f.requireSettled(f.list())
+		})
+	}
+}
+
+func TestMaintenanceHonoursTheUsersSettings(t *testing.T) {
+	f := newFixture(t, ways[0])
+	ended := f.traceMaintenance()
+	global := filepath.Join(t.TempDir(), "config")
+	t.Setenv("GIT_CONFIG_GLOBAL", global)
+	for _, text := range []string{"[maintenance]\nauto = false", "[maintenance]\nauto = Off", "[maintenance]\nauto =", "[gc]\nauto = 0"} {
+		f.writeFile(global, text+"\n")
+		f.reopen()
+		assert.False(t, f.wantsMaintenance(), text)
+		f.writeSampled(1)
+	}
+	f.writeFile(global, "[gc]\nauto = 1k\n")
+	f.reopen()
+	f.writeSampled(1)
+	require.Eventually(t, func() bool { return ended() > 0 }, eventually, 10*time.Millisecond)
+	assert.Equal(t, 1, ended())
+}
+
+func TestMaintenanceNeitherDelaysNorFailsAWrite(t *testing.T) {
+	f := newFixture(t, ways[0])
+	ended, signs := f.traceMaintenance(), t.TempDir()
+	// The user's hook holds maintenance up until it is told to fail.
+	f.writeFile(filepath.Join(f.CommonDir(), "hooks", "pre-auto-gc"),
+		"#!/bin/sh\ncd '"+signs+"'; touch began; while test -e began; do sleep 0.05; done; exit 1\n")
+	f.git.Git("config", "maintenance.strategy", "gc")
+	f.configure("maintenance.auto", "true")
+	f.writeSampled(30)
+	began := filepath.Join(signs, "began")
+	require.Eventually(t, func() bool { return exists(began) }, eventually, 10*time.Millisecond)
+
+	f.configure("maintenance.auto", "false")
+	want := f.extend("a", "b")
+	assert.Zero(t, ended())
+	require.NoError(t, os.Remove(began))
+	require.Eventually(t, func() bool { return ended() == 1 }, eventually, 10*time.Millisecond)
+	f.requireSettled(want)
+}
