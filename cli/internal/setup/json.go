@@ -1,0 +1,252 @@
+package setup
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+// jsonFile is a settings file in JSON. Edits keep its comments and its layout.
+type jsonFile struct {
+	path string
+	// strict says that its harness accepts no comments or trailing commas.
+	strict bool
+}
+
+// node is a value in a document. A missing one has no value.
+type node struct {
+	*document
+	value *hujson.Value
+	path  []string
+}
+
+type document struct {
+	// ending and indent are both empty in a file that is all on one line.
+	ending, indent string
+}
+
+// editing makes an edit out of a change to the file's top-level object.
+func (f jsonFile) editing(change func(root node) error) edit {
+	return func(content []byte) ([]byte, error) {
+		source, err := decode(content)
+		if err != nil {
+			return nil, err
+		}
+		root, err := f.parse(source)
+		if err != nil {
+			return nil, err
+		}
+		before := root.value.Pack()
+		if err := change(root); err != nil {
+			return nil, err
+		}
+		switch after := root.value.Pack(); {
+		case bytes.Equal(after, before):
+			return content, nil
+		case string(bytes.TrimSpace(after)) == "{}":
+			return nil, nil
+		default:
+			return source.encode(after), nil
+		}
+	}
+}
+
+func (f jsonFile) parse(source text) (node, error) {
+	if hujson.Extra(source.body).IsValid() {
+		source.body = append(source.body, "{}"+source.ending...)
+	}
+	value, err := hujson.Parse(source.body)
+	if err != nil {
+		return node{}, fmt.Errorf("it is not valid JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
+	}
+	if f.strict && !value.IsStandard() {
+		return node{}, errors.New("it has a comment or a trailing comma, which its harness does not accept")
+	}
+	object, ok := value.Value.(*hujson.Object)
+	if !ok {
+		return node{}, errors.New("it does not hold a JSON object")
+	}
+	layout := &document{ending: source.ending, indent: "  "}
+	if len(object.Members) > 0 {
+		space := string(object.Members[len(object.Members)-1].Name.BeforeExtra)
+		if i := strings.LastIndexByte(space, '\n'); i >= 0 {
+			line := space[i+1:]
+			layout.indent = line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+		} else {
+			*layout = document{}
+		}
+	}
+	return node{document: layout, value: &value}, nil
+}
+
+func (n node) kind() hujson.Kind {
+	if n.value == nil {
+		return 0
+	}
+	return n.value.Value.Kind()
+}
+
+// entries gives the first and the last value of each member or element: for a
+// member, its name and its value.
+func (n node) entries() (list [][2]*hujson.Value) {
+	switch n.kind() {
+	case '{':
+		members := n.value.Value.(*hujson.Object).Members
+		for i := range members {
+			list = append(list, [2]*hujson.Value{&members[i].Name, &members[i].Value})
+		}
+	case '[':
+		elements := n.value.Value.(*hujson.Array).Elements
+		for i := range elements {
+			list = append(list, [2]*hujson.Value{&elements[i], &elements[i]})
+		}
+	}
+	return list
+}
+
+// children gives the values of an object or an array. Each one's path ends in
+// its name, which in an array is empty.
+func (n node) children() (list []node) {
+	for _, entry := range n.entries() {
+		key := ""
+		if entry[0] != entry[1] {
+			key = entry[0].Value.(hujson.Literal).String()
+		}
+		list = append(list, node{n.document, entry[1], append(slices.Clip(n.path), key)})
+	}
+	return list
+}
+
+func (n node) key() string { return n.path[len(n.path)-1] }
+
+// get gives a member. Of two with one name the last counts, as it does for harnesses.
+func (n node) get(key string) node {
+	for _, child := range slices.Backward(n.children()) {
+		if child.key() == key {
+			return child
+		}
+	}
+	return node{document: n.document}
+}
+
+// words gives a string, or the strings of an array.
+func (n node) words() (words []string) {
+	if n.kind() == '"' {
+		return []string{n.value.Value.(hujson.Literal).String()}
+	}
+	for _, child := range n.children() {
+		words = append(words, child.words()...)
+	}
+	return words
+}
+
+func (n node) text() string { return strings.Join(n.words(), " ") }
+
+// need gives a member that is an object or an array as empty is, adding it if it is missing.
+func (n node) need(key, empty string) (node, error) {
+	if n.get(key).value == nil {
+		n.add(key, json.RawMessage(empty))
+	}
+	child := n.get(key)
+	if child.kind() != hujson.Kind(empty[0]) {
+		return child, fmt.Errorf("its %q is not %s", strings.Join(child.path, "."), map[string]string{"{}": "an object", "[]": "a list"}[empty])
+	}
+	return child, nil
+}
+
+// closing is what comes before the closing bracket.
+func (n node) closing() *hujson.Extra {
+	if object, ok := n.value.Value.(*hujson.Object); ok {
+		return &object.AfterExtra
+	}
+	return &n.value.Value.(*hujson.Array).AfterExtra
+}
+
+// splitSpace parts comments from the white space that follows them.
+func splitSpace(extra hujson.Extra) (comments, space string) {
+	comments = strings.TrimRight(string(extra), " \t\r\n")
+	return comments, string(extra[len(comments):])
+}
+
+// add appends a member to an object, or an element to an array.
+func (n node) add(key string, content any) {
+	margin := n.ending + strings.Repeat(n.indent, len(n.path))
+	value := n.render(content, margin+n.indent)
+	comments, space := splitSpace(*n.closing())
+	lead := comments + margin + n.indent
+	if comments != "" && n.ending == "" {
+		lead = comments + space
+	}
+	if entries := n.entries(); len(entries) == 0 {
+		space = margin
+	} else if entries[len(entries)-1][1].AfterExtra != nil {
+		value.AfterExtra = hujson.Extra{} // The trailing comma.
+	}
+	*n.closing() = hujson.Extra(space)
+	switch container := n.value.Value.(type) {
+	case *hujson.Object:
+		if n.ending != "" {
+			value.BeforeExtra = hujson.Extra(" ")
+		}
+		container.Members = append(container.Members, hujson.ObjectMember{Name: hujson.Value{BeforeExtra: hujson.Extra(lead), Value: hujson.String(key)}, Value: value})
+	case *hujson.Array:
+		value.BeforeExtra = hujson.Extra(lead)
+		container.Elements = append(container.Elements, value)
+	}
+}
+
+// render lays out a value of our own, which always encodes. Margin starts each further line.
+func (d *document) render(content any, margin string) hujson.Value {
+	encoded, _ := json.Marshal(content)
+	if d.ending != "" {
+		encoded, _ = json.MarshalIndent(content, "", d.indent)
+	}
+	value, _ := hujson.Parse(bytes.ReplaceAll(encoded, []byte("\n"), []byte(margin)))
+	return value
+}
+
+// drop removes the children that match, and reports whether that left none.
+func (n node) drop(matches func(node) bool) (emptied bool) {
+	for i := len(n.entries()) - 1; i >= 0; i-- {
+		if matches(n.children()[i]) {
+			n.cut(i)
+			emptied = len(n.entries()) == 0 && n.closing().IsStandard()
+		}
+	}
+	if emptied {
+		*n.closing() = nil
+	}
+	return emptied
+}
+
+// cut removes a child, and hands the comments before it to what follows.
+func (n node) cut(i int) {
+	entries := n.entries()
+	next := n.closing()
+	if i+1 < len(entries) {
+		next = &entries[i+1][0].BeforeExtra
+	}
+	if comments, space := splitSpace(entries[i][0].BeforeExtra); comments != "" {
+		if bytes.HasPrefix(bytes.TrimPrefix(*next, []byte("\r")), []byte("\n")) {
+			space = ""
+		}
+		*next = hujson.Extra(comments + space + string(*next))
+	}
+	if i > 0 && i+1 == len(entries) {
+		// Whatever follows the last value brings a trailing comma with it.
+		last := entries[i-1][1]
+		*next = hujson.Extra(string(last.AfterExtra) + string(*next))
+		last.AfterExtra = entries[i][1].AfterExtra
+	}
+	switch container := n.value.Value.(type) {
+	case *hujson.Object:
+		container.Members = slices.Delete(container.Members, i, i+1)
+	case *hujson.Array:
+		container.Elements = slices.Delete(container.Elements, i, i+1)
+	}
+}

@@ -1,0 +1,173 @@
+package setup
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// tomlText is a TOML file that is edited as text, since encoding it again would
+// lose its comments and its order.
+type tomlText struct{ text }
+
+// statement is a table's header, or a key with its value.
+type statement struct {
+	// path starts at the top of the file.
+	path   []string
+	header bool
+	// lines covers its whole lines, and keyEnd is where its key ends.
+	lines  span
+	keyEnd int
+	// items are the strings of an array.
+	items []item
+}
+
+type span struct{ start, end int }
+
+type item struct {
+	span
+	value string
+}
+
+// editTOML makes an edit out of a change to one key. It refuses a result that
+// is not valid, or in which anything else has changed.
+func editTOML(table, key string, change func(t *tomlText, current any) error) edit {
+	return func(content []byte) ([]byte, error) {
+		source, err := decode(content)
+		if err != nil {
+			return nil, err
+		}
+		current, rest, err := splitTOML(source.body, table, key)
+		if err != nil {
+			return nil, err
+		}
+		t := &tomlText{source}
+		if err := change(t, current); err != nil {
+			return nil, err
+		}
+		if _, restAfter, err := splitTOML(t.body, table, key); err != nil || rest != restAfter {
+			return nil, cannotEdit(table)
+		}
+		return t.encode(t.body), nil
+	}
+}
+
+func cannotEdit(table string) error {
+	return fmt.Errorf("its %s is not written as a [%[1]s] table, so it cannot be edited safely", table)
+}
+
+// splitTOML gives one key's value, and everything else in a form to compare.
+func splitTOML(body []byte, table, key string) (value any, rest string, err error) {
+	settings := map[string]any{}
+	if err := toml.Unmarshal(body, &settings); err != nil {
+		reason := strings.TrimPrefix(err.Error(), "toml: ")
+		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, _ := at.Position()
+			reason = fmt.Sprintf("line %d: %s", line, reason)
+		}
+		return nil, "", fmt.Errorf("it is not valid TOML: %s", reason)
+	}
+	if inner, ok := settings[table].(map[string]any); ok {
+		value = inner[key]
+		if delete(inner, key); len(inner) == 0 {
+			delete(settings, table)
+		}
+	}
+	encoded, err := toml.Marshal(settings)
+	return value, string(encoded), err
+}
+
+// under gives the statements whose path starts with prefix.
+func (t *tomlText) under(prefix ...string) (found []statement) {
+	var parser unstable.Parser
+	var table []string
+	for parser.Reset(t.body); parser.NextExpression(); {
+		s := t.statement(parser.Expression(), table)
+		if s.header {
+			table = s.path
+		}
+		if len(s.path) >= len(prefix) && slices.Equal(s.path[:len(prefix)], prefix) {
+			found = append(found, s)
+		}
+	}
+	return found
+}
+
+func (t *tomlText) statement(expression *unstable.Node, table []string) statement {
+	s := statement{header: expression.Kind != unstable.KeyValue}
+	if !s.header {
+		s.path = slices.Clone(table)
+	}
+	var extent span
+	for key := expression.Key(); key.Next(); {
+		s.path, extent = append(s.path, string(key.Node().Data)), spanOf(key.Node())
+	}
+	if s.keyEnd = extent.end; !s.header {
+		extent = spanOf(expression)
+		for child := expression.Value().Children(); child.Next(); {
+			if child.Node().Kind == unstable.String {
+				s.items = append(s.items, item{spanOf(child.Node()), string(child.Node().Data)})
+			}
+		}
+	}
+	s.lines = t.wholeLines(extent)
+	return s
+}
+
+func spanOf(n *unstable.Node) span { return span{int(n.Raw.Offset), int(n.Raw.Offset + n.Raw.Length)} }
+
+func (t *tomlText) wholeLines(s span) span {
+	return span{bytes.LastIndexByte(t.body[:s.start], '\n') + 1, s.end + bytes.IndexByte(t.body[s.end:], '\n') + 1}
+}
+
+// replace puts text, whose lines end in \n, in the place of a span.
+func (t *tomlText) replace(s span, text string) {
+	t.body = slices.Concat(t.body[:s.start], []byte(strings.ReplaceAll(text, "\n", t.ending)), t.body[s.end:])
+}
+
+func (t *tomlText) insert(offset int, text string) { t.replace(span{offset, offset}, text) }
+
+func (t *tomlText) appendTable(text string) {
+	if len(t.body) > 0 {
+		text = "\n" + text
+	}
+	t.insert(len(t.body), text)
+}
+
+// delete removes statements, and the empty line that sets off each header.
+func (t *tomlText) delete(statements ...statement) {
+	for _, s := range slices.Backward(statements) {
+		if s.header && bytes.HasSuffix(append([]byte("\n"), t.body[:s.lines.start]...), []byte("\n"+t.ending)) {
+			s.lines.start -= len(t.ending)
+		} else if s.header && s.lines.start == 0 && bytes.HasPrefix(t.body[s.lines.end:], []byte(t.ending)) {
+			s.lines.end += len(t.ending)
+		}
+		t.replace(s.lines, "")
+	}
+}
+
+// prependItems puts quoted strings at the start of an array, in its layout.
+func (t *tomlText) prependItems(array statement, quoted []string) {
+	open := array.keyEnd + bytes.IndexByte(t.body[array.keyEnd:], '[') + 1
+	if bytes.HasPrefix(t.body[open:], []byte(t.ending)) {
+		t.insert(open, "\n  "+strings.Join(quoted, ",\n  ")+",")
+	} else {
+		t.insert(open, strings.Join(quoted, ", ")+", ")
+	}
+}
+
+// deleteItem removes a string from an array with its comma, and its line if that is all there is on it.
+func (t *tomlText) deleteItem(s span) {
+	if after, found := bytes.CutPrefix(bytes.TrimLeft(t.body[s.end:], " \t\r\n"), []byte(",")); found {
+		s.end = len(t.body) - len(bytes.TrimPrefix(after, []byte(" ")))
+	}
+	if line := t.wholeLines(s); len(bytes.TrimSpace(t.body[line.start:line.end])) == len(bytes.TrimSpace(t.body[s.start:s.end])) {
+		s = line
+	}
+	t.replace(s, "")
+}

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"git-mail/cli/internal/setup"
+	"git-mail/cli/internal/view"
+)
+
+func init() { addCommands(groupIntegration, setupCommand) }
+
+func setupCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "setup [" + strings.Join(setup.Names(), "|") + "]...",
+		Short: "Connect the coding agents on this machine to git-mail",
+		Long: `Give each harness the skill, and the hooks, MCP entry or extension by which its
+sessions get a name and hear of mail. Without a name, set up every harness that
+is installed. Run it again after upgrading git-mail.
+
+All other settings stay as they are, and a file that cannot be parsed is left
+alone. No sandbox or trust setting changes, except by --writable.`,
+		Example: `  git mail setup --dry-run
+  git mail setup
+  git mail setup codex --wake --writable
+  git mail setup --remove`,
+		ValidArgs: setup.Names(),
+	}
+	var options setup.Options
+	flags := cmd.Flags()
+	scope := flags.String("scope", "user", "edit the settings of the `user|project`")
+	flags.BoolVar(&options.DryRun, "dry-run", false, "say what would change, and change nothing")
+	remove := flags.Bool("remove", false, "take out all that setup adds")
+	status := flags.Bool("status", false, "show what is set up, and change nothing")
+	wake := flags.Bool("wake", false, "let mail wake an idle Codex, even after its terminal has closed; =false undoes it")
+	writable := flags.Bool("writable", false, "let Codex's shell write to this repository's three mail folders; =false undoes it")
+	cmd.MarkFlagsMutuallyExclusive("remove", "status", "wake")
+	cmd.MarkFlagsMutuallyExclusive("remove", "status", "writable")
+	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		if *scope != "user" && *scope != "project" {
+			return errUsage.Errorf("%.80q is not a scope: use user or project", *scope)
+		}
+		options.Harnesses, options.Project = strings.Fields(strings.ToLower(strings.ReplaceAll(strings.Join(names, " "), ",", " "))), *scope == "project"
+		if *remove {
+			options.Mode = setup.Remove
+		} else if *status {
+			options.Mode = setup.Status
+		}
+		if flags.Changed("wake") {
+			options.Wake = wake
+		}
+		if flags.Changed("writable") {
+			options.Writable = writable
+		}
+		return a.runSetup(cmd.Context(), options)
+	}
+	return cmd
+}
+
+func (a *app) runSetup(ctx context.Context, options setup.Options) error {
+	if store, err := a.store(ctx); err == nil {
+		options.Repo = store.Repository()
+	} else if options.Project || options.Writable != nil {
+		return err
+	}
+	report, err := setup.Run(options)
+	if err != nil {
+		return err
+	}
+	if err := a.print(view.NewSetup(report, options.DryRun)); err != nil {
+		return err
+	}
+	for _, note := range report.Notes {
+		if !a.json() {
+			a.note("%s", note)
+		}
+	}
+	var failures []error
+	for _, outcome := range report.Outcomes {
+		if outcome.Err != nil && !slices.ContainsFunc(failures, func(seen error) bool { return seen.Error() == outcome.Err.Error() }) {
+			failures = append(failures, outcome.Err)
+		}
+	}
+	return errors.Join(failures...)
+}
