@@ -104,7 +104,9 @@ func isOurServer(command, args string) bool {
 // server is the part that lists our MCP server under key. An entry that is there
 // already is left as the person has it.
 func (f jsonFile) server(entry server, key string) part {
-	ours := func(n node) bool { return n.key() == name && isOurServer(n.get("command").text(), n.get("args").text()) }
+	ours := func(n node) bool {
+		return n.key() == name && isOurServer(n.get("command").text(), n.get("args").text())
+	}
 	add := func(root node) error {
 		servers, err := root.need(key, "{}")
 		if err != nil {

@@ -98,8 +98,15 @@ func Run(options Options) (Report, error) {
 	var report Report
 	for _, h := range chosen {
 		for _, p := range h.parts {
-			if state, err := at.settle(p, chosen); state != "" {
-				report.Outcomes = append(report.Outcomes, Outcome{Harness: h.name, Part: p.name, Path: p.path, State: state, Err: err})
+			outcome := Outcome{Harness: h.name, Part: p.name, Path: p.path}
+			// Harnesses share the skill, which is settled once.
+			if i := slices.IndexFunc(report.Outcomes, func(o Outcome) bool { return o.Part == p.name && o.Path == p.path }); i >= 0 {
+				outcome.State, outcome.Err = report.Outcomes[i].State, report.Outcomes[i].Err
+			} else {
+				outcome.State, outcome.Err = at.settle(p, chosen)
+			}
+			if outcome.State != "" {
+				report.Outcomes = append(report.Outcomes, outcome)
 			}
 		}
 	}
@@ -109,8 +116,7 @@ func Run(options Options) (Report, error) {
 
 // choose gives the harnesses that were named, or else those that are here.
 func (at *place) choose() ([]harness, error) {
-	all := at.harnesses()
-	chosen := slices.DeleteFunc(all, func(h harness) bool {
+	chosen := slices.DeleteFunc(at.harnesses(), func(h harness) bool {
 		if len(at.Harnesses) > 0 {
 			return !slices.Contains(at.Harnesses, h.name)
 		}
