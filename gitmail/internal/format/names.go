@@ -56,7 +56,7 @@ func ChannelRef(path string) string { return ChannelPrefix + strings.ReplaceAll(
 func ChannelPath(ref string) (string, bool) {
 	path, ok := strings.CutPrefix(ref, ChannelPrefix)
 	path = strings.ReplaceAll(path, "+", "/")
-	return path, ok && ValidChannel(path)
+	return path, ok && ValidChannel(path) && !strings.Contains(ref, "/")
 }
 
 // IsChain reports whether a ref of that name is a mailbox or a channel.
