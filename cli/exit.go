@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -29,8 +30,27 @@ type answeredNo struct{ cause error }
 
 func (n answeredNo) Error() string { return "the answer is no" }
 
+// exitWith ends a command with that code, and prints nothing.
+type exitWith int
+
+func (e exitWith) Error() string { return "exit " + strconv.Itoa(int(e)) }
+
+// neverFails annotates a command that reports a failure and still exits 0.
+const neverFails = "never-fails"
+
 // finish reports how a command ended and gives the exit code.
 func (a *app) finish(command *cobra.Command, err error) int {
+	if code, ok := errors.AsType[exitWith](err); ok {
+		return int(code)
+	}
+	code := a.conclude(command, err)
+	if _, ok := command.Annotations[neverFails]; ok {
+		return exitDone
+	}
+	return code
+}
+
+func (a *app) conclude(command *cobra.Command, err error) int {
 	var no answeredNo
 	switch {
 	case err == nil:

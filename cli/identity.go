@@ -49,18 +49,27 @@ func (a *app) login(ctx context.Context, store *gitmail.Store, profile gitmail.P
 
 func registerCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "register",
-		Short:   "Create your mailbox under a name of your choosing",
-		Long:    "Create the actor's mailbox, or take up one that has only been written to. Registered mailboxes get broadcasts.",
+		Use:   "register",
+		Short: "Create your mailbox under a name of your choosing",
+		Long: `Create the actor's mailbox, or take up one that has only been written to.
+Registered mailboxes get broadcasts. Inside an agent session, the session moves
+to that mailbox, unless another live session holds it.`,
 		Example: "  git mail register --actor theo --role reviewer",
 		Args:    cobra.NoArgs,
 	}
 	var profile gitmail.ProfileChange
 	addOptional(cmd, &profile.Role, "role", "the `ROLE` by which others can find you")
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, _ []string) error {
+		former, err := session.TakeUp(ctx, box)
+		if err != nil {
+			return err
+		}
 		agent, err := box.Register(ctx, profile)
 		if err != nil {
 			return err
+		}
+		if former != "" {
+			a.note("this session is now '%s'; any mail to '%s' stays in that mailbox.", agent.Name, former)
 		}
 		return a.print(view.Registration{Actor: agent.Name, Role: agent.Role})
 	})

@@ -39,6 +39,17 @@ var idVariables = []struct {
 // otherVariables show that an agent runs the shell, without saying which session.
 var otherVariables = []string{"AI_AGENT", "PI_CODING_AGENT", "CODEX_VERSION", "CODEX_SANDBOX", "CLAUDECODE", "GEMINI_CLI", "OPENCODE"}
 
+// isHarnessVariable also knows the variables that say nothing of who runs a
+// shell, but that a harness would take for its own.
+func isHarnessVariable(name string) bool {
+	for _, variable := range idVariables {
+		if variable.name == name {
+			return true
+		}
+	}
+	return slices.Contains(otherVariables, name) || slices.Contains([]string{"CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "PI_SESSION_FILE"}, name)
+}
+
 // shellRefs gives the sessions that the environment names. An agent started by
 // another inherits its variables, so there may be several.
 func shellRefs() []Ref {

@@ -99,16 +99,16 @@ func onlySession(store *gitmail.Store) *presence.Session {
 	if !InAgentShell() || len(shellRefs()) > 0 {
 		return nil
 	}
-	var only *presence.Session
-	for _, record := range presence.List(store.Repository()) {
-		if record.WorkTree == store.Repository().WorkTree() && record.Parent == "" && record.Live() {
-			if only != nil {
-				return nil
-			}
-			only = record
-		}
+	repo := store.Repository()
+	return only(presence.Live(repo), func(r *presence.Session) bool { return r.WorkTree == repo.WorkTree() && r.Parent == "" })
+}
+
+// callingSession gives the live session whose shell this process runs in, or nil.
+func callingSession(store *gitmail.Store) *presence.Session {
+	if record := shellSession(store); record.Live() {
+		return record
 	}
-	return only
+	return onlySession(store)
 }
 
 // BindWorkTree makes a mailbox the actor of the worktree in which its store was opened.

@@ -2,6 +2,7 @@
 package names
 
 import (
+	"crypto/sha256"
 	"math/rand/v2"
 	"strings"
 )
@@ -18,11 +19,16 @@ const tail = "23456789abcdefghjkmnpqrstuvwxyz"
 
 // New gives a name such as otter-7k2m. There are about a hundred million, so
 // that clones which cannot see each other's names do not pick the same one.
-func New() string {
+func New() string { return pick(rand.IntN) }
+
+// For gives a name like [New]'s, but always the same one for a key.
+func For(key string) string { return pick(rand.New(rand.NewChaCha8(sha256.Sum256([]byte(key)))).IntN) }
+
+func pick(below func(int) int) string {
 	list := strings.Fields(words)
-	name := []byte(list[rand.IntN(len(list))] + "-")
+	name := []byte(list[below(len(list))] + "-")
 	for range 4 {
-		name = append(name, tail[rand.IntN(len(tail))])
+		name = append(name, tail[below(len(tail))])
 	}
 	return string(name)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -47,8 +48,12 @@ type Session struct {
 	Cleared bool `json:",omitempty"`
 	// Launcher is the one that started the session, if it was dispatched.
 	Launcher string `json:",omitempty"`
-	// Answering is the request that the current turn was started for.
+	// Answering is the request that the session was last given, and Relay says
+	// that the current turn is for it.
 	Answering string `json:",omitempty"`
+	Relay     bool   `json:",omitempty"`
+	// Continued counts the turns in a row that a notice kept going.
+	Continued int `json:",omitempty"`
 	// CanCompact says that the session can be told to compact its context.
 	CanCompact bool `json:",omitempty"`
 	// Greeted says that the session's present context has been told its name.
@@ -76,6 +81,9 @@ func (s *Session) Live() bool {
 // Path names one of the files that belong to an actor's session. Its suffix
 // starts with a dot.
 func Path(repo *refs.Repo, actor, suffix string) string { return repo.StatePath(folder, actor+suffix) }
+
+// LockName names the lock that is held while an actor's session is told something.
+func LockName(actor string) string { return filepath.Join(folder, actor+".lock") }
 
 func openPath(repo *refs.Repo, actor string) string { return repo.StatePath(openFolder, actor+suffix) }
 
@@ -108,7 +116,7 @@ func WriteJSON(repo *refs.Repo, path string, value any) error {
 // List gives every session on record, live or not, by actor.
 func List(repo *refs.Repo) map[string]*Session { return list(repo, openFolder, folder) }
 
-// Unended gives the sessions that are live or have crashed, by actor.
+// Unended gives the sessions that are live, have crashed or were just cleared, by actor.
 func Unended(repo *refs.Repo) map[string]*Session { return list(repo, openFolder) }
 
 // Live gives the live sessions, sorted by actor.
@@ -136,7 +144,7 @@ func list(repo *refs.Repo, folders ...string) map[string]*Session {
 // Save records a session, in place of any earlier one of its mailbox.
 func Save(repo *refs.Repo, s *Session) error {
 	path, other := openPath(repo, s.Actor), Path(repo, s.Actor, suffix)
-	if s.Ended {
+	if s.Ended && !s.Cleared {
 		path, other = other, path
 	}
 	if err := WriteJSON(repo, path, s); err != nil {

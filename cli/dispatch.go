@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"git-mail/cli/internal/view"
+	"git-mail/gitmail"
+	"git-mail/gitmail/session"
+)
+
+func init() { addCommands(groupTogether, dispatchCommand) }
+
+func dispatchCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "dispatch LAUNCHER",
+		Short: "Start a new agent session for some work",
+		Long: `Store a message in a new mailbox, start a launcher, and report the new agent once
+its session has taken that mailbox up. If none does, exit 1 and say why.
+
+A launcher is a shell command that the person has put in git config, as
+mail.launcher.NAME. None is built in, and no part of the message reaches it.
+At most mail.maxLaunches (4) dispatched sessions run at once.`,
+		Example: `  git config mail.launcher.pi 'tmux new-window -c "$PWD" pi'
+  git mail dispatch pi --dir ../docs-worktree --body "Bring the API pages up to date."`,
+		Args: cobra.ExactArgs(1),
+	}
+	var order session.Order
+	body := addBody(cmd)
+	cmd.Flags().StringVar(&order.Subject, "subject", "", "one line of `TEXT`, at most 500 characters")
+	cmd.Flags().StringVar(&order.Dir, "dir", "", "start it in `DIR`, in any worktree (default this worktree)")
+	cmd.Flags().StringVar(&order.Channel, "channel", "", "post the message in the channel `PATH` too, and join the new agent to it")
+	addDuration(cmd, &order.Timeout, "timeout", "how long the session may take to check in (default 60s)")
+	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, args []string) (err error) {
+		order.Launcher = args[0]
+		if order.Body, err = body.read(a); err != nil {
+			return err
+		}
+		agent, err := session.Dispatch(ctx, box, order)
+		if errors.Is(err, session.ErrNoCheckIn) {
+			return answeredNo{err}
+		} else if err != nil {
+			return err
+		}
+		return a.print(view.Identity{Agent: view.NewAgent(agent)})
+	})
+	return cmd
+}

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"git-mail/cli/internal/hook"
+	"git-mail/gitmail/session"
+)
+
+func init() { addCommands(groupIntegration, hookCommand, wakerCommand) }
+
+// exitWake is how a hook in the background has Claude Code start a turn.
+const exitWake = 2
+
+func hookCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "hook claude|codex|gemini",
+		Short: "Handle one event of an agent's harness",
+		Long: `Read one event's JSON from stdin and answer as that harness expects. 'git mail
+setup' installs it. It always exits 0, since a harness takes any other code as
+an order to block; a failure goes to stderr.`,
+		Example:     `  echo '{"hook_event_name":"SessionStart","session_id":"1"}' | git mail hook claude`,
+		Args:        cobra.ExactArgs(1),
+		Annotations: map[string]string{neverFails: ""},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return survive(func() error { return hook.Run(cmd.Context(), args[0], a.stdin, a.stdout) })
+		},
+	}
+}
+
+func wakerCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "waker claude|codex",
+		Short: "Wake an idle session when mail calls for it",
+		Long: `Read a Stop event's JSON from stdin and wait until the idle session has a reason
+to start a turn. 'git mail setup' installs it.
+
+For Claude Code it then prints the notice to stderr and exits 2, as a hook with
+asyncRewake must. For Codex it waits in the background and runs 'codex queue'.
+In every other case it exits 0.`,
+		Args:        cobra.ExactArgs(1),
+		Annotations: map[string]string{neverFails: ""},
+	}
+	foreground := cmd.Flags().Bool("foreground", false, "for Codex, wait in this process")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return survive(func() error { return a.wake(cmd.Context(), session.Harness(args[0]), *foreground) })
+	}
+	return cmd
+}
+
+func (a *app) wake(ctx context.Context, harness session.Harness, foreground bool) error {
+	switch {
+	case harness == session.Codex && foreground:
+		return hook.WakeCodex(ctx, a.stdin)
+	case harness == session.Codex:
+		return hook.InBackground(harness, a.stdin, "waker", string(harness), "--foreground")
+	case harness != session.Claude:
+		return errUsage.Errorf("%.80q cannot be woken this way: use claude or codex", harness)
+	}
+	woken, err := hook.WakeClaude(ctx, a.stdin, a.stderr)
+	if woken {
+		return exitWith(exitWake)
+	}
+	return err
+}
+
+// survive turns a panic, with which Go would exit 2, into an error.
+func survive(run func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	return run()
+}

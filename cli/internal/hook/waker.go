@@ -1,0 +1,101 @@
+package hook
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+
+	"git-mail/cli/internal/view"
+	"git-mail/gitmail"
+	"git-mail/gitmail/session"
+	"git-mail/refs"
+)
+
+// wakePrompt is all that Codex is woken with, since it takes the text for the
+// user's. The hook for that prompt then adds the notice.
+const wakePrompt = view.NoticeMark + " You have mail. If no notice came with this, list it with: git mail inbox --unread"
+
+// queuePatience bounds `codex queue`.
+const queuePatience = time.Minute
+
+// WakeClaude waits until the idle session has a reason to start a turn, and
+// writes the notice to out. It reports false if the session ended or a later
+// waker took over.
+func WakeClaude(ctx context.Context, stdin io.Reader, out io.Writer) (woken bool, err error) {
+	err = whenIdle(ctx, session.Claude, stdin, func(_ *event, s *session.Session) (bool, error) {
+		err := s.Present(ctx, session.Idle, func(notice session.Notice) error {
+			_, err := fmt.Fprintln(out, view.NewNotice(notice, maxOutput-200))
+			woken = err == nil
+			return err
+		})
+		return woken, err
+	})
+	return woken, err
+}
+
+// WakeCodex waits like [WakeClaude], and then has Codex start a turn.
+func WakeCodex(ctx context.Context, stdin io.Reader) error {
+	return whenIdle(ctx, session.Codex, stdin, func(e *event, s *session.Session) (bool, error) {
+		if due, err := s.Due(ctx, session.Idle); !due {
+			return false, err
+		}
+		ctx, stop := context.WithTimeout(ctx, queuePatience)
+		defer stop()
+		return true, exec.CommandContext(ctx, "codex", "queue", "--thread="+e.SessionID, "--message="+wakePrompt).Run()
+	})
+}
+
+// whenIdle outlasts a failure of look, such as a lock that is busy for a while.
+func whenIdle(ctx context.Context, harness session.Harness, stdin io.Reader, look func(*event, *session.Session) (done bool, err error)) error {
+	e, err := readEvent(string(harness), stdin)
+	if err != nil {
+		return err
+	}
+	store, err := e.open(ctx)
+	if errors.Is(err, gitmail.ErrNoRepository) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer store.Close()
+	s := session.Find(store, e.mainRef())
+	if s == nil {
+		return nil
+	}
+	return s.Attend(ctx, func(state gitmail.State) (bool, error) {
+		if state == gitmail.Idle {
+			if done, err := look(e, s); done {
+				return true, err
+			}
+		}
+		return false, nil
+	})
+}
+
+// InBackground starts this program again with args, apart from the harness, and
+// gives it the event on stdin.
+func InBackground(harness session.Harness, stdin io.Reader, args ...string) error {
+	e, err := readEvent(string(harness), stdin)
+	if err != nil {
+		return err
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(self, args...)
+	refs.Detach(cmd)
+	pipe, err := cmd.StdinPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(json.NewEncoder(pipe).Encode(event{SessionID: e.SessionID, Cwd: e.Cwd}), pipe.Close())
+}

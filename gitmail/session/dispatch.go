@@ -1,0 +1,217 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"git-mail/gitmail"
+	"git-mail/gitmail/internal/names"
+	"git-mail/gitmail/internal/presence"
+	"git-mail/refs"
+)
+
+// The ways in which [Dispatch] fails, besides those of sending.
+const (
+	// ErrNoLauncher means that the person has defined no launcher of that name.
+	ErrNoLauncher gitmail.Code = "no_launcher"
+	// ErrNoCheckIn means that the message is stored, but no session took up its mailbox.
+	ErrNoCheckIn gitmail.Code = "no_check_in"
+)
+
+const (
+	defaultMaxLaunches = 4
+	defaultCheckIn     = time.Minute
+	logSuffix          = ".log"
+)
+
+// Order is what [Dispatch] is to start.
+type Order struct {
+	Launcher string
+	// Dir is where it starts: a folder in any worktree of this repository. Empty means the current worktree.
+	Dir           string
+	Subject, Body string
+	// Channel, if set, is joined by the new agent, and gets the message too.
+	Channel string
+	// Timeout is how long the session may take to check in: a minute if zero.
+	Timeout time.Duration
+}
+
+// Launchers names the launchers that the person has defined.
+func Launchers(store *gitmail.Store) []string {
+	return slices.Sorted(maps.Keys(personsSettings(store, "mail.launcher.")))
+}
+
+// personsSettings gives the settings under a prefix. Those from the command
+// line or the environment are the caller's, not the person's, and do not count.
+func personsSettings(store *gitmail.Store, prefix string) map[string]string {
+	settings := map[string]string{}
+	for _, setting := range store.Repository().Config() {
+		if name, ok := strings.CutPrefix(setting.Key, prefix); ok && setting.Scope != "command" {
+			settings[name] = setting.Value
+		}
+	}
+	maps.DeleteFunc(settings, func(_, value string) bool { return strings.TrimSpace(value) == "" })
+	return settings
+}
+
+// Dispatch stores a message from box in a new mailbox, starts a launcher, and
+// gives the new agent once its session has taken the mailbox up. The launcher is
+// the person's own command line, and is given nothing of the message.
+func Dispatch(ctx context.Context, box *gitmail.Mailbox, order Order) (gitmail.Agent, error) {
+	store := box.Store()
+	order.Launcher = strings.ToLower(order.Launcher)
+	line := personsSettings(store, "mail.launcher.")[order.Launcher]
+	if line == "" {
+		return gitmail.Agent{}, noLauncher(store, order.Launcher)
+	}
+	dir, err := launchDir(ctx, store, order.Dir)
+	if err != nil {
+		return gitmail.Agent{}, err
+	}
+	l := &launch{Actor: names.New(), Launcher: order.Launcher, Dir: dir, At: time.Now()}
+	target, err := store.Mailbox(l.Actor)
+	if err != nil {
+		return gitmail.Agent{}, err
+	}
+	if err := withRecords(ctx, store, func() error { return reserve(ctx, box, target, l, order) }); err != nil {
+		return gitmail.Agent{}, err
+	}
+	if err := awaitCheckIn(ctx, store.Repository(), l, line, cmp.Or(order.Timeout, defaultCheckIn)); err != nil {
+		return gitmail.Agent{}, err
+	}
+	return target.Agent(ctx)
+}
+
+func noLauncher(store *gitmail.Store, name string) error {
+	failure := ErrNoLauncher.Errorf("there is no launcher %.80q", name)
+	if defined := Launchers(store); len(defined) > 0 {
+		return failure.Hintf("use %s", strings.Join(defined, ", "))
+	}
+	return failure.Hintf("none is built in; the person defines one with: git config mail.launcher.NAME COMMAND")
+}
+
+func launchDir(ctx context.Context, store *gitmail.Store, given string) (string, error) {
+	const hint = "name a folder in one of this repository's worktrees; 'git worktree list' shows them"
+	dir, err := filepath.Abs(cmp.Or(given, store.Repository().WorkTree()))
+	if err != nil {
+		return "", err
+	}
+	there, err := gitmail.Open(ctx, dir)
+	if err != nil {
+		return "", gitmail.ErrInvalidInput.Errorf("cannot start a session in %s: %w", dir, err).Hintf(hint)
+	}
+	defer there.Close()
+	if repo := there.Repository(); repo.CommonDir() != store.Repository().CommonDir() || repo.WorkTree() == "" {
+		return "", gitmail.ErrInvalidInput.Errorf("%s is not in a worktree of this repository", dir).Hintf(hint)
+	}
+	return realPath(dir), nil
+}
+
+// reserve stores the message, and only then lets a session take the mailbox up.
+func reserve(ctx context.Context, box, target *gitmail.Mailbox, l *launch, order Order) error {
+	repo := box.Store().Repository()
+	if err := checkCap(box.Store()); err != nil {
+		return err
+	}
+	draft := gitmail.Draft{To: []string{l.Actor}, Channel: order.Channel, Subject: order.Subject, Body: order.Body, Wake: gitmail.Notify}
+	receipt, err := box.Send(ctx, draft)
+	if err == nil && receipt.Channel != "" {
+		_, err = target.JoinChannel(ctx, receipt.Channel)
+	}
+	if err != nil {
+		return err
+	}
+	return presence.WriteJSON(repo, launchPath(repo, l.Actor), l)
+}
+
+func checkCap(store *gitmail.Store) error {
+	limit := defaultMaxLaunches
+	if text, set := personsSettings(store, "mail.")["maxlaunches"]; set {
+		var err error
+		if limit, err = strconv.Atoi(text); err != nil {
+			return gitmail.ErrInvalidInput.Errorf("mail.maxLaunches is %.80q, which is not a number", text).Hintf("set it with: git config mail.maxLaunches 4")
+		}
+	}
+	running := len(waitingLaunches(store.Repository()))
+	for _, record := range presence.Live(store.Repository()) {
+		if record.Launcher != "" {
+			running++
+		}
+	}
+	if running >= limit {
+		return gitmail.ErrBusy.Errorf("%d dispatched sessions are running or starting, and the limit is %d", running, limit).
+			Hintf("give the work to a live agent, or wait for one to end; the person sets the limit in mail.maxLaunches")
+	}
+	return nil
+}
+
+// awaitCheckIn goes on waiting after a launcher has exited 0, as one that only opens a window does.
+func awaitCheckIn(ctx context.Context, repo *refs.Repo, l *launch, line string, timeout time.Duration) error {
+	log := presence.Path(repo, l.Actor, logSuffix)
+	kept := "the message is kept in the mailbox '" + l.Actor + "', and the launcher's output in " + log
+	exited, deadline := startLauncher(repo, l, line, log), time.After(timeout)
+	var failure error
+	for presence.Load(repo, l.Actor) == nil {
+		if failure != nil {
+			_ = os.Remove(launchPath(repo, l.Actor))
+			return ErrNoCheckIn.Errorf("the launcher '%s' failed: %w%s", l.Launcher, failure, lastWords(log)).Hintf("%s", kept)
+		}
+		select {
+		case failure = <-exited:
+		case <-time.After(50 * time.Millisecond):
+		case <-deadline:
+			return ErrNoCheckIn.Errorf("no session checked in from %s within %s%s", l.Dir, timeout, lastWords(log)).
+				Hintf("has 'git mail setup' been run for that harness? A session that starts there within %.0f minutes still gets it; %s", launchLife.Minutes(), kept)
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// startLauncher gives a channel that hears how the launcher ended.
+func startLauncher(repo *refs.Repo, l *launch, line, log string) <-chan error {
+	exited := make(chan error, 1)
+	prepared := repo.WriteState(log, nil)
+	output, err := os.OpenFile(log, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		exited <- errors.Join(prepared, err)
+		return exited
+	}
+	defer output.Close()
+	cmd := exec.Command("sh", "-c", line)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = l.Dir, output, output
+	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), belongsToCaller), launchVariable+"="+l.Actor)
+	refs.Detach(cmd)
+	if err := cmd.Start(); err != nil {
+		exited <- err
+	} else {
+		go func() { exited <- cmd.Wait() }()
+	}
+	return exited
+}
+
+// belongsToCaller picks the variables that would make the new session pass for
+// the caller's, or work in the caller's worktree.
+func belongsToCaller(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return isHarnessVariable(name) || slices.Contains([]string{"GIT_MAIL_ACTOR", "GIT_MAIL_OUTPUT", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"}, name)
+}
+
+// lastWords gives the end of a launcher's output, to follow an error.
+func lastWords(log string) string {
+	data, _ := os.ReadFile(log)
+	if text := strings.TrimSpace(strings.ToValidUTF8(string(data[max(0, len(data)-300):]), "")); text != "" {
+		return "; it said " + strconv.Quote(text)
+	}
+	return ""
+}

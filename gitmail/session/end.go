@@ -1,0 +1,58 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"git-mail/gitmail"
+	"git-mail/gitmail/internal/presence"
+)
+
+// clearGrace is how long a cleared session's mailbox is kept for its successor.
+const clearGrace = time.Minute
+
+// End takes the session and its subagents offline. Next is why another session
+// will start in its place, or "".
+func (s *Session) End(ctx context.Context, next Cause) error {
+	return withRecords(ctx, s.store, func() error {
+		record := lookUp(s.store, s.ref)
+		if record == nil {
+			return nil
+		}
+		record.LastHeardAt = time.Now()
+		var failures []error
+		for _, child := range presence.Unended(s.store.Repository()) {
+			if child.Parent == record.Actor {
+				failures = append(failures, retire(ctx, s.store, child))
+			}
+		}
+		if next != Clear {
+			return errors.Join(append(failures, retire(ctx, s.store, record))...)
+		}
+		record.Ended, record.Cleared, record.Working = true, true, false
+		return errors.Join(append(failures, presence.Save(s.store.Repository(), record))...)
+	})
+}
+
+// retire ends a session for good. One whose mailbox was never written to leaves nothing behind.
+func retire(ctx context.Context, store *gitmail.Store, record *presence.Session) error {
+	repo := store.Repository()
+	tip, err := repo.Get(ctx, record.Actor)
+	if err == nil && tip == "" {
+		return presence.Forget(repo, record.Actor)
+	}
+	record.Ended, record.Cleared, record.Working = true, false, false
+	return errors.Join(err, presence.Save(repo, record))
+}
+
+// reap retires the sessions that crashed. They count as offline even before it runs.
+func reap(ctx context.Context, store *gitmail.Store) error {
+	var failures []error
+	for _, record := range presence.Unended(store.Repository()) {
+		if !record.Live() && (!record.Cleared || time.Since(record.LastHeardAt).Abs() > clearGrace) {
+			failures = append(failures, retire(ctx, store, record))
+		}
+	}
+	return errors.Join(failures...)
+}

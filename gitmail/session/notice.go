@@ -1,0 +1,123 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"reflect"
+
+	"git-mail/gitmail"
+	"git-mail/gitmail/internal/presence"
+)
+
+// Moment is a point at which a harness can take text for its model.
+type Moment int
+
+// At the first three the model is about to be called anyway, so the session
+// hears all that is new. At the rest a notice costs a turn or interrupts one,
+// and comes only if something calls for that.
+const (
+	// Starting is the start of a session that no turn can be started in.
+	Starting Moment = iota
+	// Prompting is the start of a turn.
+	Prompting
+	// AfterTool is a tool's result on its way to the model.
+	AfterTool
+	// Busy is any other time in a turn.
+	Busy
+	// Finishing is the last chance to add to a turn, for a harness that can also
+	// start one later. Mail that has waited a minute for the agent goes in here.
+	Finishing
+	// Idle is between turns. The notice is to start one.
+	Idle
+)
+
+func (m Moment) free() bool { return m <= AfterTool }
+
+// Notice is what a session is to be told, in this order.
+type Notice struct {
+	// FromUser is the person's own mail. Only it has the user's authority.
+	FromUser []gitmail.Message
+	Greeting *Greeting
+	// Request is the one to answer in this turn.
+	Request *gitmail.Request
+	// Waking is peers' mail that is to be shown whole.
+	Waking []gitmail.Message
+	// Quiet is the newest of the other mail, to be shown without bodies. More counts the rest.
+	Quiet []gitmail.Message
+	More  int
+	// Reactions have the emoji as Subject, and the session's message as InReplyTo.
+	Reactions []gitmail.Message
+	Digests   []gitmail.Digest
+	// Joined and Left name the peers that came and went.
+	Joined, Left []string
+	// Nudge counts unread mail to be reminded of. A notice with one has nothing else.
+	Nudge int
+}
+
+// Greeting tells a fresh context who it is.
+type Greeting struct {
+	Self gitmail.Agent
+	// Peers are the live ones.
+	Peers []gitmail.Agent
+	// Unread includes what an earlier context was told of.
+	Unread int
+	// NeedsActor says that the session's shell cannot be told from its parent's.
+	NeedsActor bool
+}
+
+func (n *Notice) urgent() bool {
+	return len(n.FromUser)+len(n.Waking)+n.Nudge > 0 || n.Request != nil
+}
+
+func (n *Notice) empty() bool { return reflect.ValueOf(*n).IsZero() }
+
+// Present calls deliver if there is anything to tell the session at this
+// moment. Only once deliver has returned nil does that count as presented, so a
+// crash repeats a notice and never drops one. Of several calls at once, one delivers.
+func (s *Session) Present(ctx context.Context, moment Moment, deliver func(Notice) error) error {
+	// The usual answer is nothing, which needs no lock.
+	plan, err := s.plan(ctx, moment)
+	if err != nil || plan == nil {
+		return err
+	}
+	lock, err := s.store.Repository().Lock(ctx, presence.LockName(plan.record.Actor))
+	if err != nil {
+		return s.store.Explain(err)
+	}
+	defer lock.Release()
+	if plan, err = s.plan(ctx, moment); err != nil || plan == nil {
+		return err
+	}
+	if !plan.notice.empty() {
+		if err := deliver(plan.notice); err != nil {
+			return err
+		}
+	}
+	return s.store.Explain(s.recordPresented(context.WithoutCancel(ctx), plan))
+}
+
+// Due reports whether [Session.Present] would deliver a notice. It records nothing.
+func (s *Session) Due(ctx context.Context, moment Moment) (bool, error) {
+	plan, err := s.plan(ctx, moment)
+	return plan != nil && !plan.notice.empty(), err
+}
+
+func (s *Session) recordPresented(ctx context.Context, p *plan) error {
+	repo, actor, notice := s.store.Repository(), p.record.Actor, &p.notice
+	failures := []error{presence.SaveTold(repo, actor, p.told)}
+	if notice.Nudge > 0 {
+		failures = append(failures, presence.LoadWakes(repo, actor, p.now).Add(repo, actor, nudgeCause, p.now))
+	}
+	failures = append(failures, s.change(ctx, func(record *presence.Session) {
+		record.Greeted = record.Greeted || notice.Greeting != nil
+		record.Working = record.Working || p.moment == Idle
+		if notice.Request != nil {
+			record.Answering, record.Relay = notice.Request.Message.Commit, true
+		}
+	}))
+	if notice.Request != nil {
+		_, err := p.box.Begin(ctx, *notice.Request)
+		failures = append(failures, err)
+	}
+	return errors.Join(failures...)
+}

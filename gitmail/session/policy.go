@@ -1,0 +1,222 @@
+package session
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"git-mail/gitmail"
+	"git-mail/gitmail/internal/presence"
+	"git-mail/refs"
+)
+
+const (
+	// maxWhole and maxQuiet bound the messages that one notice shows whole, and lists.
+	maxWhole = 4
+	maxQuiet = 5
+	// triggerPatience is how long triggering mail waits for its recipient to be idle.
+	triggerPatience = time.Minute
+	// nudgeCause is what reminders are charged to in the budget of wakes. No mailbox has this name.
+	nudgeCause = "+reminder"
+)
+
+// plan is the policy of attention: what to tell a session at one moment, and
+// what it will then have been told.
+type plan struct {
+	moment Moment
+	now    time.Time
+	record *presence.Session
+	box    *gitmail.Mailbox
+	notice Notice
+	told   presence.Told
+}
+
+// plan gives nil if there is nothing to tell and nothing to record.
+func (s *Session) plan(ctx context.Context, moment Moment) (*plan, error) {
+	record, box, err := s.current()
+	if err != nil {
+		return nil, err
+	}
+	before := presence.LoadTold(s.store.Repository(), record.Actor)
+	p := &plan{moment: moment, now: time.Now(), record: record, box: box, told: before}
+	if err := p.addMail(ctx); err != nil {
+		return nil, err
+	}
+	if !moment.free() && !p.notice.urgent() {
+		p.notice, p.told = Notice{}, before
+		err = p.addNudge(ctx)
+	} else if err = p.addPeers(ctx); err == nil {
+		err = p.addDigests(ctx)
+	}
+	if err != nil || p.notice.empty() && reflect.DeepEqual(p.told, before) {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *plan) addMail(ctx context.Context) error {
+	held := make([]string, len(p.told.Held))
+	for i, id := range p.told.Held {
+		held[i] = string(id)
+	}
+	news, err := p.box.News(ctx, gitmail.Cursor(p.told.Position), held...)
+	if err != nil {
+		return err
+	}
+	var pending []gitmail.Request
+	if p.moment == Idle || slices.ContainsFunc(news.Mail, func(m gitmail.Message) bool { return m.IsRequest() }) {
+		if pending, err = pendingHere(ctx, p.box); err != nil {
+			return err
+		}
+	}
+	n := &p.notice
+	p.told.Position, p.told.Held, n.Reactions = string(news.Cursor), nil, news.Reactions
+	requests := map[string]gitmail.RequestState{}
+	for _, request := range pending {
+		requests[request.Message.Commit] = request.State
+	}
+	for _, message := range news.Mail {
+		if state, open := requests[message.Commit]; state == gitmail.Queued {
+			p.holdBack(message)
+		} else if !open {
+			p.sort(message)
+		}
+	}
+	// The oldest of too many peers' messages are only listed, so that a backlog costs one turn.
+	if over := len(n.FromUser) + len(n.Waking) - maxWhole; over > 0 {
+		n.Quiet, n.Waking = append(n.Quiet, n.Waking[:over]...), n.Waking[over:]
+	}
+	over := max(0, len(n.Quiet)-maxQuiet)
+	n.Quiet, n.More = n.Quiet[over:], news.Older+over
+	p.addRequest(pending)
+	return nil
+}
+
+func (p *plan) sort(message gitmail.Message) {
+	n := &p.notice
+	switch wake := message.Wakes(p.record.Actor); {
+	case wake == gitmail.Quiet:
+		n.Quiet = append(n.Quiet, message)
+	case message.FromUser() && len(n.FromUser) < maxWhole:
+		n.FromUser = append(n.FromUser, message)
+	case message.FromUser(), wake == gitmail.Trigger && !p.takesTrigger(message):
+		p.holdBack(message)
+	default:
+		n.Waking = append(n.Waking, message)
+	}
+}
+
+func (p *plan) takesTrigger(message gitmail.Message) bool {
+	return p.moment == Idle || p.moment == Starting || p.moment == Finishing && p.now.Sub(message.CreatedAt) >= triggerPatience
+}
+
+func (p *plan) holdBack(message gitmail.Message) {
+	p.told.Held = append(p.told.Held, refs.ID(message.Commit))
+}
+
+// addRequest gives a request a turn of its own, since that turn's final text is the answer.
+func (p *plan) addRequest(pending []gitmail.Request) {
+	if p.moment != Idle || p.notice.urgent() || len(pending) == 0 {
+		return
+	}
+	if next := &pending[0]; next.Kind == gitmail.RequestAsk && next.Message.Commit != p.record.Answering {
+		p.notice.Request = next
+		p.told.Held = slices.DeleteFunc(p.told.Held, func(id refs.ID) bool { return string(id) == next.Message.Commit })
+	}
+}
+
+// pendingHere leaves out requests from another clone, which were meant for a session there.
+func pendingHere(ctx context.Context, box *gitmail.Mailbox) ([]gitmail.Request, error) {
+	pending, err := box.Pending(ctx)
+	return slices.DeleteFunc(pending, func(r gitmail.Request) bool { return !r.Message.Local }), err
+}
+
+func (p *plan) addNudge(ctx context.Context) error {
+	if p.moment != Idle || p.record.Parent != "" {
+		return nil
+	}
+	reminder, _, err := p.box.Reminder(ctx)
+	delay, on := reminder.Delay()
+	if err != nil || !on || presence.LoadWakes(p.box.Store().Repository(), p.record.Actor, p.now).Spent(nudgeCause) {
+		return err
+	}
+	count, after, err := p.box.Overdue(ctx, gitmail.Cursor(p.told.Nudged), p.now.Add(-delay))
+	if count > 0 {
+		p.notice.Nudge, p.told.Nudged = count, string(after)
+	}
+	return err
+}
+
+// addPeers greets a fresh context, and tells any other who came and went. A subagent is spared that.
+func (p *plan) addPeers(ctx context.Context) error {
+	var live []string
+	for _, record := range presence.Live(p.box.Store().Repository()) {
+		if p.record.Parent == "" && record.Parent == "" && record.Actor != p.record.Actor {
+			live = append(live, record.Actor)
+		}
+	}
+	before := p.told.Peers
+	if p.told.Peers = live; !p.record.Greeted {
+		return p.addGreeting(ctx, live)
+	}
+	for _, agent := range p.discoverable(ctx, without(live, before)) {
+		p.notice.Joined = append(p.notice.Joined, agent.Name)
+	}
+	for _, agent := range p.discoverable(ctx, without(before, live)) {
+		p.notice.Left = append(p.notice.Left, agent.Name)
+	}
+	return nil
+}
+
+func (p *plan) addGreeting(ctx context.Context, peers []string) error {
+	self, err := p.box.Agent(ctx)
+	if err != nil {
+		return err
+	}
+	status, err := p.box.Status(ctx)
+	p.notice.Greeting = &Greeting{
+		Self: self, Peers: p.discoverable(ctx, peers), Unread: status.Unread,
+		NeedsActor: p.record.Parent != "" && Harness(p.record.Harness) != Codex,
+	}
+	return err
+}
+
+// discoverable passes over a mailbox that cannot be read, which must not hold up this one's mail.
+func (p *plan) discoverable(ctx context.Context, names []string) []gitmail.Agent {
+	var agents []gitmail.Agent
+	for _, name := range names {
+		if box, err := p.box.Store().Mailbox(name); err == nil {
+			if agent, err := box.Agent(ctx); err == nil && agent.Discoverable {
+				agents = append(agents, agent)
+			}
+		}
+	}
+	return agents
+}
+
+func without(names, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
+}
+
+// addDigests adds them only as a turn starts.
+func (p *plan) addDigests(ctx context.Context) (err error) {
+	if p.moment != Starting && p.moment != Prompting && p.moment != Idle {
+		return nil
+	}
+	positions := map[string]gitmail.Cursor{}
+	for path, position := range p.told.Channels {
+		positions[path] = gitmail.Cursor(position)
+	}
+	if p.notice.Digests, err = p.box.Digests(ctx, positions); len(p.notice.Digests) == 0 {
+		return err
+	}
+	told := map[string]string{}
+	maps.Copy(told, p.told.Channels)
+	for _, digest := range p.notice.Digests {
+		told[digest.Path] = string(digest.Cursor)
+	}
+	p.told.Channels = told
+	return nil
+}

@@ -1,0 +1,159 @@
+package session
+
+import (
+	"context"
+	"reflect"
+	"time"
+
+	"git-mail/gitmail"
+	"git-mail/gitmail/internal/presence"
+)
+
+const (
+	// recordsLock is held to change any session's record.
+	recordsLock = "sessions.lock"
+	// heartbeat is how stale a record may be before hearing from its session rewrites it.
+	heartbeat = 30 * time.Second
+)
+
+// Session is one agent session. It holds no state, so any number of processes
+// may act for one session at once, and it follows the session to another mailbox.
+type Session struct {
+	store *gitmail.Store
+	ref   Ref
+}
+
+// Find gives the session that ref names, or nil if it is not live.
+func Find(store *gitmail.Store, ref Ref) *Session {
+	if !lookUp(store, ref).Live() {
+		return nil
+	}
+	return &Session{store: store, ref: ref}
+}
+
+// Serving gives the live session that this process was started to serve, as an
+// MCP server is, or nil. That is the one that ref names; else the one that the
+// environment names; else the only one in the process that started this one.
+// The last finds a session that has been cleared since.
+func Serving(store *gitmail.Store, ref Ref) *Session {
+	if ref.ID != "" {
+		return Find(store, ref)
+	}
+	record := shellSession(store)
+	if caller := presence.Caller(); caller.PID != 0 {
+		// An outer agent's variables are inherited, so the process is the better witness.
+		if own := only(presence.Live(store.Repository()), func(r *presence.Session) bool { return r.Process == caller && r.Parent == "" }); own != nil {
+			record = own
+		}
+	}
+	if !record.Live() {
+		return nil
+	}
+	return &Session{store: store, ref: refOf(record)}
+}
+
+func refOf(record *presence.Session) Ref { return Ref{Harness(record.Harness), record.ID} }
+
+// only gives the one record that matches, or nil if none or several do.
+func only(records []*presence.Session, matches func(*presence.Session) bool) *presence.Session {
+	var found *presence.Session
+	for _, record := range records {
+		if matches(record) {
+			if found != nil {
+				return nil
+			}
+			found = record
+		}
+	}
+	return found
+}
+
+// Mailbox gives the mailbox that the session holds now. It fails with
+// [gitmail.ErrNoActor] if the mailbox was deleted or taken up by another.
+func (s *Session) Mailbox() (*gitmail.Mailbox, error) {
+	_, box, err := s.current()
+	return box, err
+}
+
+func (s *Session) current() (*presence.Session, *gitmail.Mailbox, error) {
+	record := lookUp(s.store, s.ref)
+	if record == nil {
+		return nil, nil, gitmail.ErrNoActor.Errorf("this session no longer has a mailbox").Hintf("start or resume the session again")
+	}
+	box, err := s.store.Mailbox(record.Actor)
+	return record, box, err
+}
+
+// Activity is what a harness reports of a session. A field that is nil or empty
+// leaves the record as it is.
+type Activity struct {
+	// State is [gitmail.Working] or [gitmail.Idle].
+	State gitmail.State
+	// Prompted says that the person has just given the session something new to
+	// do, so that this turn's final text answers no request.
+	Prompted       bool
+	Cwd            string
+	Title          *string
+	ContextPercent *float64
+}
+
+// Update publishes what the session is doing. With nothing new it writes only
+// a heartbeat, at most twice a minute.
+func (s *Session) Update(ctx context.Context, activity Activity) error {
+	return s.change(ctx, func(record *presence.Session) {
+		if activity.State != "" {
+			record.Working = activity.State == gitmail.Working
+		}
+		if activity.Prompted && record.Relay {
+			record.Answering, record.Relay = "", false
+		}
+		if activity.Cwd != "" {
+			record.Cwd, record.WorkTree = realPath(activity.Cwd), s.store.Repository().WorkTree()
+		}
+		if activity.Title != nil {
+			record.Title = cleanTitle(*activity.Title)
+		}
+		if activity.ContextPercent != nil {
+			record.ContextPercent = activity.ContextPercent
+		}
+	})
+}
+
+// change applies edit, which may run twice, to the session's record.
+func (s *Session) change(ctx context.Context, edit func(*presence.Session)) error {
+	record, _, err := s.current()
+	if err != nil {
+		return err
+	}
+	edited := *record
+	if edit(&edited); reflect.DeepEqual(&edited, record) && time.Since(record.LastHeardAt).Abs() < heartbeat {
+		return nil
+	}
+	return withRecords(ctx, s.store, func() error {
+		record, _, err := s.current()
+		if err != nil {
+			return err
+		}
+		edit(record)
+		return save(ctx, s.store, record)
+	})
+}
+
+func withRecords(ctx context.Context, store *gitmail.Store, change func() error) error {
+	lock, err := store.Repository().Lock(ctx, recordsLock)
+	if err != nil {
+		return store.Explain(err)
+	}
+	defer lock.Release()
+	return store.Explain(change())
+}
+
+// save records that a session has just been heard from.
+func save(ctx context.Context, store *gitmail.Store, record *presence.Session) error {
+	repo := store.Repository()
+	if record.WorkTree == repo.WorkTree() {
+		record.Branch, _ = repo.Head(ctx)
+	}
+	record.LastHeardAt = time.Now()
+	return presence.Save(repo, record)
+}

@@ -1,0 +1,122 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"time"
+
+	"git-mail/gitmail"
+	"git-mail/gitmail/internal/presence"
+)
+
+const lastTextSuffix = ".last"
+
+// Outcome is how a turn ended.
+type Outcome struct {
+	// Text is the model's final text, where the harness reports it.
+	Text string
+	// Failure is set if the turn failed or was interrupted.
+	Failure error
+	// Continued says that a notice had kept the previous turn going into this one.
+	Continued bool
+}
+
+// EndTurn publishes the turn's final text and, if the turn was for a request,
+// relays it as the answer. It gives the number of turns in a row that were
+// continued. The session counts as working until [Session.Update] says otherwise.
+func (s *Session) EndTurn(ctx context.Context, outcome Outcome) (continued int, err error) {
+	record, box, err := s.current()
+	if err != nil {
+		return 0, err
+	}
+	repo, text := s.store.Repository(), asBody(outcome.Text)
+	var failures []error
+	if text != "" {
+		failures = append(failures, repo.WriteState(presence.Path(repo, record.Actor, lastTextSuffix), []byte(text)))
+	}
+	var unsent error
+	if record.Relay {
+		unsent = relay(ctx, box, record.Answering, text, outcome.Failure)
+	}
+	if outcome.Continued {
+		continued = record.Continued + 1
+	}
+	failures = append(failures, unsent, s.change(ctx, func(record *presence.Session) {
+		if record.Relay, record.Continued = false, continued; unsent != nil {
+			record.Answering = ""
+		}
+	}))
+	return continued, s.store.Explain(errors.Join(failures...))
+}
+
+// relay leaves a request running if there is no text, for a reply to answer.
+func relay(ctx context.Context, box *gitmail.Mailbox, id, text string, failure error) error {
+	request, err := box.Request(ctx, id)
+	switch {
+	case err != nil || !request.Open() || text == "" && failure == nil:
+		return err
+	case failure != nil:
+		_, err = box.Conclude(ctx, request, failure)
+		return err
+	}
+	if _, err := box.Reply(ctx, id, gitmail.ReplySender, gitmail.Draft{Body: text, Key: "answer-" + id}); err != nil {
+		return err
+	}
+	return box.MarkShown(ctx, request.Message)
+}
+
+// asBody gives as much of a model's text as a message can hold, or "" if it is blank.
+func asBody(text string) string {
+	text = strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), gitmail.MaxBodySize)], "\x00", ""), "")
+	if strings.TrimSpace(text) == "" {
+		return ""
+	}
+	return text
+}
+
+// Compact calls compact if a peer has asked the session to compact its context,
+// and gives that peer the outcome. An error that is [gitmail.ErrBusy] is reported as busy.
+func (s *Session) Compact(ctx context.Context, compact func(instructions string) error) error {
+	box, err := s.Mailbox()
+	if err != nil {
+		return err
+	}
+	pending, err := pendingHere(ctx, box)
+	if err != nil || len(pending) == 0 || pending[0].Kind != gitmail.RequestCompact {
+		return err
+	}
+	request, err := box.Begin(ctx, pending[0])
+	if err == nil && request.Open() {
+		_, err = box.Conclude(context.WithoutCancel(ctx), request, compact(request.Message.Body))
+	}
+	return err
+}
+
+// Published is what a session has made known of itself on this machine.
+type Published struct {
+	Agent gitmail.Agent
+	// LastText ended its latest turn, at LastTextAt. Both are zero if none was reported.
+	LastText   string
+	LastTextAt time.Time
+}
+
+// Query gives what the session of a name or an alias has published. It costs that agent no turn.
+func Query(ctx context.Context, store *gitmail.Store, address string) (Published, error) {
+	name, err := store.Resolve(ctx, address)
+	if err != nil {
+		return Published{}, err
+	}
+	box, err := store.Mailbox(name)
+	if err != nil {
+		return Published{}, err
+	}
+	agent, err := box.Profile(ctx, gitmail.ProfileChange{})
+	published, path := Published{Agent: agent}, presence.Path(store.Repository(), name, lastTextSuffix)
+	if info, err := os.Stat(path); err == nil {
+		text, _ := os.ReadFile(path)
+		published.LastText, published.LastTextAt = string(text), info.ModTime().UTC().Truncate(time.Second)
+	}
+	return published, err
+}
