@@ -22,8 +22,11 @@ import (
 const (
 	// saveAfter is the number of replayed entries that is worth a flush.
 	saveAfter = 12
-	// chunk bounds the entries that a long replay holds in memory.
-	chunk = 25_000
+	// saveAfterTime is worth one too. A single entry takes that long if it marks
+	// much mail, holds a long text, or has to come from git.
+	saveAfterTime = 2 * time.Millisecond
+	// maxChanges bounds the keys that a long replay holds in memory.
+	maxChanges = 300_000
 )
 
 // Source says which chain to read.
@@ -35,6 +38,9 @@ type Source struct {
 	Progress func(done, total int)
 	// Unsaved ignores the file and leaves it alone.
 	Unsaved bool
+
+	// maxChanges, if not 0, stands in for the constant, which no test could afford to reach.
+	maxChanges int
 }
 
 // Path is the index file of the named chain.
@@ -74,7 +80,7 @@ func Read(ctx context.Context, source Source, ask func(*View) error) error {
 
 func attempt(ctx context.Context, source Source, ask func(*View) error) (err error) {
 	v := &View{source: source, table: newTable()}
-	defer v.table.close()
+	defer v.table.file.close()
 	// Damage shows as a failed check of ours, as a panic in bbolt, or as a fault in its mapping.
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -100,9 +106,10 @@ func attempt(ctx context.Context, source Source, ask func(*View) error) (err err
 	if err := v.catchUp(ctx, tip); err != nil {
 		return err
 	}
+	cost := time.Since(v.since)
 	err = ask(v)
-	if v.unsaved >= saveAfter {
-		if saveErr := v.save(ctx); errors.Is(saveErr, errUnusable) {
+	if v.unsaved >= saveAfter || v.unsaved > 0 && cost >= saveAfterTime {
+		if saveErr := v.save(ctx, cost); errors.Is(saveErr, errUnusable) {
 			_ = Remove(source.Repo, source.Name)
 		}
 	}
@@ -115,6 +122,7 @@ func (v *View) catchUp(ctx context.Context, tip refs.ID) error {
 	} else if mended {
 		return errUnusable
 	}
+	v.since = time.Now()
 	// Finding the entries is about a third of the work.
 	span, err := chain.Between(ctx, v.source.Repo, v.source.Name, v.Tip, tip, func(done, total int) { v.progress(done/3, total) })
 	if err != nil {
@@ -135,22 +143,22 @@ func (v *View) progress(done, total int) {
 	}
 }
 
-// save writes what was replayed to the file, and leaves the table closed.
-func (v *View) save(ctx context.Context) error {
+// save writes what was replayed to the file, and leaves it closed. It waits for
+// other readers to leave for as long as the replay took, which is what the next
+// reader would lose.
+func (v *View) save(ctx context.Context, cost time.Duration) error {
 	if v.source.Unsaved {
 		return errors.ErrUnsupported
 	}
 	if err := v.storeSummary(); err != nil {
 		return err
 	}
-	// The more there is to lose, the longer the wait for other readers to leave.
-	patience := time.Duration(v.unsaved) * 100 * time.Microsecond
 	path := Path(v.source.Repo, v.source.Name)
-	if err := v.table.save(ctx, path, patience); err != nil {
+	if err := v.table.save(ctx, path, cost); err != nil {
 		return err
 	}
 	v.source.Repo.Share(path)
-	v.unsaved = 0
+	v.unsaved, v.since = 0, time.Now()
 	return nil
 }
 
@@ -160,7 +168,7 @@ func (v *View) saveAndGoOn(ctx context.Context) error {
 	if v.source.Unsaved {
 		return nil
 	}
-	switch err := v.save(ctx); {
+	switch err := v.save(ctx, time.Since(v.since)); {
 	case errors.Is(err, errOvertaken), errors.Is(err, errUnusable):
 		return err
 	case err != nil:

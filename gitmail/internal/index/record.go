@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"strings"
@@ -43,6 +44,8 @@ type Record struct {
 	Sent                    int64
 	Flags                   Flags
 
+	// anchor is the place under which the thread is filed.
+	anchor Place
 	// The Seq of the marks in force.
 	readSeq, archiveSeq uint64
 }
@@ -56,17 +59,27 @@ func (r *Record) Received() bool { return r.Has(FlagTo | FlagCc) }
 // Unread reports whether the message counts as unread, which archived mail does not.
 func (r *Record) Unread() bool { return r.Received() && !r.Has(FlagRead|FlagArchived) }
 
+// encode leaves out a thread and an anchor that are the record's own.
 func (r *Record) encode() []byte {
-	return encoder{}.id(r.Entry).id(r.Message).id(r.Parent).id(r.Thread).text(r.From).
+	return make(encoder, 0, 64).id(r.Entry).id(r.Message).id(r.Parent).id(unless(r.Thread, r.Message)).text(string(unless(r.anchor, r.Place))).text(r.From).
 		number(uint64(r.Sent)).number(uint64(r.Flags)).number(r.readSeq).number(r.archiveSeq)
+}
+
+func unless[T ~string](value, usual T) T {
+	if value == usual {
+		return ""
+	}
+	return value
 }
 
 func decodeRecord(place Place, data []byte) *Record {
 	d := decoder(data)
-	return &Record{
-		Place: place, Entry: d.id(), Message: d.id(), Parent: d.id(), Thread: d.id(), From: d.text(),
+	r := &Record{
+		Place: place, Entry: d.id(), Message: d.id(), Parent: d.id(), Thread: d.id(), anchor: Place(d.text()), From: d.text(),
 		Sent: int64(d.number()), Flags: Flags(d.number()), readSeq: d.number(), archiveSeq: d.number(),
 	}
+	r.Thread, r.anchor = cmp.Or(r.Thread, r.Message), cmp.Or(r.anchor, r.Place)
+	return r
 }
 
 // Thread sums up the mail of one thread in one chain.
@@ -80,7 +93,7 @@ type Thread struct {
 }
 
 func (t *Thread) encode() []byte {
-	return encoder{}.number(uint64(t.Count)).number(uint64(t.Unread)).text(string(t.Last)).text(strings.Join(t.Participants, " "))
+	return make(encoder, 0, 32).number(uint64(t.Count)).number(uint64(t.Unread)).text(string(t.Last)).text(strings.Join(t.Participants, " "))
 }
 
 func decodeThread(id refs.ID, data []byte) *Thread {
@@ -100,11 +113,15 @@ func (e encoder) number(n uint64) encoder { return binary.AppendUvarint(e, n) }
 func (e encoder) text(s string) encoder   { return append(e.number(uint64(len(s))), s...) }
 func (e encoder) id(id refs.ID) encoder   { return e.text(raw(id)) }
 
-// decoder reads what an encoder wrote and a checksum has vouched for.
+// decoder reads what an encoder wrote and a checksum has vouched for. It
+// panics on data that ends early.
 type decoder []byte
 
 func (d *decoder) number() uint64 {
 	n, size := binary.Uvarint(*d)
+	if size <= 0 {
+		panic("malformed number")
+	}
 	*d = (*d)[size:]
 	return n
 }

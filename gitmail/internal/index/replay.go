@@ -45,7 +45,7 @@ func (v *View) replay(ctx context.Context, entries []*format.Entry) error {
 				delete(heads, id)
 			}
 			heads[entry.ID], v.Tip = true, entry.ID
-			if v.unsaved++; v.unsaved >= chunk && len(heads) == 1 {
+			if v.unsaved++; len(v.table.changes) >= cmp.Or(v.source.maxChanges, maxChanges) && len(heads) == 1 {
 				if err := v.saveAndGoOn(ctx); err != nil {
 					return err
 				}
@@ -102,9 +102,9 @@ func (v *View) deliver(entry *format.Entry, m *format.Message) error {
 		Place: place, Entry: entry.ID, Message: m.ID, Parent: m.Answers(), Thread: m.ThreadID(),
 		From: m.From, Sent: m.Sent, Flags: flagsFor(v.source.Name, m),
 	}
+	v.anchor(record)
 	v.table.put(keyRecord+string(place), record.encode())
 	v.table.put(keyHash+raw(m.ID), []byte(place))
-	v.table.put(memberPrefix(record.Thread)+string(place), nil)
 	if kind := cmp.Or(m.Trailers.Get(format.KeySignal), m.Trailers.Get(format.KeyKind)); kind != "" && len(kind) <= maxKeyed {
 		v.table.put(kindPrefix(kind)+string(place), nil)
 	}
@@ -121,6 +121,17 @@ func (v *View) deliver(entry *format.Entry, m *format.Message) error {
 	v.relist(&Record{}, record)
 	v.joinThread(record, m)
 	return nil
+}
+
+// anchor files a new record under its thread's anchor, or makes it the anchor.
+func (v *View) anchor(record *Record) {
+	if record.anchor = v.anchorOf(record.Thread); record.anchor != "" {
+		v.table.put(keyMember+string(record.anchor+record.Place), nil)
+		return
+	}
+	if record.anchor = record.Place; record.Thread != record.Message {
+		v.table.put(keyAnchor+raw(record.Thread), []byte(record.anchor))
+	}
 }
 
 func flagsFor(owner string, m *format.Message) Flags {
@@ -140,7 +151,7 @@ func flagsFor(owner string, m *format.Message) Flags {
 }
 
 func (v *View) joinThread(record *Record, m *format.Message) {
-	thread := v.Thread(record.Thread)
+	thread := v.threadAt(record.Thread, record.anchor)
 	if thread.Count == 0 {
 		v.ThreadCount++
 	}
@@ -156,7 +167,7 @@ func (v *View) joinThread(record *Record, m *format.Message) {
 		thread.Last = record.Place
 		v.table.put(keyActivity+string(thread.Last), nil)
 	}
-	v.table.put(keyThread+raw(thread.ID), thread.encode())
+	v.table.put(keyThread+string(record.anchor), thread.encode())
 }
 
 // mark applies one line. The higher Seq wins; on a tie, the verb that keeps the
@@ -191,9 +202,9 @@ func (v *View) mark(line format.MarkLine, seq uint64) {
 	v.table.put(keyRecord+string(after.Place), after.encode())
 	v.relist(before, &after)
 	if change := count(after.Unread()) - count(before.Unread()); change != 0 {
-		thread := v.Thread(after.Thread)
+		thread := v.threadAt(after.Thread, after.anchor)
 		thread.Unread += change
-		v.table.put(keyThread+raw(thread.ID), thread.encode())
+		v.table.put(keyThread+string(after.anchor), thread.encode())
 	}
 }
 

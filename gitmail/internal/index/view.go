@@ -1,22 +1,27 @@
 package index
 
 import (
+	"cmp"
 	"encoding/hex"
 	"encoding/json"
 	"iter"
 	"slices"
 	"strings"
+	"time"
 
 	"git-mail/refs"
 )
 
-// The first byte of a key says what it holds.
+// The first byte of a key says what it holds. A thread is filed under its anchor,
+// the place of the first of its messages to be indexed, so that nearly all keys
+// arrive in order and a save touches few pages.
 const (
 	keySummary  = "#" // → Summary
 	keyRecord   = "m" // place → Record
 	keyHash     = "h" // message hash → place
-	keyMember   = "t" // start of the thread's hash, place → nothing
-	keyThread   = "T" // thread hash → Thread
+	keyMember   = "t" // anchor, place of another message of the thread → nothing
+	keyThread   = "T" // anchor → Thread
+	keyAnchor   = "A" // thread hash → anchor, unless that is the thread's first message
 	keyActivity = "a" // place of a thread's newest message → nothing
 	keySendKey  = "k" // the sender's Key → place
 	keyGrams    = "g" // place → signature of the text
@@ -85,6 +90,8 @@ type View struct {
 	table  *table
 	// unsaved counts the entries replayed since the file was written.
 	unsaved int
+	// since is when the first of them was looked for.
+	since time.Time
 }
 
 func (v *View) loadSummary() error {
@@ -167,18 +174,30 @@ func (v *View) OfKind(kind string) iter.Seq[*Record] { return v.records(kindPref
 
 func kindPrefix(kind string) string { return keyKind + kind + "\x00" }
 
-func memberPrefix(thread refs.ID) string { return keyMember + raw(thread)[:8] }
+// anchorOf gives "" if the chain holds nothing of the thread.
+func (v *View) anchorOf(thread refs.ID) Place {
+	if first := v.Find(thread); first != nil && first.Thread == thread {
+		return first.anchor
+	}
+	return Place(v.table.get(keyAnchor + raw(thread)))
+}
 
 // Members gives the chain's part of a thread, oldest first, signals included.
 func (v *View) Members(thread refs.ID) []*Record {
-	records := slices.Collect(v.records(memberPrefix(thread), ""))
-	slices.Reverse(records)
-	return slices.DeleteFunc(records, func(r *Record) bool { return r.Thread != thread })
+	anchor := v.anchorOf(thread)
+	if anchor == "" {
+		return nil
+	}
+	records := slices.AppendSeq([]*Record{v.At(anchor)}, v.records(keyMember+string(anchor), ""))
+	slices.SortFunc(records, func(a, b *Record) int { return cmp.Compare(a.Place, b.Place) })
+	return records
 }
 
 // Thread sums up the chain's part of a thread.
-func (v *View) Thread(id refs.ID) *Thread {
-	if data := v.table.get(keyThread + raw(id)); data != nil {
+func (v *View) Thread(id refs.ID) *Thread { return v.threadAt(id, v.anchorOf(id)) }
+
+func (v *View) threadAt(id refs.ID, anchor Place) *Thread {
+	if data := v.table.get(keyThread + string(anchor)); data != nil {
 		return decodeThread(id, data)
 	}
 	return &Thread{ID: id}
