@@ -179,8 +179,8 @@ func (n node) add(key string, content any) {
 	value := n.render(content, margin+n.indent)
 	comments, space := splitSpace(*n.closing())
 	lead := comments + margin + n.indent
-	if comments != "" && n.ending == "" {
-		lead = comments + space
+	if comments != "" && n.ending == "" && strings.Contains(space, "\n") {
+		lead = comments + space // A comment may run to the end of its line.
 	}
 	if entries := n.entries(); len(entries) == 0 {
 		space = margin
