@@ -58,6 +58,7 @@ type draftFlags struct {
 	draft           gitmail.Draft
 	body            *bodyFlags
 	attach          []string
+	commits         *string
 	notify, trigger bool
 }
 
@@ -65,6 +66,7 @@ func addDraft(cmd *cobra.Command) *draftFlags {
 	f := &draftFlags{body: addBody(cmd)}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.attach, "attach", nil, "attach `[LABEL=]FILE`, under its own name or LABEL; repeatable")
+	addOptional(cmd, &f.commits, "commits", "attach the commits in `RANGE`, such as main..HEAD, for 'git mail apply'")
 	flags.StringVar(&f.draft.Key, "key", "", "make a retry safe: a second send with the same `KEY` gives the first receipt")
 	flags.BoolVar(&f.notify, "notify", false, "present it to the sessions in To at once")
 	flags.BoolVar(&f.trigger, "trigger", false, "present it to the sessions in To once they are idle")
@@ -85,7 +87,7 @@ func (f *draftFlags) addSubject(cmd *cobra.Command) {
 }
 
 // read gives the draft, with its body and attachments read.
-func (f *draftFlags) read(_ context.Context, a *app) (draft gitmail.Draft, err error) {
+func (f *draftFlags) read(ctx context.Context, a *app) (draft gitmail.Draft, err error) {
 	draft = f.draft
 	if f.notify {
 		draft.Wake = gitmail.Notify
@@ -106,7 +108,14 @@ func (f *draftFlags) read(_ context.Context, a *app) (draft gitmail.Draft, err e
 			return draft, err
 		}
 	}
-	return draft, nil
+	if f.commits == nil {
+		return draft, nil
+	}
+	store, err := a.store(ctx)
+	if err == nil {
+		err = store.AttachCommits(ctx, &draft, *f.commits)
+	}
+	return draft, err
 }
 
 // splitLabel reads [LABEL=]FILE. A file whose own path holds "=" needs no label.

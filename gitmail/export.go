@@ -2,6 +2,7 @@ package gitmail
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 
@@ -98,13 +99,16 @@ func ancestry(parents map[refs.ID]refs.ID, id refs.ID) []string {
 }
 
 func (s *Store) exportedFiles(ctx context.Context, m Message) ([]export.File, error) {
-	files := make([]export.File, len(m.Attachments))
-	for i, attachment := range m.Attachments {
-		data, err := s.ReadAttachment(ctx, attachment)
-		if err != nil {
+	var files []export.File
+	for _, attachment := range m.Attachments {
+		switch data, err := s.ReadAttachment(ctx, attachment); {
+		case errors.Is(err, ErrDamaged):
+			s.skip(err)
+		case err != nil:
 			return nil, err
+		default:
+			files = append(files, export.File{Name: attachment.Name, Data: data})
 		}
-		files[i] = export.File{Name: attachment.Name, Data: data}
 	}
 	return files, nil
 }

@@ -3,6 +3,7 @@ package gitmail
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,12 +19,18 @@ type LogQuery struct {
 	// Mailbox, a name or an alias, keeps what that mailbox sent or received, in
 	// its order and with its marks.
 	Mailbox string
-	Since   time.Time
+	// Thread, the id of any message, keeps its thread. The list is then parents
+	// first, a limit keeps its end, and there is no cursor.
+	Thread string
+	Since  time.Time
 }
 
 // Log lists the mail in all mailboxes and channels, newest first, each message
 // once. A page costs in proportion to how far down the list it lies.
 func (s *Store) Log(ctx context.Context, query LogQuery) (Page[Message], error) {
+	if query.Thread != "" {
+		return s.logThread(ctx, query)
+	}
 	narrow := filter{since: query.Since}
 	if query.Mailbox != "" {
 		name, err := s.Resolve(ctx, query.Mailbox)
@@ -43,6 +50,28 @@ func (s *Store) Log(ctx context.Context, query LogQuery) (Page[Message], error) 
 		})
 		return page, err
 	})
+}
+
+func (s *Store) logThread(ctx context.Context, query LogQuery) (page Page[Message], err error) {
+	if _, err := (Paging{Limit: query.Limit}).start(); err != nil {
+		return page, err
+	}
+	read := s.Conversation
+	if query.Mailbox != "" {
+		name, err := s.Resolve(ctx, query.Mailbox)
+		if err != nil {
+			return page, err
+		}
+		read = (&Mailbox{store: s, name: name}).Thread
+	}
+	thread, err := read(ctx, query.Thread)
+	narrow := filter{since: query.Since}
+	thread = slices.DeleteFunc(thread, func(m Message) bool { return !narrow.keeps(&index.Record{Sent: m.stored.Sent}) })
+	if query.Limit > 0 {
+		page.Remaining = max(len(thread)-query.Limit, 0)
+	}
+	page.Items, page.More = thread[page.Remaining:], page.Remaining > 0
+	return page, err
 }
 
 // Search looks through the mail in all mailboxes and channels, newest first.

@@ -68,6 +68,7 @@ func (h Header) Sender() string {
 type Message struct {
 	Header
 	Body      string     `json:"body"`
+	Diffstat  *Diffstat  `json:"diffstat,omitempty"`
 	Reactions []Reaction `json:"reactions,omitempty"`
 }
 
@@ -80,7 +81,7 @@ type Reaction struct {
 // NewMessage converts a message.
 func NewMessage(m gitmail.Message) Message {
 	reactions := Each(m.Reactions, func(r gitmail.Reaction) Reaction { return Reaction(r) })
-	return Message{Header: NewHeader(m), Body: m.Body, Reactions: reactions}
+	return Message{Header: NewHeader(m), Body: m.Body, Diffstat: newDiffstat(m.Diffstat()), Reactions: reactions}
 }
 
 // Text writes the headers, then the body in its frame.
@@ -98,6 +99,9 @@ func (m Message) Text(t *Text) {
 	t.Field("Subject", m.Subject)
 	for _, file := range m.Attachments {
 		t.Field("Attached", fmt.Sprintf("%s (%s)", file.Name, Count(int(file.Size), "byte")))
+	}
+	if m.Diffstat != nil {
+		m.Diffstat.text(t, m.ID)
 	}
 	for _, reaction := range m.Reactions {
 		t.Field("Reaction", reaction.Emoji+" from "+strings.Join(reaction.From, ", "))

@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"git-mail/cli/internal/view"
+	"git-mail/gitmail"
+)
+
+func doctorCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the mail store, and say how to mend it",
+		Long: `Check that the store can be written, that no write or lock is stuck, that every
+ref under refs/agent-mail/ is ours, that every mailbox, message and attachment
+is whole, that the indexes agree with the mail, and that no remote would publish
+or wipe it. Exit 1 means that a fault remains.
+
+--fix touches only indexes, which are caches. It never changes mail, another
+program's ref or lock, or your settings: for those, doctor says what to run.`,
+		Example: "  git mail doctor\n  git mail doctor --fix",
+		Args:    cobra.NoArgs,
+	}
+	fix := cmd.Flags().Bool("fix", false, "repair what is provably safe to repair")
+	cmd.RunE = a.withStore(func(ctx context.Context, store *gitmail.Store, _ []string) error {
+		examine := store.Check
+		if *fix {
+			examine = store.Repair
+		}
+		findings, err := examine(ctx)
+		if err != nil {
+			return err
+		}
+		report := view.NewCheckup(findings)
+		if err := a.print(report); err != nil || report.Faults() == 0 {
+			return err
+		}
+		return answeredNo{}
+	})
+	return cmd
+}

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"git-mail/cli/internal/view"
+	"git-mail/gitmail"
+)
+
+func init() { addCommands(groupHistory, logCommand, exportCommand, applyCommand, doctorCommand) }
+
+func logCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "log [ID]",
+		Short: "List all mail, one mailbox, or one thread as a tree",
+		Long: `List the mail of every mailbox and channel, newest first. Given the id of any
+message, draw its whole thread as a tree, parents first. It needs no actor and
+marks nothing.
+
+On a terminal the whole list goes through git's pager; 'git --no-pager mail log'
+does without.`,
+		Example: "  git mail log --since 2h\n  git mail log --mailbox theo\n  git mail log 1a2b3c",
+	}
+	var query gitmail.LogQuery
+	id := addMessageFlag(cmd, "the `ID` of any message in the thread to draw")
+	cmd.Flags().StringVar(&query.Mailbox, "mailbox", "", "only what the mailbox `NAME` sent or received")
+	addTime(cmd, &query.Since, "since", "only mail sent since a time, a date, or a duration ago")
+	paging := addPaging(cmd)
+	cmd.RunE = a.withStore(func(ctx context.Context, store *gitmail.Store, args []string) (err error) {
+		if len(id.ids)+len(args) > 0 {
+			if query.Thread, err = id.one(args); err != nil {
+				return err
+			} else if query.Thread == "" {
+				return errUsage.Errorf("the message id is empty")
+			}
+		}
+		if cmd.Flags().Changed("mailbox") && query.Mailbox == "" {
+			return errUsage.Errorf("--mailbox is empty")
+		}
+		query.Paging = paging.paging(a)
+		return a.showLog(ctx, store, query, cmd.Flags().Changed("limit"))
+	})
+	return cmd
+}
+
+// firstScreens is how much of an endless list a pager is given at first.
+const firstScreens = 200
+
+func (a *app) showLog(ctx context.Context, store *gitmail.Store, query gitmail.LogQuery, limited bool) error {
+	pager := a.pagerCommand(ctx, store)
+	endless := pager != "" && !limited
+	if endless && query.Thread != "" {
+		query.Paging = gitmail.Paging{}
+	} else if endless {
+		query.Paging = gitmail.Paging{Limit: firstScreens}
+	}
+	page, err := store.Log(ctx, query)
+	if err != nil {
+		return err
+	}
+	return a.paged(pager, func(show func(view.Result) error) error {
+		if query.Thread != "" {
+			return show(view.Tree(page))
+		}
+		for endless && page.More {
+			if err := show(view.Log(gitmail.Page[gitmail.Message]{Items: page.Items})); err != nil {
+				return err
+			}
+			query.Paging = gitmail.Paging{Limit: 4 * query.Limit, Cursor: page.Next}
+			if page, err = store.Log(ctx, query); err != nil {
+				return err
+			}
+		}
+		return show(view.Log(page))
+	})
+}
