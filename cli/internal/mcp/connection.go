@@ -1,0 +1,202 @@
+package mcp
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// lastCalls is how long calls may go on once the client's input has ended.
+const lastCalls = time.Second
+
+// connection carries one JSON-RPC message a line. Unlike the SDK's own, it
+// outlives a bad line, answers the calls that came just before the end of its
+// input, and tells when an answer has been written.
+type connection struct {
+	lines  chan []byte
+	closed chan struct{}
+	close  func()
+
+	writing sync.Mutex
+	out     io.Writer
+
+	mu      sync.Mutex
+	pending map[jsonrpc.ID]*answer
+}
+
+// answer is the fate of the answer to one call.
+type answer struct {
+	// extra identifies the call to its handler.
+	extra *sdk.RequestExtra
+	done  chan struct{}
+	err   error
+}
+
+func newConnection(in io.Reader, out io.Writer) *connection {
+	c := &connection{lines: make(chan []byte), closed: make(chan struct{}), out: out, pending: map[jsonrpc.ID]*answer{}}
+	c.close = sync.OnceFunc(func() { close(c.closed) })
+	go c.scan(bufio.NewReader(in))
+	return c
+}
+
+// scan keeps only the start of a line that is too long.
+func (c *connection) scan(in *bufio.Reader) {
+	defer close(c.lines)
+	var line []byte
+	for {
+		part, unfinished, err := in.ReadLine()
+		if len(line) <= sdk.DefaultMaxLineLength {
+			line = append(line, part...)
+		}
+		if unfinished {
+			continue
+		}
+		select {
+		case c.lines <- line:
+		case <-c.closed:
+			return
+		}
+		if line = nil; err != nil {
+			return
+		}
+	}
+}
+
+func (c *connection) Connect(context.Context) (sdk.Connection, error) { return c, nil }
+
+func (c *connection) SessionID() string { return "" }
+
+func (c *connection) Close() error {
+	c.close()
+	return nil
+}
+
+func (c *connection) Read(ctx context.Context) (jsonrpc.Message, error) {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-c.closed:
+			return nil, io.EOF
+		case line, more := <-c.lines:
+			if !more {
+				c.drain()
+				return nil, io.EOF
+			}
+			if message, err := c.accept(line); message != nil || err != nil {
+				return message, err
+			}
+		}
+	}
+}
+
+// accept gives a line's message. It answers a line that holds none by itself.
+func (c *connection) accept(line []byte) (jsonrpc.Message, error) {
+	if len(line) > sdk.DefaultMaxLineLength {
+		return nil, c.refuse(jsonrpc.CodeInvalidRequest, fmt.Sprintf("the message is over %d MiB", sdk.DefaultMaxLineLength>>20))
+	}
+	if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) == 0 {
+		return nil, nil
+	}
+	if !json.Valid(line) {
+		return nil, c.refuse(jsonrpc.CodeParseError, "the line is not JSON")
+	}
+	if line[0] == '[' {
+		return nil, c.refuse(jsonrpc.CodeInvalidRequest, "batches are not supported: send one message a line")
+	}
+	message, err := jsonrpc.DecodeMessage(line)
+	if err != nil {
+		return nil, c.refuse(jsonrpc.CodeInvalidRequest, "the line is not a JSON-RPC 2.0 message")
+	}
+	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.pending[request.ID] == nil {
+			c.pending[request.ID] = &answer{extra: &sdk.RequestExtra{}, done: make(chan struct{})}
+		}
+		request.Extra = c.pending[request.ID].extra
+	}
+	return message, nil
+}
+
+func (c *connection) refuse(code int, reason string) error {
+	return c.writeLine(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":%q}}`, code, reason))
+}
+
+func (c *connection) writeLine(line []byte) error {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	_, err := c.out.Write(append(line, '\n'))
+	return err
+}
+
+func (c *connection) Write(_ context.Context, message jsonrpc.Message) error {
+	line, err := jsonrpc.EncodeMessage(message)
+	if err == nil {
+		err = c.writeLine(line)
+	}
+	if response, ok := message.(*jsonrpc.Response); ok {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if a := c.pending[response.ID]; a != nil {
+			a.err = err
+			close(a.done)
+			delete(c.pending, response.ID)
+		}
+	}
+	return err
+}
+
+// awaited gives the answers that have yet to be written.
+func (c *connection) awaited() (answers []*answer) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, a := range c.pending {
+		answers = append(answers, a)
+	}
+	return answers
+}
+
+func (c *connection) drain() {
+	ctx, cancel := context.WithTimeout(context.Background(), lastCalls)
+	defer cancel()
+	for _, a := range c.awaited() {
+		select {
+		case <-a.done:
+		case <-c.closed:
+		case <-ctx.Done():
+		}
+	}
+}
+
+var errUnanswered = errors.New("the answer was not written")
+
+// answerTo gives a function that waits until the answer to a running call has been written.
+func (c *connection) answerTo(call *sdk.RequestExtra) func() error {
+	for _, a := range c.awaited() {
+		if a.extra == call {
+			return func() error {
+				select {
+				case <-a.done:
+				case <-c.closed:
+				}
+				select {
+				case <-a.done:
+					return a.err
+				default:
+					return errUnanswered
+				}
+			}
+		}
+	}
+	return func() error { return errUnanswered }
+}

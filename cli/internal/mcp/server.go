@@ -1,0 +1,186 @@
+// Package mcp serves the tools of package tool to one client of the Model
+// Context Protocol, over its standard input and output.
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"git-mail/cli/internal/tool"
+	"git-mail/cli/internal/view"
+	"git-mail/gitmail"
+	"git-mail/gitmail/session"
+)
+
+const (
+	// maxNotice is the most bytes that are added to a result.
+	maxNotice = 7500
+	// progressEvery keeps a long wait alive in clients whose timeout restarts on progress.
+	progressEvery = 15 * time.Second
+)
+
+// Options say whom a server serves.
+type Options struct {
+	Version string
+	// Open is called for each request, so that changed settings take effect and
+	// a folder may become a repository after the server has started.
+	Open func(context.Context) (*gitmail.Store, error)
+	// Actor, if set, is the mailbox of every call, whichever session makes it.
+	Actor string
+}
+
+type server struct {
+	Options
+	sdk        *sdk.Server
+	connection *connection
+	// presenting counts the notices that have yet to be recorded.
+	presenting sync.WaitGroup
+
+	mu      sync.Mutex
+	offered []string
+	// own holds the sessions that no hook had started, by the id that came with
+	// their calls. For calls with none that is "".
+	own map[string]session.Ref
+}
+
+// Serve answers a client until its input or ctx ends.
+func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
+	s := &server{Options: options, connection: newConnection(in, out), own: map[string]session.Ref{}}
+	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "git-mail", Version: options.Version}, &sdk.ServerOptions{
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}},
+	})
+	s.sdk.AddReceivingMiddleware(s.beforeListing)
+	store, err := s.Open(ctx)
+	if s.offer(store); err == nil {
+		store.Close()
+	}
+	stop := context.AfterFunc(ctx, func() { _ = s.connection.Close() })
+	defer stop()
+	err = s.sdk.Run(ctx, s.connection)
+	_ = s.connection.Close()
+	s.presenting.Wait()
+	return errors.Join(err, s.endSessions(context.WithoutCancel(ctx)))
+}
+
+// beforeListing brings the tools up to date. It also makes a client without
+// hooks live, so that peers find it before it has called any tool.
+func (s *server) beforeListing(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+		if list, ok := request.(*sdk.ListToolsRequest); ok {
+			if store, err := s.Open(ctx); err == nil {
+				defer store.Close()
+				s.offer(store)
+				if from := (caller{harness: harnessOf(list.ClientInfo())}); s.Actor == "" && !from.mayHaveHooks() {
+					// Any failure comes again with the first call, where the model sees it.
+					_, _, _ = s.sessionOf(ctx, store, from)
+				}
+			}
+		}
+		return next(ctx, method, request)
+	}
+}
+
+// offer changes the list of tools to what a store has, which may be nil. The
+// SDK tells the client of a change.
+func (s *server) offer(store *gitmail.Store) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var names []string
+	for _, definition := range tool.Definitions(store) {
+		if names = append(names, definition.Name); !slices.Contains(s.offered, definition.Name) {
+			s.sdk.AddTool(describe(definition), s.handle)
+		}
+	}
+	s.sdk.RemoveTools(slices.DeleteFunc(s.offered, func(name string) bool { return slices.Contains(names, name) })...)
+	s.offered = names
+}
+
+// describe sets the hints by which harnesses decide whether to ask before a call.
+func describe(definition tool.Definition) *sdk.Tool {
+	risky := definition.NeedsApproval
+	described := &sdk.Tool{
+		Name: definition.Name, Description: definition.Description, InputSchema: definition.Schema,
+		Annotations: &sdk.ToolAnnotations{DestructiveHint: &risky, OpenWorldHint: &risky},
+	}
+	if risky {
+		described.Meta = sdk.Meta{"anthropic/requiresUserInteraction": true}
+	}
+	return described
+}
+
+// handle gives every failure as a result, for the model to act on.
+func (s *server) handle(ctx context.Context, request *sdk.CallToolRequest) (result *sdk.CallToolResult, _ error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			result = asResult(tool.Failed(fmt.Errorf("git-mail hit a bug: %v", cause)))
+		}
+	}()
+	store, err := s.Open(ctx)
+	if err != nil {
+		return asResult(tool.Failed(err)), nil
+	}
+	defer store.Close()
+	s.offer(store)
+	box, unhooked, err := s.mailboxOf(ctx, store, callerOf(request))
+	if err != nil {
+		return asResult(tool.Failed(err)), nil
+	}
+	defer reportProgress(ctx, request)()
+	result = asResult(tool.Call(ctx, box, request.Params.Name, request.Params.Arguments))
+	if unhooked != (session.Ref{}) && ctx.Err() == nil {
+		if notice := s.notice(ctx, unhooked, s.connection.answerTo(request.Extra)); notice != "" {
+			result.Content = append(result.Content, &sdk.TextContent{Text: notice})
+		}
+	}
+	return result, nil
+}
+
+func asResult(result tool.Result) *sdk.CallToolResult {
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: result.Text}}, IsError: result.IsError}
+}
+
+// notice gives what a hook would have added to a tool's result. That counts as
+// presented only once sent reports that the result has reached the client.
+func (s *server) notice(ctx context.Context, ref session.Ref, sent func() error) string {
+	text := make(chan string, 1)
+	s.presenting.Go(func() {
+		defer close(text)
+		store, err := s.Open(ctx)
+		if err != nil {
+			return
+		}
+		defer store.Close()
+		if live := session.Find(store, ref); live != nil {
+			// A notice that fails is offered again with the next result.
+			_ = live.Present(context.WithoutCancel(ctx), session.AfterTool, func(notice session.Notice) error {
+				text <- view.NewNotice(notice, maxNotice).String()
+				return sent()
+			})
+		}
+	})
+	return <-text
+}
+
+// reportProgress runs, for a client that asked for it, until stop is called.
+func reportProgress(ctx context.Context, request *sdk.CallToolRequest) (stop func()) {
+	ctx, stop = context.WithCancel(ctx)
+	token, began := request.Params.GetProgressToken(), time.Now()
+	go func() {
+		for token != nil {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(progressEvery):
+				_ = request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: time.Since(began).Seconds(), Message: "waiting"})
+			}
+		}
+	}()
+	return stop
+}
