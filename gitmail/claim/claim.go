@@ -1,0 +1,159 @@
+// Package claim keeps agents from editing one file at once, and from straying
+// into another project.
+//
+// An agent claims files ahead of time with [Take], and [Guard] holds each file
+// that it writes until [EndTurn]. Claims are facts about this machine: they make
+// no commits and are not synced. Any number of processes may use them at once.
+package claim
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"git-mail/gitmail"
+)
+
+// ErrHeld means that another mailbox has a claim on what was asked for.
+const ErrHeld gitmail.Code = "claim_held"
+
+// Limits on claims.
+const (
+	DefaultTTL = 30 * time.Minute
+	MaxTTL     = 7 * 24 * time.Hour
+	// MaxPaths is how many paths one call may name.
+	MaxPaths = 1000
+)
+
+// Claim is one mailbox's hold on a file, a folder or a glob.
+type Claim struct {
+	// Path is relative to WorkTree, with forward slashes. "." is all of it.
+	Path, WorkTree string
+	Actor          string
+	// Turn says that a write took the claim, until the end of its turn.
+	Turn bool
+	// Renewed says that a live session keeps pushing ExpiresAt back. The claim
+	// lapses as soon as that session ends.
+	Renewed              bool
+	ClaimedAt, ExpiresAt time.Time
+}
+
+// Paths are files, folders or globs. Those that are not absolute start at Dir,
+// which is the working directory if empty.
+type Paths struct {
+	Names []string
+	Dir   string
+}
+
+// Grant is the outcome of [Take].
+type Grant struct {
+	Claims []Claim
+	// Elsewhere are others' claims on the same paths in other worktrees. They
+	// block nothing, but foretell a merge conflict.
+	Elsewhere []Claim
+}
+
+// Take claims all of paths or, with [ErrHeld], none. The claims of a live
+// session last as long as it does; others last for ttl, or [DefaultTTL] if that
+// is zero. Taking a claim again renews it.
+func Take(ctx context.Context, box *gitmail.Mailbox, paths Paths, ttl time.Duration) (Grant, error) {
+	if ttl < 0 || ttl > MaxTTL {
+		return Grant{}, gitmail.ErrInvalidInput.Errorf("a claim cannot last %s", ttl).Hintf("give at most 7d")
+	}
+	if len(paths.Names) == 0 {
+		return Grant{}, gitmail.ErrInvalidInput.Errorf("no path was given").Hintf("name files, folders or quoted globs")
+	}
+	areas, err := areasFor(box, paths)
+	if err != nil {
+		return Grant{}, err
+	}
+	var grant Grant
+	err = change(ctx, box.Store(), func(t *table) error {
+		here, elsewhere := t.rivals(box.Name(), areas...)
+		if len(here) > 0 {
+			return t.refusal(here, "nothing was claimed")
+		}
+		grant.Elsewhere = t.describe(elsewhere)
+		grant.Claims = t.describe(t.grant(box.Name(), areas, cmp.Or(ttl, DefaultTTL)))
+		return nil
+	})
+	return grant, err
+}
+
+// Release gives up the mailbox's claims at or below paths, or all of them if
+// there are no paths, and lists them. It fails with [ErrHeld] for a path that
+// only another holds.
+func Release(ctx context.Context, box *gitmail.Mailbox, paths Paths) ([]Claim, error) {
+	areas, err := areasFor(box, paths)
+	if err != nil {
+		return nil, err
+	}
+	var released []Claim
+	err = change(ctx, box.Store(), func(t *table) error {
+		for _, a := range areas {
+			if err := t.checkRelease(box.Name(), a); err != nil {
+				return err
+			}
+		}
+		released = t.describe(t.remove(func(e *entry) bool {
+			return e.Actor == box.Name() && (len(areas) == 0 || slices.ContainsFunc(areas, e.within))
+		}))
+		return nil
+	})
+	return released, err
+}
+
+// checkRelease refuses to pretend that a path is free once it has been released.
+func (t *table) checkRelease(actor string, a area) error {
+	own := t.filter(func(e *entry) bool { return e.Actor == actor && e.WorkTree == a.WorkTree && e.overlaps(a) })
+	if slices.ContainsFunc(own, func(e *entry) bool { return e.within(a) }) {
+		return nil
+	}
+	if len(own) > 0 {
+		return gitmail.ErrInvalidInput.Errorf("%q is part of your claim on %q", a.path(), own[0].path()).Hintf("release that claim, then claim what you still need")
+	}
+	if here, _ := t.rivals(actor, a); len(here) > 0 {
+		return t.refusal(here, "nothing was released")
+	}
+	return nil
+}
+
+// List gives the claims in force in all worktrees, by path. If paths are given,
+// it gives those that overlap them.
+func List(store *gitmail.Store, paths Paths) ([]Claim, error) {
+	areas, err := paths.areas(store.Repository())
+	if err != nil {
+		return nil, err
+	}
+	t := load(store.Repository())
+	return t.describe(t.filter(func(e *entry) bool { return len(areas) == 0 || slices.ContainsFunc(areas, e.overlaps) })), nil
+}
+
+func areasFor(box *gitmail.Mailbox, paths Paths) ([]area, error) {
+	if box.Name() == gitmail.User && *box != *box.Store().Person() {
+		return nil, gitmail.ErrNotAllowed.Errorf("only the person can act as '%s'", gitmail.User).Hintf("an agent gets a name with 'git mail login'")
+	}
+	return paths.areas(box.Store().Repository())
+}
+
+func (t *table) refusal(held []*entry, outcome string) error {
+	first, more := held[0], ""
+	if len(held) > 1 {
+		more = fmt.Sprintf(" (and %d more in the way)", len(held)-1)
+	}
+	return ErrHeld.Errorf("%s%s; %s", t.tell(first), more, outcome).
+		Hintf("write to %s, or work on something else first; 'git mail claims' lists the claims", first.Actor)
+}
+
+// tell says who holds what, and for how long.
+func (t *table) tell(e *entry) string {
+	term := "until " + e.expiry(t.now).Format(time.RFC3339)
+	if e.Turn {
+		term = "until the end of its turn"
+	} else if e.Session != "" {
+		term = "until it releases it or its session ends"
+	}
+	return fmt.Sprintf("%s holds %.200q %s", e.Actor, e.path(), term)
+}

@@ -1,0 +1,162 @@
+package claim
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"git-mail/gitmail"
+	"git-mail/refs"
+)
+
+const (
+	// guardPatience is how long an edit waits for the claims' lock.
+	guardPatience = 2 * time.Second
+	// maxRemarks bounds what a model is told of one access.
+	maxRemarks = 5
+)
+
+// Access is what one of an agent's tools is about to do.
+type Access struct {
+	// Paths are literal. Those that are not absolute start at Dir.
+	Paths []string
+	Dir   string
+	Write bool
+}
+
+// Verdict holds texts for the model. The zero Verdict lets the access pass.
+type Verdict struct {
+	// Block, if set, says why the tool must not run.
+	Block string
+	// Caution says what to know although it may.
+	Caution string
+}
+
+// Guard judges an access. It applies the project boundary, blocks a write to
+// what another holds in the same worktree, and cautions of a claim in another
+// worktree. A write that passes holds its files until [EndTurn].
+//
+// It fails open: what cannot be read blocks nothing, and a hold that cannot be
+// recorded is done without.
+func Guard(ctx context.Context, box *gitmail.Mailbox, access Access) Verdict {
+	repo := box.Store().Repository()
+	var said remarks
+	var files []area
+	for _, name := range access.Paths {
+		if name == "" || len(name) > maxPathLength {
+			continue
+		}
+		found, missing := resolve(access.Dir, name)
+		switch p := locate(repo, filepath.Join(found, filepath.Join(missing...))); {
+		case p.project != "":
+			said.boundary(repo, name, p.project, access.Write)
+		case p.Base != "" && access.Write:
+			files = append(files, p.area)
+		}
+	}
+	if len(said.blocks) == 0 && len(files) > 0 {
+		said.write(ctx, box, files)
+	}
+	if len(said.blocks) > 0 {
+		return Verdict{Block: joinRemarks(said.blocks)}
+	}
+	return Verdict{Caution: joinRemarks(said.cautions)}
+}
+
+type remarks struct{ blocks, cautions []string }
+
+func joinRemarks(all []string) string {
+	if all = slices.Compact(all); len(all) > maxRemarks {
+		all = append(all[:maxRemarks], fmt.Sprintf("There are %d more like these.", len(all)-maxRemarks))
+	}
+	return strings.Join(all, "\n")
+}
+
+func (r *remarks) boundary(repo *refs.Repo, name, project string, write bool) {
+	key, rule, doing := "mail.boundary.read", "warn", "reading"
+	if write {
+		key, rule, doing = "mail.boundary.write", "deny", "writing"
+	}
+	for _, setting := range repo.Config() {
+		if value := strings.ToLower(setting.Value); strings.EqualFold(setting.Key, key) && slices.Contains([]string{"allow", "warn", "deny"}, value) {
+			rule = value
+		}
+	}
+	fact := fmt.Sprintf("%.200q is in another project, '%s'", name, project)
+	advice := fmt.Sprintf("Its agents are listed by 'git mail map' and reached with --to NAME@%s.", project)
+	switch rule {
+	case "warn":
+		r.cautions = append(r.cautions, fmt.Sprintf("%s. %s", fact, advice))
+	case "deny":
+		r.blocks = append(r.blocks, fmt.Sprintf("%s, and %s there is denied (%s, which is the user's to change). %s", fact, doing, key, advice))
+	}
+}
+
+func (r *remarks) write(ctx context.Context, box *gitmail.Mailbox, files []area) {
+	ctx, cancel := context.WithTimeout(ctx, guardPatience)
+	defer cancel()
+	judged := false
+	_ = change(ctx, box.Store(), func(t *table) error {
+		judged = true
+		for holder, contests := range r.judge(t, box.Name(), files) {
+			if err := addContests(t.repo, holder, contests); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if !judged {
+		r.judge(load(box.Store().Repository()), box.Name(), files)
+	}
+}
+
+// judge holds all of files or none, and gives what each holder in the way has yet to be told.
+func (r *remarks) judge(t *table, actor string, files []area) map[string][]Contest {
+	news := map[string][]Contest{}
+	for _, file := range files {
+		here, _ := t.rivals(actor, file)
+		for _, e := range here {
+			r.blocks = append(r.blocks, fmt.Sprintf("%.200q was not written: %s. Write to %s, or work on something else first; do not get around this through the shell.", file.Base, t.tell(e), e.Actor))
+			if contest := (Contest{Path: file.Base, By: actor}); !slices.Contains(e.Contested, contest) {
+				e.Contested, news[e.Actor], t.changed = append(e.Contested, contest), append(news[e.Actor], contest), true
+			}
+		}
+	}
+	if len(r.blocks) == 0 {
+		for _, file := range files {
+			r.hold(t, actor, file)
+		}
+	}
+	return news
+}
+
+// hold cautions of each rival in another worktree once for as long as the file is held.
+func (r *remarks) hold(t *table, actor string, file area) {
+	own := t.filter(func(e *entry) bool { return e.Actor == actor && e.same(file) })
+	if len(own) == 0 {
+		own = t.grant(actor, []area{file}, DefaultTTL)
+		own[0].Turn = true
+	}
+	_, elsewhere := t.rivals(actor, file)
+	for _, e := range elsewhere {
+		if !slices.Contains(own[0].Cautioned, e.Actor) {
+			own[0].Cautioned, t.changed = append(own[0].Cautioned, e.Actor), true
+			r.cautions = append(r.cautions, fmt.Sprintf("%s holds %.200q in another worktree, %.200q. Your change to %.200q may cause a merge conflict; consider writing to %s.", e.Actor, e.path(), e.WorkTree, file.Base, e.Actor))
+		}
+	}
+}
+
+// EndTurn drops the holds that the mailbox's writes took. What it claimed with [Take] stays.
+func EndTurn(box *gitmail.Mailbox) error {
+	held := func(e *entry) bool { return e.Turn && e.Actor == box.Name() }
+	if len(load(box.Store().Repository()).filter(held)) == 0 {
+		return nil
+	}
+	return change(context.Background(), box.Store(), func(t *table) error {
+		t.remove(held)
+		return nil
+	})
+}

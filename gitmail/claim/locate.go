@@ -1,0 +1,204 @@
+package claim
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"git-mail/gitmail"
+	"git-mail/gitmail/internal/projects"
+	"git-mail/refs"
+)
+
+const (
+	maxPathLength = 4096
+	// maxLinks ends a loop of symbolic links.
+	maxLinks = 40
+)
+
+// areas gives the distinct areas that the paths name.
+func (p Paths) areas(repo *refs.Repo) ([]area, error) {
+	if len(p.Names) > MaxPaths {
+		return nil, gitmail.ErrTooLarge.Errorf("over %d paths were given", MaxPaths).Hintf("name their folder, or a quoted glob")
+	}
+	var areas []area
+	for _, name := range p.Names {
+		a, err := parseArea(repo, p.Dir, name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(areas, a.same) {
+			areas = append(areas, a)
+		}
+	}
+	return areas, nil
+}
+
+// parseArea takes as much of a name literally as exists, so that a folder
+// called [id] needs no escaping.
+func parseArea(repo *refs.Repo, dir, name string) (area, error) {
+	if name == "" || len(name) > maxPathLength || strings.Contains(name, "\x00") || !utf8.ValidString(name) {
+		return area{}, gitmail.ErrInvalidInput.Errorf("%.80q is not a path", name).Hintf("give 1 to %d bytes of UTF-8", maxPathLength)
+	}
+	found, missing := resolve(dir, name)
+	literal := slices.IndexFunc(missing, isGlob)
+	if literal < 0 {
+		literal = len(missing)
+	}
+	base := filepath.Join(found, filepath.Join(missing[:literal]...))
+	a := locate(repo, base).area
+	if a.WorkTree == "" {
+		return area{}, gitmail.ErrInvalidInput.Errorf("%.200q is not in a worktree of this repository", name).Hintf("only its files can be claimed; 'git worktree list' shows the worktrees")
+	}
+	if a.Glob = strings.Join(missing[literal:], "/"); !doublestar.ValidatePattern(a.Glob) || len(expandBraces(a.Glob)) > maxChoices {
+		return area{}, gitmail.ErrInvalidInput.Errorf("%.200q is not a valid glob", name).Hintf("close each [ and {, and have the braces give at most %d choices", maxChoices)
+	}
+	info, err := os.Stat(base)
+	a.Folder = a.Glob == "" && (err == nil && info.IsDir() || err != nil && os.IsPathSeparator(name[len(name)-1]))
+	return a, nil
+}
+
+// resolve follows a path as the system would. It gives the part that exists,
+// free of links, and the names after it. Unlike [filepath.EvalSymlinks] it
+// follows a link to a file that has yet to be made.
+func resolve(dir, name string) (found string, missing []string) {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(name, "~/") {
+		name = home + name[1:]
+	}
+	if !filepath.IsAbs(name) {
+		dir, _ = filepath.Abs(dir)
+		name = dir + string(filepath.Separator) + name
+	}
+	found, rest := splitPath("", name)
+	for links := 0; len(rest) > 0; {
+		next := rest[0]
+		rest = rest[1:]
+		path := filepath.Join(found, next)
+		switch target, err := os.Readlink(path); {
+		case next == ".":
+		case next == ".." && len(missing) > 0:
+			missing = missing[:len(missing)-1]
+		case len(missing) > 0 || !exists(path):
+			missing = append(missing, next)
+		case err == nil && links < maxLinks:
+			start, names := splitPath(found, target)
+			found, rest, links = start, append(names, rest...), links+1
+		default:
+			found = path
+		}
+	}
+	return found, missing
+}
+
+// splitPath gives where a path starts, which is dir unless it is absolute, and its names.
+func splitPath(dir, path string) (start string, names []string) {
+	if volume := filepath.VolumeName(path); filepath.IsAbs(path) {
+		dir, path = volume+string(filepath.Separator), path[len(volume):]
+	}
+	return dir, strings.FieldsFunc(filepath.ToSlash(path), isSlash)
+}
+
+// place is where a path lies: in a worktree of this repository, in another
+// project, or in neither.
+type place struct {
+	area
+	project string
+}
+
+// locate finds the innermost known repository around a path that is free of
+// links. It starts no process, since it runs before each of an agent's edits.
+func locate(repo *refs.Repo, path string) place {
+	for dir := path; ; dir = filepath.Dir(dir) {
+		common := commonDirOf(dir)
+		if dir == repo.WorkTree() || sameFile(common, repo.CommonDir()) {
+			return placeIn(dir, common, path)
+		}
+		if common != "" {
+			for _, project := range projects.List() {
+				if sameFile(common, project.CommonDir) {
+					return place{project: project.Name}
+				}
+			}
+		}
+		if dir == filepath.Dir(dir) {
+			return place{}
+		}
+	}
+}
+
+func placeIn(top, common, path string) place {
+	if top == common {
+		return place{}
+	}
+	base := strings.Trim(filepath.ToSlash(path[len(top):]), "/")
+	fold := sameFile(filepath.Join(top, ".git"), filepath.Join(top, ".GIT"))
+	if fold {
+		top = spelledAsStored(top)
+	}
+	return place{area: area{WorkTree: top, Base: base, Fold: fold}}
+}
+
+// spelledAsStored gives a folder's one spelling on a file system that ignores letter case.
+func spelledAsStored(dir string) string {
+	parent, name := filepath.Dir(dir), filepath.Base(dir)
+	if parent == dir {
+		return dir
+	}
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if strings.EqualFold(entry.Name(), name) && sameFile(dir, filepath.Join(parent, entry.Name())) {
+			name = entry.Name()
+		}
+	}
+	return filepath.Join(spelledAsStored(parent), name)
+}
+
+// commonDirOf gives the common directory of the repository whose worktree or
+// git directory dir is, or "".
+func commonDirOf(dir string) string {
+	gitDir := filepath.Join(dir, ".git")
+	if target, ok := strings.CutPrefix(firstLine(gitDir), "gitdir: "); ok {
+		gitDir = startingAt(dir, target)
+	} else if !exists(gitDir) {
+		if exists(filepath.Join(dir, "HEAD")) && exists(filepath.Join(dir, "objects")) {
+			return dir
+		}
+		return ""
+	}
+	return startingAt(gitDir, firstLine(filepath.Join(gitDir, "commondir")))
+}
+
+func startingAt(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+// firstLine gives "" for anything but a small plain file.
+func firstLine(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 2*maxPathLength {
+		return ""
+	}
+	data, _ := os.ReadFile(path)
+	line, _, _ := strings.Cut(string(data), "\n")
+	return strings.TrimSuffix(line, "\r")
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func sameFile(a, b string) bool {
+	first, err := os.Stat(a)
+	if err != nil {
+		return false
+	}
+	second, err := os.Stat(b)
+	return err == nil && os.SameFile(first, second)
+}

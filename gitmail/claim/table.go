@@ -1,0 +1,196 @@
+package claim
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"time"
+
+	"git-mail/gitmail"
+	"git-mail/gitmail/internal/presence"
+	"git-mail/refs"
+)
+
+const (
+	tableFile = "claims.json"
+	lockName  = "claims.lock"
+	// holderSuffix names an empty file without which a mailbox's claims do not
+	// count, so that [presence.Forget] ends them.
+	holderSuffix = ".holder"
+)
+
+// entry is a claim as it is stored.
+type entry struct {
+	area
+	Actor string
+	Turn  bool `json:",omitempty"`
+	Since time.Time
+	TTL   time.Duration
+	// Session and Process identify the live session that took the claim, if one did.
+	Session string           `json:",omitempty"`
+	Process presence.Process `json:",omitzero"`
+	// Contested are the blocked writes that have been passed on to the holder.
+	Contested []Contest `json:",omitempty"`
+	// Cautioned are the holders in other worktrees that this one has been told of.
+	Cautioned []string `json:",omitempty"`
+}
+
+func (e *entry) expiry(now time.Time) time.Time {
+	from := e.Since
+	if e.Session != "" {
+		from = now
+	}
+	return from.Add(e.TTL).UTC().Truncate(time.Second)
+}
+
+// table is the claims in force at one moment.
+type table struct {
+	repo    *refs.Repo
+	now     time.Time
+	entries []*entry
+	holders map[string]holder
+	changed bool
+}
+
+type holder struct {
+	// session is nil unless it is live.
+	session *presence.Session
+	marked  bool
+}
+
+// load needs no lock. A table that cannot be read is empty.
+func load(repo *refs.Repo) *table {
+	t := &table{repo: repo, now: time.Now(), holders: map[string]holder{}}
+	if !presence.ReadJSON(repo.StatePath(tableFile), &t.entries) {
+		t.entries = nil
+	}
+	t.remove(func(e *entry) bool { return e == nil || !t.inForce(e) })
+	return t
+}
+
+// change runs edit on the table under its lock, and saves it unless edit fails.
+func change(ctx context.Context, store *gitmail.Store, edit func(*table) error) error {
+	lock, err := store.Repository().Lock(ctx, lockName)
+	if err != nil {
+		return store.Explain(err)
+	}
+	defer lock.Release()
+	t := load(store.Repository())
+	if err := edit(t); err != nil || !t.changed {
+		return store.Explain(err)
+	}
+	return store.Explain(t.save())
+}
+
+// save marks new holders last, so that a crash cannot revive a forgotten one's claims.
+func (t *table) save() error {
+	if err := writeList(t.repo, t.repo.StatePath(tableFile), t.entries); err != nil {
+		return err
+	}
+	for _, e := range t.entries {
+		if h := t.holder(e.Actor); !h.marked {
+			if err := t.repo.WriteState(presence.Path(t.repo, e.Actor, holderSuffix), nil); err != nil {
+				return err
+			}
+			t.holders[e.Actor] = holder{session: h.session, marked: true}
+		}
+	}
+	return nil
+}
+
+// writeList stores an empty list as no file, which is the cheapest to read.
+func writeList[T any](repo *refs.Repo, path string, list []T) error {
+	if len(list) > 0 {
+		return presence.WriteJSON(repo, path, list)
+	}
+	if err := os.Remove(path); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (t *table) holder(actor string) holder {
+	h, known := t.holders[actor]
+	if !known {
+		if session := presence.Load(t.repo, actor); session.Live() {
+			h.session = session
+		}
+		h.marked = exists(presence.Path(t.repo, actor, holderSuffix))
+		t.holders[actor] = h
+	}
+	return h
+}
+
+func (t *table) inForce(e *entry) bool {
+	h := t.holder(e.Actor)
+	if e.Session == "" {
+		return h.marked && t.now.Before(e.Since.Add(e.TTL))
+	}
+	return h.marked && h.session != nil && h.session.ID == e.Session && h.session.Process == e.Process
+}
+
+// allied reports whether two mailboxes are one, or a subagent and its parent.
+func (t *table) allied(a, b string) bool {
+	under := func(child, parent string) bool {
+		session := t.holder(child).session
+		return session != nil && session.Parent == parent
+	}
+	return a == b || under(a, b) || under(b, a)
+}
+
+// rivals gives others' claims that overlap any of areas: those in the same
+// worktree, and those in another.
+func (t *table) rivals(actor string, areas ...area) (here, elsewhere []*entry) {
+	for _, e := range t.entries {
+		switch {
+		case t.allied(actor, e.Actor):
+		case slices.ContainsFunc(areas, func(a area) bool { return a.WorkTree == e.WorkTree && e.overlaps(a) }):
+			here = append(here, e)
+		case slices.ContainsFunc(areas, e.overlaps):
+			elsewhere = append(elsewhere, e)
+		}
+	}
+	return here, elsewhere
+}
+
+// grant replaces whatever claims the actor has on exactly those areas.
+func (t *table) grant(actor string, areas []area, ttl time.Duration) []*entry {
+	t.remove(func(e *entry) bool { return e.Actor == actor && slices.ContainsFunc(areas, e.same) })
+	granted := make([]*entry, len(areas))
+	for i, a := range areas {
+		granted[i] = &entry{area: a, Actor: actor, Since: t.now, TTL: ttl}
+		if session := t.holder(actor).session; session != nil {
+			granted[i].Session, granted[i].Process = session.ID, session.Process
+		}
+	}
+	t.entries, t.changed = append(t.entries, granted...), true
+	return granted
+}
+
+func (t *table) filter(keep func(*entry) bool) []*entry {
+	return slices.DeleteFunc(slices.Clone(t.entries), func(e *entry) bool { return !keep(e) })
+}
+
+func (t *table) remove(unwanted func(*entry) bool) []*entry {
+	removed := t.filter(unwanted)
+	if len(removed) > 0 {
+		t.entries, t.changed = slices.DeleteFunc(t.entries, unwanted), true
+	}
+	return removed
+}
+
+func (t *table) describe(entries []*entry) []Claim {
+	claims := make([]Claim, len(entries))
+	for i, e := range entries {
+		claims[i] = Claim{
+			Path: e.path(), WorkTree: e.WorkTree, Actor: e.Actor, Turn: e.Turn, Renewed: e.Session != "",
+			ClaimedAt: e.Since.UTC().Truncate(time.Second), ExpiresAt: e.expiry(t.now),
+		}
+	}
+	slices.SortFunc(claims, func(a, b Claim) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.WorkTree, b.WorkTree), cmp.Compare(a.Actor, b.Actor))
+	})
+	return claims
+}
