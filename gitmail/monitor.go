@@ -11,7 +11,7 @@ import (
 	"git-mail/refs"
 )
 
-// stallAfter is how long mail may lie unread in a live agent's To before the agent counts as stalled.
+// stallAfter is how long mail may lie unread in an agent's To before the agent counts as stalled.
 const stallAfter = 10 * time.Minute
 
 // Monitor answers questions about all the mail for a caller that asks them

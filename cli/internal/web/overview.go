@@ -1,11 +1,9 @@
 package web
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"net/http"
 	"path/filepath"
 	"strings"
 	"time"
@@ -20,10 +18,16 @@ type overview struct {
 	CanWrite bool   `json:"canWrite"`
 	// Version changes whenever a ref moves.
 	Version string `json:"version"`
-	// Unread counts the person's own.
-	Unread    int       `json:"unread"`
-	Mailboxes []mailbox `json:"mailboxes"`
+	// Unread counts the person's own, and Waiting has the newest of them.
+	Unread    int         `json:"unread"`
+	Waiting   []view.Row  `json:"waiting"`
+	Mailboxes []mailbox   `json:"mailboxes"`
+	Channels  []channel   `json:"channels"`
+	Requests  []request   `json:"requests"`
+	Claims    []fileClaim `json:"claims"`
 }
+
+const maxWaiting = 5
 
 type mailbox struct {
 	view.Agent
@@ -34,17 +38,45 @@ type mailbox struct {
 	ForUser        int        `json:"forUser"`
 }
 
+type channel struct {
+	Path        string   `json:"path"`
+	Description string   `json:"description"`
+	Members     []string `json:"members"`
+	Posts       int      `json:"posts"`
+}
+
+type request struct {
+	view.Row
+	Kind  gitmail.RequestKind  `json:"kind"`
+	State gitmail.RequestState `json:"state"`
+}
+
+type fileClaim struct {
+	Path      string    `json:"path"`
+	Actor     string    `json:"actor"`
+	ExpiresAt time.Time `json:"expiresAt"`
+}
+
 func (s *Server) overview(ctx context.Context) (overview, error) {
+	o := overview{Project: s.project(), CanWrite: s.canWrite}
 	// The version is read first, so that it is never ahead of what it describes.
+	for _, add := range []func(context.Context, *overview) error{s.addVersion, s.addMailboxes, s.addWaiting, s.addChannels, s.addRequests, s.addClaims} {
+		if err := add(ctx, &o); err != nil {
+			return overview{}, err
+		}
+	}
+	return o, nil
+}
+
+func (s *Server) addVersion(ctx context.Context, o *overview) error {
 	tips, err := s.store.Repository().List(ctx)
-	if err != nil {
-		return overview{}, s.store.Explain(err)
-	}
-	o := overview{
-		Project: s.project(), CanWrite: s.canWrite, Mailboxes: []mailbox{},
-		Version: fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, tips))),
-	}
+	o.Version = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, tips)))
+	return s.store.Explain(err)
+}
+
+func (s *Server) addMailboxes(ctx context.Context, o *overview) error {
 	backlogs, err := s.monitor.Backlogs(ctx)
+	o.Mailboxes = []mailbox{}
 	for _, b := range backlogs {
 		if b.Name == gitmail.User {
 			o.Unread = b.UnreadTo + b.UnreadCc
@@ -52,7 +84,36 @@ func (s *Server) overview(ctx context.Context) (overview, error) {
 			o.Mailboxes = append(o.Mailboxes, mailbox{view.NewAgent(b.Agent), b.UnreadTo, b.UnreadCc, view.Optional(b.OldestUnreadAt), b.Stalled, b.ForUser})
 		}
 	}
-	return o, err
+	return err
+}
+
+// addWaiting leaves alone a mailbox that is empty, or too damaged to have been counted.
+func (s *Server) addWaiting(ctx context.Context, o *overview) (err error) {
+	var unread gitmail.Page[gitmail.Message]
+	if o.Unread > 0 {
+		unread, err = s.store.Person().Inbox(ctx, gitmail.InboxQuery{Paging: gitmail.Paging{Limit: maxWaiting}, Unread: true})
+	}
+	o.Waiting = view.Each(unread.Items, view.NewRow)
+	return err
+}
+
+func (s *Server) addChannels(ctx context.Context, o *overview) error {
+	channels, err := s.store.Person().Channels(ctx, "")
+	o.Channels = view.Each(channels, func(c gitmail.Channel) channel {
+		return channel{c.Path, c.Description, view.NonNil(c.Members), c.Posts}
+	})
+	return err
+}
+
+func (s *Server) addRequests(ctx context.Context, o *overview) error {
+	open, err := s.store.OpenRequests(ctx)
+	o.Requests = view.Each(open, func(r gitmail.Request) request { return request{view.NewRow(r.Message), r.Kind, r.State} })
+	return err
+}
+
+func (s *Server) addClaims(_ context.Context, o *overview) error {
+	o.Claims = []fileClaim{}
+	return nil
 }
 
 func (s *Server) project() string {
@@ -61,79 +122,4 @@ func (s *Server) project() string {
 		dir = filepath.Dir(dir)
 	}
 	return strings.TrimSuffix(filepath.Base(dir), ".git")
-}
-
-// minPause gathers a burst of mail into one update.
-const minPause = 100 * time.Millisecond
-
-// events writes the overview as a line of JSON, and again whenever it changes.
-// A later failure ends the stream, and the page hears why when it asks again.
-func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
-	ctx := r.Context()
-	changes := s.store.Repository().Watch(ctx)
-	var last []byte
-	for {
-		began := time.Now()
-		line, err := s.overviewLine(ctx)
-		if err != nil && last == nil {
-			return err
-		} else if err != nil || !bytes.Equal(line, last) && push(w, line) != nil {
-			return nil
-		}
-		last = line
-		// However busy the agents are, the page takes at most half a core from them.
-		pause := time.After(min(max(minPause, time.Since(began)), 2*time.Second))
-		if !received(ctx, pause) || !received(ctx, changes) {
-			return nil
-		}
-	}
-}
-
-func (s *Server) overviewLine(ctx context.Context) ([]byte, error) {
-	o, err := s.overview(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var line bytes.Buffer
-	err = view.WriteJSON(&line, o)
-	return line.Bytes(), err
-}
-
-func push(w http.ResponseWriter, line []byte) error {
-	w.Header().Set("Content-Type", "application/x-ndjson")
-	if _, err := w.Write(line); err != nil {
-		return err
-	}
-	return http.NewResponseController(w).Flush()
-}
-
-func received[T any](ctx context.Context, from <-chan T) bool {
-	select {
-	case <-from:
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
-type flow struct {
-	From   string `json:"from"`
-	To     string `json:"to"`
-	Total  int    `json:"total"`
-	Counts []int  `json:"counts"`
-}
-
-// maxFlows is more than the page can draw.
-const maxFlows = 300
-
-func (s *Server) traffic(r *http.Request) (any, error) {
-	hours, err := number(r, "hours", 0, 100_000)
-	if err != nil {
-		return nil, err
-	}
-	traffic, err := s.monitor.Traffic(r.Context(), time.Duration(hours)*time.Hour)
-	return map[string]any{
-		"start": traffic.Start, "stepSeconds": traffic.Step.Seconds(), "flowCount": len(traffic.Flows),
-		"flows": view.Each(traffic.Flows[:min(len(traffic.Flows), maxFlows)], func(f gitmail.Flow) flow { return flow(f) }),
-	}, err
 }

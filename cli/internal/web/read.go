@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"context"
 	"net/http"
 	"net/url"
@@ -30,6 +31,10 @@ func (s *Server) folder(ctx context.Context, query url.Values) (gitmail.Page[git
 		return s.store.Search(ctx, gitmail.SearchQuery{Paging: paging, Text: query.Get("text"), From: query.Get("from"), To: query.Get("to")})
 	case "mailbox":
 		return s.mailboxFolder(ctx, query.Get("name"), query.Get("show"), paging)
+	case "channel":
+		posts, err := s.store.Person().Posts(ctx, query.Get("name"), gitmail.PostsQuery{Paging: paging})
+		slices.Reverse(posts.Items)
+		return posts.Page, err
 	default:
 		return gitmail.Page[gitmail.Message]{}, gitmail.ErrInvalidInput.Errorf("%.80q is not a folder", folder).Hintf("use all, search, mailbox or channel")
 	}
@@ -79,6 +84,9 @@ func (s *Server) thread(r *http.Request) (any, error) {
 	}
 	at := max(slices.IndexFunc(all, func(m gitmail.Message) bool { return strings.HasPrefix(m.Commit, id) }), 0)
 	start, end := max(at-around, 0), min(at+around+1, len(all))
+	if err := s.store.AddReactions(ctx, all[start:end]); err != nil {
+		return nil, err
+	}
 	sent, err := s.store.Deliveries(ctx, all[start:end])
 	return thread{Earlier: start, Later: len(all) - end, Items: view.Each(sent, func(m gitmail.SentMessage) threadMessage {
 		return threadMessage{view.NewMessage(m.Message), view.Recipients(m)}
@@ -96,7 +104,17 @@ func (s *Server) attachment(w http.ResponseWriter, r *http.Request) error {
 	}
 	data, err := s.store.ReadAttachment(r.Context(), attachment)
 	if err == nil {
-		download(w, attachment.Name, data)
+		download(w, data)
+	}
+	return err
+}
+
+// export holds the whole file back, so that a failure is never saved as a short one.
+func (s *Server) export(w http.ResponseWriter, r *http.Request) error {
+	var file bytes.Buffer
+	err := s.store.Export(r.Context(), &file, r.PathValue("id"), gitmail.ExportFormat(r.URL.Query().Get("format")))
+	if err == nil {
+		download(w, file.Bytes())
 	}
 	return err
 }

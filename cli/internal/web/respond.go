@@ -1,7 +1,6 @@
 package web
 
 import (
-	"mime"
 	"net/http"
 	"strconv"
 
@@ -30,7 +29,7 @@ func statusOf(code gitmail.Code) int {
 		return http.StatusUnauthorized
 	case gitmail.ErrNotAllowed:
 		return http.StatusForbidden
-	case gitmail.ErrNoMailbox, gitmail.ErrUnknownMessage, gitmail.ErrUnknownAttachment:
+	case gitmail.ErrNoMailbox, gitmail.ErrNoChannel, gitmail.ErrUnknownMessage, gitmail.ErrUnknownAttachment:
 		return http.StatusNotFound
 	case gitmail.ErrTooLarge:
 		return http.StatusRequestEntityTooLarge
@@ -63,10 +62,10 @@ func writeJSON(w http.ResponseWriter, status int, value any) {
 	_ = view.WriteJSON(w, value)
 }
 
-// download gives bytes as a file to save, never as something to show.
-func download(w http.ResponseWriter, name string, data []byte) {
+// download gives bytes as a file to save, never as something to show. The page names it.
+func download(w http.ResponseWriter, data []byte) {
 	w.Header().Set("Content-Type", "application/octet-stream")
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	w.Header().Set("Content-Disposition", "attachment")
 	_, _ = w.Write(data)
 }
 

@@ -4,6 +4,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"embed"
@@ -109,9 +110,12 @@ func (s *Server) routes() http.Handler {
 	api.Handle("GET /api/messages", answer(s.list))
 	api.Handle("GET /api/threads/{id}", answer(s.thread))
 	api.Handle("GET /api/attachments/{id}", handler(s.attachment))
+	api.Handle("GET /api/exports/{id}", handler(s.export))
 	api.Handle("GET /api/traffic", answer(s.traffic))
 	api.Handle("POST /api/send", write(s, maxDraftSize, s.send))
 	api.Handle("POST /api/mark", write(s, maxRequestSize, s.mark))
+	api.Handle("POST /api/react", write(s, maxRequestSize, s.react))
+	api.Handle("POST /api/delete", write(s, maxRequestSize, s.delete))
 
 	all := http.NewServeMux()
 	all.Handle("/api/", s.withToken(api))
@@ -132,8 +136,8 @@ func servePage(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// The system's table of types may call a script plain text, which a browser then will not run.
-	w.Header().Set("Content-Type", map[string]string{
+	w.Header().Set("Content-Type", cmp.Or(map[string]string{
 		".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".mjs": "text/javascript", ".svg": "image/svg+xml",
-	}[path.Ext(name)]+"; charset=utf-8")
+	}[path.Ext(name)], "text/plain")+"; charset=utf-8")
 	_, _ = w.Write(data)
 }

@@ -1,0 +1,31 @@
+import { render } from "/lib/lit-html/lit-html.js";
+import { markShown } from "./actions.js";
+import { takeToken } from "./api.js";
+import { onKey } from "./keys.js";
+import { followRoute, followServer } from "./live.js";
+import { language, theme } from "./settings.js";
+import { changes, state, update } from "./state.js";
+import { showDialog } from "./views/dialogs.js";
+import { shell } from "./views/shell.js";
+import { revealOpened } from "./views/thread.js";
+
+function draw() {
+  const { project, unread = 0 } = state.overview ?? {};
+  document.title = `${unread > 0 ? `(${unread}) ` : ""}${project ? `${project} · ` : ""}git-mail`;
+  document.documentElement.lang = { en: "en", zh: "zh-Hans" }[language.value];
+  document.documentElement.dataset.theme = theme.value;
+  render(shell(), document.body);
+  showDialog();
+  revealOpened();
+  markShown();
+}
+
+takeToken();
+changes.addEventListener("change", draw);
+addEventListener("hashchange", () => (takeToken() ? location.reload() : followRoute()));
+addEventListener("keydown", onKey);
+addEventListener("focus", () => update());
+// Ages move on by themselves.
+setInterval(() => update(), 20_000);
+followRoute();
+await followServer();

@@ -1,0 +1,60 @@
+// A message's body as elements. This is the only place where text from mail becomes markup.
+import DOMPurify from "/lib/dompurify/dist/purify.es.mjs";
+import { html, render } from "/lib/lit-html/lit-html.js";
+import { Marked } from "/lib/marked/lib/marked.esm.js";
+import { diffLines } from "./diff.js";
+import { t, visible } from "./words.js";
+
+/** A longer body is shown as it is: some text takes the parser time in the square of its length. */
+const maxMarkdown = 50_000;
+
+const parser = new Marked({
+  breaks: true,
+  // HTML is not recognised, so Vec<T> and <script> both stay text.
+  tokenizer: { html: () => undefined, tag: () => undefined },
+  renderer: {
+    checkbox: ({ checked }) => (checked ? "☑ " : "☐ "),
+    image({ raw, href, text }) {
+      const label = `[${t().image}: ${text || href}]`;
+      return this.link({ type: "link", raw, href, text: label, tokens: [{ type: "text", raw: label, text: label }] });
+    },
+  },
+});
+
+const allowed = {
+  ALLOWED_TAGS: "a blockquote br code del em h1 h2 h3 h4 h5 h6 hr li ol p pre strong table tbody td th thead tr ul".split(" "),
+  ALLOWED_ATTR: ["href", "class", "align", "start"],
+  ADD_URI_SAFE_ATTR: ["align", "start"],
+  ALLOWED_URI_REGEXP: /^(?:https?:\/\/|mailto:)/i,
+  ALLOW_DATA_ATTR: false,
+  ALLOW_ARIA_ATTR: false,
+};
+
+/** @param {string} body */
+export function markdown(body) {
+  const text = visible(body);
+  try {
+    if (text.length <= maxMarkdown) return /^(diff --git |From [0-9a-f]{40,64} Mon )/.test(text) ? patch(text) : sanitised(text);
+  } catch {
+    // Quotes nested some thousand deep overflow the parser's stack.
+  }
+  return html`<p class="verbatim">${text}</p>`;
+}
+
+/** @param {string} text */
+const patch = (text) => html`<pre tabindex="0">${diffLines(text, { whole: true })}</pre>`;
+
+/** @param {string} text */
+function sanitised(text) {
+  const fragment = DOMPurify.sanitize(parser.parse(text, { async: false }), { ...allowed, RETURN_DOM_FRAGMENT: true });
+  for (const a of fragment.querySelectorAll("a")) {
+    if (a.hasAttribute("href")) Object.assign(a, { target: "_blank", rel: "noopener noreferrer", title: a.href });
+  }
+  for (const code of fragment.querySelectorAll("pre > code")) {
+    const isDiff = code.matches(".language-diff, .language-patch") || code.textContent.startsWith("diff --git ");
+    if (!isDiff || !code.parentElement) continue;
+    render(diffLines(code.textContent, { loose: true, whole: true }), code.parentElement);
+    code.remove();
+  }
+  return fragment;
+}

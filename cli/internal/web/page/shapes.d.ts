@@ -1,0 +1,104 @@
+// The JSON that the server gives. Times are RFC 3339.
+
+export interface Attachment {
+  name: string;
+  size: number;
+}
+
+export interface Header {
+  id: string;
+  threadId: string;
+  inReplyTo: string | null;
+  from: string;
+  to: string[];
+  cc: string[];
+  subject: string;
+  createdAt: string;
+  read: boolean;
+  attachments: Attachment[];
+  fromUser: boolean;
+  local: boolean;
+  branch?: string;
+  kind?: string;
+  channel?: string;
+}
+
+export interface Row extends Header {
+  preview: string;
+}
+
+export interface Rows {
+  items: Row[];
+  cursor?: string;
+}
+
+export type Delivery = "unread" | "presented" | "read" | "archived" | "deleted" | "unknown";
+
+export interface Message extends Header {
+  body: string;
+  recipients: { name: string; state: Delivery }[];
+  reactions?: { emoji: string; from: string[] }[];
+}
+
+export interface Thread {
+  items: Message[];
+  earlier: number;
+  later: number;
+}
+
+export interface Receipt extends Header {
+  inactive: string[];
+  notes?: string[];
+}
+
+export interface Mailbox {
+  actor: string;
+  alias: string;
+  role: string;
+  title: string;
+  online: boolean;
+  state: "working" | "idle" | "offline";
+  harness: string;
+  branch: string;
+  worktree: string;
+  lastHeardAt: string | null;
+  unreadTo: number;
+  unreadCc: number;
+  oldestUnreadAt: string | null;
+  stalled: boolean;
+  forUser: number;
+}
+
+export interface Overview {
+  project: string;
+  canWrite: boolean;
+  version: string;
+  unread: number;
+  waiting: Row[];
+  mailboxes: Mailbox[];
+  channels: { path: string; description: string; members: string[]; posts: number }[];
+  requests: (Row & { kind: "ask" | "compact"; state: "queued" | "running" })[];
+  claims: { path: string; actor: string; expiresAt: string }[];
+}
+
+export interface Flow {
+  from: string;
+  to: string;
+  total: number;
+  counts: number[];
+}
+
+export interface Traffic {
+  start: string;
+  stepSeconds: number;
+  flowCount: number;
+  flows: Flow[];
+}
+
+export interface Deletion {
+  deleted: string[];
+  orphaned: number | null;
+  spreads: boolean;
+  undo: string[];
+  mailboxes: { name: string; messages: number; unread: number }[];
+}

@@ -1,0 +1,93 @@
+// All that the page knows. Views read it, and call update() after any change.
+import { Failure, get } from "./api.js";
+import { currentRoute } from "./route.js";
+/** @import { Deletion, Overview, Rows, Thread, Traffic } from "./shapes" */
+
+/** Says "change" once for all the updates of a moment. */
+export const changes = new EventTarget();
+let announced = true;
+
+/** @param {Partial<typeof state>} [changed] */
+export function update(changed) {
+  Object.assign(state, changed);
+  if (!announced) return;
+  announced = false;
+  queueMicrotask(() => {
+    announced = true;
+    changes.dispatchEvent(new Event("change"));
+  });
+}
+
+/**
+ * The server's answer at a path that changes as the person moves about.
+ * @template T
+ */
+export class Remote {
+  /** @type {T | undefined} */
+  value;
+  /** @type {Failure | undefined} */
+  failure;
+  #path = "";
+  /** @type {AbortController | undefined} */
+  #loading;
+  #stale = false;
+
+  /** @param {string} path is "" for nothing */
+  show(path) {
+    if (path === this.#path) return;
+    this.#loading?.abort();
+    this.#path = path;
+    this.value = this.failure = this.#loading = undefined;
+    this.refresh();
+  }
+
+  /** However often it is called, one request at a time is under way. */
+  refresh() {
+    this.#stale = true;
+    if (this.#path && !this.#loading) void this.#load();
+  }
+
+  async #load() {
+    const { signal } = (this.#loading = new AbortController());
+    while (this.#stale) {
+      this.#stale = false;
+      const answer = await get(this.#path, signal).catch(Failure.from);
+      if (signal.aborted) return;
+      if (!(answer instanceof Failure)) [this.value, this.failure] = [answer, undefined];
+      // What was being read stays up while the server is away.
+      else if (answer.code !== "unreachable" || !this.value) [this.value, this.failure] = [undefined, answer];
+      update();
+    }
+    this.#loading = undefined;
+  }
+}
+
+/** @typedef {{text: string, details?: string[], failed?: boolean}} Toast */
+
+export const state = {
+  route: currentRoute(),
+  overview: /** @type {Overview | undefined} */ (undefined),
+  /** Why updates have stopped coming. */
+  outage: /** @type {Failure | undefined} */ (undefined),
+  list: /** @type {Remote<Rows>} */ (new Remote()),
+  thread: /** @type {Remote<Thread>} */ (new Remote()),
+  traffic: /** @type {Remote<Traffic>} */ (new Remote()),
+  /** The mailboxes ticked for deletion. */
+  selected: /** @type {Set<string>} */ (new Set()),
+  deletion: /** @type {{plan?: Deletion, failure?: Failure, busy?: boolean}} */ ({}),
+  dialog: /** @type {"" | "compose" | "delete" | "keys"} */ (""),
+  /** Whether the sidebar covers a narrow window. */
+  drawer: false,
+  toast: /** @type {Toast | undefined} */ (undefined),
+};
+
+export const canWrite = () => state.overview?.canWrite ?? false;
+
+/** @param {string} name */
+export const mailboxNamed = (name) => state.overview?.mailboxes.find((m) => m.actor === name);
+
+/** Shows a note. One with details stays until it is dismissed. @param {Toast} note */
+export function toast(note) {
+  update({ toast: note });
+  if (!note.details?.length) setTimeout(() => state.toast === note && update({ toast: undefined }), 5000);
+}

@@ -1,0 +1,112 @@
+// The frame around every view.
+import { live } from "/lib/lit-html/directives/live.js";
+import { html, nothing } from "/lib/lit-html/lit-html.js";
+import { askToNotify, mayAskToNotify } from "../notify.js";
+import { folderOf, go } from "../route.js";
+import { language, theme } from "../settings.js";
+import { state, update } from "../state.js";
+import { explain, t, visible } from "../words.js";
+import { dialog } from "./dialogs.js";
+import { icon } from "./icons.js";
+import { listPane } from "./list.js";
+import { overviewBoard } from "./overview.js";
+import { iconButton, menu } from "./parts.js";
+import { sidebar } from "./sidebar.js";
+import { threadPane } from "./thread.js";
+import { trafficBoard } from "./traffic.js";
+/** @import { Overview } from "../shapes" */
+
+export function shell() {
+  const { overview, outage, drawer } = state;
+  if (!overview) return gate(outage ? explain(outage) : [t().loading, t().indexing], !outage);
+  return html`
+    <div class="shell ${drawer ? "drawer" : ""}">
+      <button type="button" class="skip" @click=${() => document.querySelector("main")?.focus()}>${t().skip}</button>
+      ${topBar(overview)} ${sidebar(overview)}
+      <div class="shade" @click=${() => update({ drawer: false })}></div>
+      <div class="content">
+        ${outage ? html`<p class="banner warn" role="alert">${explain(outage).join(" ")}</p>` : nothing}
+        ${overview.canWrite ? nothing : html`<p class="banner">${t().readOnly}</p>`} ${main(overview)}
+      </div>
+    </div>
+    ${dialog()} ${toast()}
+  `;
+}
+
+/** What stands in for the mailbox until the server has answered. @param {string[]} lines @param {boolean} loading */
+const gate = ([title, hint], loading) => html`
+  <main class="blank gate ${loading ? "loading" : ""}">
+    <img src="/icon.svg" alt="" />
+    <h1>${title}</h1>
+    <p>${hint}</p>
+  </main>
+`;
+
+/** @param {Overview} overview */
+function main(overview) {
+  const { route } = state;
+  if (folderOf(route)) return html`<main class="mail ${route.id ? "reading" : ""}" tabindex="-1">${listPane(overview)} ${threadPane()}</main>`;
+  return route.view === "traffic" ? trafficBoard() : overviewBoard(overview);
+}
+
+/** @param {Overview} overview */
+const topBar = ({ project }) => html`
+  <header class="top">
+    <button type="button" class="quiet opener" aria-label=${t().menu} aria-expanded=${state.drawer} @click=${() => update({ drawer: !state.drawer })}>
+      ${icon("menu")}
+    </button>
+    <a class="brand" href="#"><img src="/icon.svg" alt="" /><b>git-mail</b><span>${visible(project)}</span></a>
+    ${searchBox()}
+    <div class="tools">
+      ${mayAskToNotify() ? iconButton("bell", t().notifyMe, askToNotify) : nothing}
+      ${menu("themes", "theme", t().theme, choices(theme, t().themes))}
+      ${menu("languages", "globe", t().language, choices(language, { en: "English", zh: "中文" }))}
+      <span class="wide">${iconButton("keyboard", t().shortcuts, () => update({ dialog: "keys" }))}</span>
+    </div>
+  </header>
+`;
+
+/**
+ * @template {string} T
+ * @param {{choices: T[], value: T, choose(text: string): void}} setting @param {Record<T, string>} labels
+ */
+function choices(setting, labels) {
+  return setting.choices.map((choice) => {
+    const choose = () => {
+      setting.choose(choice);
+      update();
+    };
+    return html`<button type="button" aria-pressed=${choice === setting.value} @click=${choose}>${labels[choice]}${icon("check")}</button>`;
+  });
+}
+
+/** @param {SubmitEvent & {currentTarget: HTMLFormElement}} event */
+function search(event) {
+  event.preventDefault();
+  const text = String(new FormData(event.currentTarget).get("text")).trim();
+  if (text === state.route.text) state.list.refresh();
+  go(text ? { view: "search", text } : { view: "all" });
+  document.getElementById("search")?.blur();
+}
+
+function searchBox() {
+  const box = /** @type {HTMLInputElement | null} */ (document.querySelector("#search:focus"));
+  return html`
+    <form role="search" @submit=${search}>
+      ${icon("search")}
+      <input id="search" name="text" type="search" autocomplete="off" aria-label=${t().search} placeholder=${t().searchHint}
+        .value=${live(box?.value ?? state.route.text)} />
+    </form>
+  `;
+}
+
+function toast() {
+  const note = state.toast;
+  const card = note && html`
+    <div class="toast ${note.failed ? "failed" : ""}">
+      <div><b>${note.text}</b>${note.details?.map((line) => html`<p>${line}</p>`)}</div>
+      ${iconButton("close", t().close, () => update({ toast: undefined }))}
+    </div>
+  `;
+  return html`<div class="toasts" role="status">${card}</div>`;
+}
