@@ -47,6 +47,7 @@ const patch = (text) => html`<pre tabindex="0">${diffLines(text, { whole: true }
 /** @param {string} text */
 function sanitised(text) {
   const fragment = DOMPurify.sanitize(parser.parse(text, { async: false }), { ...allowed, RETURN_DOM_FRAGMENT: true });
+  if (!fragment) throw new Error("the body cannot be sanitised");
   for (const a of fragment.querySelectorAll("a")) {
     if (a.hasAttribute("href")) Object.assign(a, { target: "_blank", rel: "noopener noreferrer", title: a.href });
   }

@@ -1,0 +1,109 @@
+// A scratch repository, the built git-mail, and a page in real Chromium.
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
+import { chromium } from "playwright-core";
+/** @import { Browser, BrowserContextOptions, Locator } from "playwright-core" */
+
+const bin = join(import.meta.dirname, "../../../bin");
+const searchPath = process.env.PATH ?? "";
+
+/** Starts the program that CHROMIUM names, or else the first Chromium on PATH. */
+export function launchBrowser() {
+  const names = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+  const executablePath = process.env.CHROMIUM ?? searchPath.split(delimiter).flatMap((dir) => names.map((name) => join(dir, name))).find(existsSync);
+  assert.ok(executablePath, "no Chromium is on PATH: install it, or name it in CHROMIUM");
+  // No name resolves, so that a page which tried to load from outside could not.
+  return chromium.launch({ executablePath, args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] });
+}
+
+export class World {
+  root = mkdtempSync(join(tmpdir(), "git-mail-web-"));
+  repo = join(this.root, "shop");
+  env = { HOME: this.root, PATH: bin + delimiter + searchPath, GIT_CONFIG_NOSYSTEM: "1" };
+  /** Uncaught errors, breaches of the content policy, dialogs and requests to other sites. @type {string[]} */
+  faults = [];
+  /** @type {(() => unknown)[]} */
+  #cleanups = [];
+  #browser;
+
+  /** @param {Browser} browser */
+  constructor(browser) {
+    this.#browser = browser;
+    mkdirSync(this.repo);
+    this.git(["init", "--quiet", "--initial-branch=main"]);
+    this.git(["config", "user.name", "Test"]);
+    this.git(["config", "user.email", "test@example.com"]);
+    this.git(["commit", "--quiet", "--allow-empty", "--message=Begin"]);
+  }
+
+  /** A world that ends with the test, and fails it on any fault. @param {import("node:test").TestContext} test @param {Browser} browser */
+  static of(test, browser) {
+    const world = new World(browser);
+    test.after(async () => {
+      await world.end();
+      assert.deepEqual(world.faults, []);
+    });
+    return world;
+  }
+
+  async end() {
+    for (const cleanup of this.#cleanups.toReversed()) await cleanup();
+    rmSync(this.root, { recursive: true, force: true });
+  }
+
+  /** @param {string[]} args @param {{input?: string, env?: object, cwd?: string}} [options] */
+  git(args, { input = "", env = {}, cwd = this.repo } = {}) {
+    return execFileSync("git", args, { cwd, input, env: { ...this.env, ...env }, encoding: "utf8", stdio: "pipe" });
+  }
+
+  /** Runs a command as an agent, and gives its JSON. @param {string} actor @param {...string} args */
+  as(actor, ...args) {
+    return JSON.parse(this.git(["mail", "--actor", actor, "--json", ...args]));
+  }
+
+  /** Gives the message's id. @param {string} from @param {string} to @param {string} subject @param {string} body @param {...string} flags @returns {string} */
+  send(from, to, subject, body, ...flags) {
+    return this.as(from, "send", "--to", to, "--subject", subject, "--body", body, ...flags).id;
+  }
+
+  /** Plays an event of a Claude Code session that holds that mailbox, and gives the hook's answer. @param {string} actor @param {string} event */
+  hook(actor, event, cwd = this.repo) {
+    const input = JSON.stringify({ hook_event_name: event, session_id: actor, source: "startup", cwd });
+    return this.git(["mail", "hook", "claude"], { input, cwd, env: { GIT_MAIL_ACTOR: actor } });
+  }
+
+  /** Runs `git mail ui`. @param {object} [env] */
+  async serve(env = {}) {
+    const server = spawn(join(bin, "git-mail"), ["ui", "--no-open"], { cwd: this.repo, env: { ...this.env, ...env }, stdio: ["ignore", "pipe", "ignore"] });
+    const ended = once(server, "exit");
+    this.#cleanups.push(() => server.kill() && ended);
+    for await (const url of createInterface(server.stdout)) return { url, ended };
+    throw new Error("git mail ui printed no address");
+  }
+
+  /** Opens an address in a new profile, by default that of a new server. @param {BrowserContextOptions & {url?: string}} [options] */
+  async open({ url, ...options } = {}) {
+    const address = url ?? (await this.serve()).url;
+    const context = await this.#browser.newContext({ locale: "en-US", viewport: { width: 1360, height: 860 }, ...options });
+    this.#cleanups.push(() => context.close());
+    context.setDefaultTimeout(20_000);
+    const page = await context.newPage();
+    page.on("pageerror", (error) => this.faults.push(String(error)));
+    page.on("dialog", (dialog) => this.faults.push(`dialog: ${dialog.message()}`));
+    page.on("console", (line) => /Content Security Policy|Trusted/i.test(line.text()) && this.faults.push(line.text()));
+    context.on("request", (request) => new URL(request.url()).origin === new URL(address).origin || this.faults.push(request.url()));
+    await page.goto(address);
+    return page;
+  }
+}
+
+/** Fails unless it comes into view. @param {Locator} locator */
+export const see = (locator) => locator.waitFor();
+
+/** Fails unless it leaves. @param {Locator} locator */
+export const gone = (locator) => locator.waitFor({ state: "hidden" });
