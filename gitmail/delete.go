@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -222,27 +223,35 @@ func (s *Store) forget(name string) {
 	}
 }
 
-// countOrphans counts the messages that only the victims reach. Git's walk is
-// exact here, because no commit of ours is dated before its parents.
+// countOrphans counts the messages that only the victims reach.
 func (s *Store) countOrphans(ctx context.Context, victims []*victim) (int, error) {
 	others, err := s.repo.List(ctx)
 	if err != nil {
 		return 0, err
 	}
-	var revisions strings.Builder
+	var tips []refs.ID
 	for _, v := range victims {
 		delete(others, v.name)
 		if v.tip != "" {
-			revisions.WriteString(string(v.tip) + "\n")
+			tips = append(tips, v.tip)
 		}
 	}
-	if revisions.Len() == 0 {
+	maps.DeleteFunc(others, func(name string, tip refs.ID) bool { return !format.IsChain(name) || !tip.Valid() })
+	return s.countBeyond(ctx, tips, slices.Collect(maps.Values(others)))
+}
+
+// countBeyond counts the messages that tips reach and others do not. Git's walk
+// is exact here, because no commit of ours is dated before its parents.
+func (s *Store) countBeyond(ctx context.Context, tips, others []refs.ID) (int, error) {
+	if len(tips) == 0 {
 		return 0, nil
 	}
-	for name, tip := range others {
-		if format.IsChain(name) && tip.Valid() {
-			revisions.WriteString("^" + string(tip) + "\n")
-		}
+	var revisions strings.Builder
+	for _, tip := range tips {
+		revisions.WriteString(string(tip) + "\n")
+	}
+	for _, tip := range others {
+		revisions.WriteString("^" + string(tip) + "\n")
 	}
 	cmd := s.repo.Plumbing(ctx, "rev-list", "--fixed-strings", "--committer=<"+format.Email("message")+">", "--stdin")
 	cmd.Stdin = strings.NewReader(revisions.String())

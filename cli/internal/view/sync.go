@@ -1,0 +1,56 @@
+package view
+
+import (
+	"strings"
+
+	"git-mail/gitmail"
+)
+
+// Sync is what a sync did.
+type Sync struct {
+	Remote     string       `json:"remote"`
+	Pulled     int          `json:"pulled"`
+	Pushed     int          `json:"pushed"`
+	PulledRefs []string     `json:"pulledRefs"`
+	PushedRefs []string     `json:"pushedRefs"`
+	Skipped    []SkippedRef `json:"skipped"`
+}
+
+// SkippedRef is a ref that a sync left alone, and why.
+type SkippedRef struct {
+	Ref string `json:"ref"`
+	Failure
+}
+
+// NewSync converts the result of a sync.
+func NewSync(r gitmail.SyncResult) Sync {
+	return Sync{
+		Remote: r.Remote, Pulled: r.Pulled, Pushed: r.Pushed, PulledRefs: NonNil(r.PulledRefs), PushedRefs: NonNil(r.PushedRefs),
+		Skipped: Each(r.Skipped, func(s gitmail.SkippedRef) SkippedRef { return SkippedRef{s.Name, NewFailure(s.Err)} }),
+	}
+}
+
+// Text writes one line.
+func (s Sync) Text(t *Text) {
+	var parts []string
+	if len(s.PulledRefs) > 0 {
+		parts = append(parts, "pulled "+syncedAmount(s.Pulled, s.PulledRefs))
+	}
+	if len(s.PushedRefs) > 0 {
+		parts = append(parts, "pushed "+syncedAmount(s.Pushed, s.PushedRefs))
+	}
+	if len(s.Skipped) > 0 {
+		parts = append(parts, "skipped "+Count(len(s.Skipped), "ref"))
+	}
+	if len(parts) == 0 {
+		parts = []string{"up to date"}
+	}
+	t.Printf("%s: %s", Line(s.Remote), strings.Join(parts, ", "))
+}
+
+func syncedAmount(messages int, refs []string) string {
+	if messages == 0 {
+		return "changes to " + Count(len(refs), "ref")
+	}
+	return Count(messages, "message")
+}

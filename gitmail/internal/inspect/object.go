@@ -1,0 +1,94 @@
+package inspect
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"git-mail/gitmail/internal/format"
+	"git-mail/refs"
+)
+
+// parse checks what can be told from one object alone, and fills n in.
+func (in *Inspector) parse(n *node, object refs.Object) (err error) {
+	if object.Kind == refs.KindTree {
+		n.files, err = parseFiles(object)
+		return err
+	}
+	commit, err := in.parseCommit(object)
+	if err != nil {
+		return err
+	}
+	if n.entry, err = format.ParseEntry(object); !errors.Is(err, format.ErrForeign) {
+		n.parents = commit.Parents
+		return err
+	}
+	m, err := format.ParseMessage(object)
+	if errors.Is(err, format.ErrForeign) {
+		n.Data = object.Data
+		return nil
+	} else if err != nil {
+		return err
+	}
+	n.message = withoutText(m)
+	return in.rules.Text(m)
+}
+
+// withoutText copies each string, so that none keeps the body in memory.
+func withoutText(m *format.Message) *format.Message {
+	id := func(id refs.ID) refs.ID { return refs.ID(strings.Clone(string(id))) }
+	kept := &format.Message{
+		ID: m.ID, Tree: id(m.Tree), Parent: id(m.Parent), Thread: id(m.Thread), From: strings.Clone(m.From), Sent: m.Sent, Date: m.Date,
+	}
+	for _, name := range m.To {
+		kept.To = append(kept.To, strings.Clone(name))
+	}
+	for _, name := range m.Cc {
+		kept.Cc = append(kept.Cc, strings.Clone(name))
+	}
+	for _, key := range []string{format.KeySignal, format.KeyChannel} {
+		kept.Trailers = kept.Trailers.With(key, strings.Clone(m.Trailers.Get(key)))
+	}
+	return kept
+}
+
+// parseCommit accepts only the bytes that we would have written, which leaves
+// no room for git and this program to read a commit differently.
+func (in *Inspector) parseCommit(object refs.Object) (refs.Commit, error) {
+	commit, err := refs.ParseCommit(object.Data)
+	if object.Kind != refs.KindCommit || err != nil {
+		return commit, format.ErrForeign
+	}
+	for _, who := range []refs.Signature{commit.Author, commit.Committer} {
+		switch {
+		case !format.ValidAddress(who.Name) || who.Email != format.Email(who.Name):
+			return commit, format.ErrForeign
+		case who.Time < 1 || who.Time > in.rules.Latest:
+			return commit, fmt.Errorf("it is dated %s, so that clock or this one is wrong", time.Unix(who.Time, 0).UTC().Format(time.DateOnly))
+		}
+	}
+	if !bytes.Equal(commit.Encode(), object.Data) || !utf8.ValidString(commit.Message) || strings.Contains(commit.Message, "\x00") {
+		return commit, fmt.Errorf("%w: the commit has other headers than ours, or is not UTF-8 text", format.ErrMalformed)
+	}
+	return commit, nil
+}
+
+// parseFiles accepts only a flat, sorted list of plain files with safe names.
+func parseFiles(tree refs.Object) ([]refs.TreeEntry, error) {
+	files, err := refs.ParseTree(tree)
+	if err != nil {
+		return nil, err
+	}
+	for i, file := range files {
+		switch {
+		case file.Mode != refs.FileMode || !format.ValidAttachmentName(file.Name):
+			return nil, fmt.Errorf("%.80q is not a plain file with a safe name", file.Name)
+		case i > 0 && files[i-1].Name >= file.Name:
+			return nil, fmt.Errorf("%.80q is repeated or out of order", file.Name)
+		}
+	}
+	return files, nil
+}

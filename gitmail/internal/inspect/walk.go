@@ -1,0 +1,226 @@
+package inspect
+
+import (
+	"context"
+	"strings"
+
+	"git-mail/gitmail/internal/format"
+	"git-mail/refs"
+)
+
+// role is what an object is used as. One object may have to pass as several.
+type role int
+
+const (
+	asEntry role = iota
+	asMessage
+	asDelivered
+	asAttachments
+	asEntryTree
+	asTombstone
+)
+
+type visit struct {
+	id   refs.ID
+	role role
+}
+
+// walk checks how the objects of one ref fit together.
+type walk struct {
+	*Inspector
+	name     string
+	todo     []visit
+	seen     map[visit]bool
+	listed   map[refs.ID]bool
+	findings Findings
+}
+
+// first reports whether this is the first time that an object is met in a role.
+func (w *walk) first(id refs.ID, as role) bool {
+	met := w.seen[visit{id, as}]
+	w.seen[visit{id, as}] = true
+	return !met
+}
+
+func (w *walk) queue(id refs.ID, as role) {
+	if w.first(id, as) {
+		w.todo = append(w.todo, visit{id, as})
+	}
+}
+
+// take is [Inspector.get] for an object that the ref is to keep.
+func (w *walk) take(ctx context.Context, id refs.ID, kind refs.Kind) (*node, error) {
+	n, err := w.get(ctx, id, kind)
+	if err == nil && w.fresh[id] && !w.listed[id] {
+		w.listed[id] = true
+		w.findings.Objects = append(w.findings.Objects, refs.Object{ID: id, Kind: kind, Size: n.Size})
+	}
+	return n, err
+}
+
+func (w *walk) check(ctx context.Context, v visit) error {
+	switch v.role {
+	case asEntry:
+		return w.checkEntry(ctx, v.id)
+	case asMessage:
+		return w.checkMessage(ctx, v.id)
+	default:
+		return w.checkTombstone(ctx, v.id)
+	}
+}
+
+func (w *walk) entry(ctx context.Context, id refs.ID) (*format.Entry, error) {
+	n, err := w.take(ctx, id, refs.KindCommit)
+	switch {
+	case err != nil:
+		return nil, err
+	case n.entry == nil:
+		return nil, refusef("%w as an entry", format.ErrForeign)
+	case n.entry.Mailbox != "" && n.entry.Mailbox != w.name:
+		return nil, refusef("the entry belongs to %.80q", n.entry.Mailbox)
+	}
+	return n.entry, nil
+}
+
+func (w *walk) message(ctx context.Context, id refs.ID) (*format.Message, error) {
+	n, err := w.take(ctx, id, refs.KindCommit)
+	if err != nil {
+		return nil, err
+	} else if n.message == nil {
+		return nil, refusef("its parent %s was %w as a message", id, format.ErrForeign)
+	}
+	w.queue(id, asMessage)
+	return n.message, nil
+}
+
+func (w *walk) checkEntry(ctx context.Context, id refs.ID) error {
+	entry, err := w.entry(ctx, id)
+	if err != nil || !w.fresh[id] && entry.Mailbox != "" {
+		return err
+	}
+	var seq uint64
+	var dates []int64
+	for _, parent := range entry.Previous {
+		previous, err := w.entry(ctx, parent)
+		if err != nil {
+			return err
+		}
+		seq, dates = max(seq, previous.Seq), append(dates, previous.Date)
+		w.queue(parent, asEntry)
+	}
+	for _, parent := range w.nodes[id].parents[len(entry.Previous):] {
+		m, err := w.message(ctx, parent)
+		if err != nil {
+			return err
+		}
+		if dates = append(dates, m.Date); parent == entry.Message && w.fresh[parent] && w.first(parent, asDelivered) {
+			w.findings.Delivered = append(w.findings.Delivered, m)
+		}
+	}
+	switch {
+	case entry.Seq != seq+1:
+		return refusef("Seq %d follows Seq %d", entry.Seq, seq)
+	case entry.Date != format.Shifted(entry.Time, dates...):
+		return refusef("its committer date is not the shifted one")
+	}
+	return w.checkEntryTree(ctx, entry)
+}
+
+func (w *walk) checkEntryTree(ctx context.Context, entry *format.Entry) error {
+	tree, err := w.take(ctx, entry.Tree, refs.KindTree)
+	if err == nil && w.first(entry.Tree, asEntryTree) {
+		err = w.checkBlobs(ctx, tree)
+	}
+	// A field from the future would win every merge.
+	if err == nil && tree.profileSeq > entry.Seq {
+		return refusef("its profile has a field set at Seq %d, after Seq %d", tree.profileSeq, entry.Seq)
+	}
+	return err
+}
+
+// checkBlobs checks the files of an entry or a tombstone.
+func (w *walk) checkBlobs(ctx context.Context, tree *node) error {
+	for _, file := range tree.files {
+		blob, err := w.take(ctx, file.ID, refs.KindBlob)
+		switch isProfile := file.Name == format.ProfileFile; {
+		case err != nil:
+			return err
+		case blob.Size > maxOtherBlob, isProfile && blob.Size > maxProfile:
+			return refusef("%s, of %d bytes, is too large", file.Name, blob.Size)
+		case isProfile:
+			if err := w.readProfile(ctx, blob); err != nil {
+				return err
+			}
+			tree.profileSeq = blob.profileSeq
+		}
+	}
+	return nil
+}
+
+func (w *walk) readProfile(ctx context.Context, blob *node) error {
+	if blob.profileSeq > 0 {
+		return nil
+	}
+	objects, err := w.objects.ReadAll(ctx, []refs.ID{blob.ID})
+	if err != nil {
+		return err
+	}
+	fields, err := format.ParseFields(objects[0].Data)
+	for _, field := range fields {
+		blob.profileSeq = max(blob.profileSeq, field.Seq)
+	}
+	return refuse(err)
+}
+
+func (w *walk) checkMessage(ctx context.Context, id refs.ID) error {
+	if !w.fresh[id] {
+		return nil
+	}
+	m := w.nodes[id].message
+	var dates []int64
+	if m.Parent != "" {
+		parent, err := w.message(ctx, m.Parent)
+		if err != nil {
+			return err
+		}
+		if dates = []int64{parent.Date}; m.Thread != parent.ThreadID() {
+			return refusef("its Thread is not its parent's")
+		}
+	}
+	if m.Date != format.Shifted(m.Sent, dates...) {
+		return refusef("its committer date is not the shifted one")
+	}
+	return w.checkAttachments(ctx, m.Tree)
+}
+
+func (w *walk) checkAttachments(ctx context.Context, id refs.ID) error {
+	tree, err := w.take(ctx, id, refs.KindTree)
+	if err != nil || !w.first(id, asAttachments) {
+		return err
+	}
+	files := make([]File, len(tree.files))
+	for i, file := range tree.files {
+		blob, err := w.take(ctx, file.ID, refs.KindBlob)
+		if err != nil {
+			return err
+		}
+		files[i] = File{Name: file.Name, Size: blob.Size}
+	}
+	return refuse(w.rules.Files(files))
+}
+
+func (w *walk) checkTombstone(ctx context.Context, id refs.ID) error {
+	commit, err := w.take(ctx, id, refs.KindCommit)
+	if err != nil {
+		return err
+	}
+	_, treeID, err := format.ParseTombstone(commit.Object, strings.TrimPrefix(w.name, format.TombstonePrefix))
+	if err != nil {
+		return refuse(err)
+	}
+	tree, err := w.take(ctx, treeID, refs.KindTree)
+	if err != nil {
+		return err
+	}
+	return w.checkBlobs(ctx, tree)
+}

@@ -1,0 +1,157 @@
+package refs
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// exchangePrefix starts the name of each file and folder in the private folder
+// that lasts for one fetch or push.
+const exchangePrefix = "exchange."
+
+// Quarantine holds fetched objects apart from the repository until they have
+// been checked. As a [Repo] it reads them together with the repository's own;
+// it has no refs, and is not to be updated.
+type Quarantine struct {
+	*Repo
+	owner    *Repo
+	admitted []Object
+}
+
+// Quarantine makes an empty quarantine. The caller holds the lock that it holds
+// for [Repo.SweepExchanges].
+func (r *Repo) Quarantine() (*Quarantine, error) {
+	if objectDirOverride() != "" {
+		return nil, errors.New("cannot keep fetched objects apart while GIT_OBJECT_DIRECTORY is set")
+	}
+	dir := tempName(r.StatePath(exchangePrefix + "fetch"))
+	view := &Repo{where: location{GitDir: dir, CommonDir: dir, ObjectFormat: r.where.ObjectFormat}, options: r.options}
+	view.contents, view.sizes, view.backend = &catFile{repo: view, withData: true}, &catFile{repo: view}, &plumbing{repo: view}
+	q := &Quarantine{Repo: view, owner: r}
+	if err := q.create(); err != nil {
+		return nil, errors.Join(markReadOnly(err), q.Close())
+	}
+	return q, nil
+}
+
+// create lays out a bare repository that borrows the owner's objects.
+func (q *Quarantine) create() error {
+	for _, name := range []string{"", "refs", "objects", "objects/info", "objects/pack"} {
+		dir := filepath.Join(q.CommonDir(), name)
+		if err := os.Mkdir(dir, 0o777); err != nil {
+			return err
+		}
+		q.owner.Share(dir)
+	}
+	for name, text := range map[string]string{
+		"HEAD":                    "ref: refs/heads/none\n",
+		"config":                  "[core]\nrepositoryFormatVersion = 1\nbare = true\n[extensions]\nobjectFormat = " + q.where.ObjectFormat + "\n",
+		"objects/info/alternates": filepath.ToSlash(q.owner.objectsDir()) + "\n",
+	} {
+		if err := os.WriteFile(filepath.Join(q.CommonDir(), name), []byte(text), 0o666); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Admit copies objects, of which it needs the ID and Kind, into the repository,
+// durably. Loose ones are new to gc, and so within its grace period; a pack is
+// kept from gc until the quarantine is closed.
+func (q *Quarantine) Admit(ctx context.Context, objects []Object) error {
+	if len(objects) == 0 {
+		return nil
+	}
+	r := q.owner
+	store := []string{"index-pack", "--stdin", "--keep=" + r.admitNote()}
+	dirs := map[string]bool{r.objectsDir(): true, filepath.Join(r.objectsDir(), "pack"): true}
+	if !needsPack(objects) {
+		store = []string{"unpack-objects", "-q"}
+		for _, object := range objects {
+			dirs[filepath.Dir(r.loosePath(object.ID))] = true
+		}
+	}
+	q.admitted = append(q.admitted, objects...)
+	if err := q.pipePack(ctx, objects, store); err != nil {
+		return err
+	}
+	return flushAll(dirs)
+}
+
+func (q *Quarantine) pipePack(ctx context.Context, objects []Object, store []string) error {
+	var list, said bytes.Buffer
+	for _, object := range objects {
+		list.WriteString(string(object.ID) + "\n")
+	}
+	from, to := q.Plumbing(ctx, "pack-objects", "--stdout", "--quiet", "--delta-base-offset", "--window=0"), q.owner.Plumbing(ctx, store...)
+	from.Stdin, from.Stderr = &list, &said
+	pack, err := from.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := from.Start(); err != nil {
+		return gitError(from, nil, err)
+	}
+	to.Stdin = pack
+	_, err = Output(to)
+	_ = pack.Close()
+	packErr := from.Wait()
+	return errors.Join(err, gitError(from, said.Bytes(), packErr))
+}
+
+// Close throws the quarantine away. Refs must by now reach what is to be kept
+// of all that was admitted.
+func (q *Quarantine) Close() error {
+	_ = q.Repo.Close()
+	q.owner.releaseKept(q.owner.admitNote())
+	q.owner.maybeMaintain(q.admitted)
+	return os.RemoveAll(q.CommonDir())
+}
+
+func (r *Repo) admitNote() string { return r.options.Namespace + " fetch in progress" }
+
+// SweepExchanges removes what killed fetches and pushes have left. The caller
+// holds a lock that keeps any other from running.
+func (r *Repo) SweepExchanges() {
+	entries, _ := os.ReadDir(r.StatePath())
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), exchangePrefix) {
+			_ = os.RemoveAll(r.StatePath(entry.Name()))
+		}
+	}
+	r.releaseKept(r.admitNote())
+}
+
+// releaseKept lets gc have the packs whose .keep file holds the note.
+func (r *Repo) releaseKept(note string) {
+	dir := filepath.Join(r.objectsDir(), "pack")
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if path := filepath.Join(dir, entry.Name()); strings.HasSuffix(path, ".keep") {
+			if text, _ := os.ReadFile(path); strings.TrimSpace(string(text)) == note {
+				_ = os.Remove(path)
+			}
+		}
+	}
+}
+
+// Reachable lists the objects that tips reach and known do not. It fails with
+// [ErrMissing] unless all of them are there. It may also list a tree or a blob
+// that known reach only deep in their history.
+func (r *Repo) Reachable(ctx context.Context, tips, known []ID) ([]ID, error) {
+	if len(tips) == 0 {
+		return nil, nil
+	}
+	cmd := r.Plumbing(ctx, "rev-list", "--objects", "--no-object-names", "--stdin")
+	cmd.Stdin = strings.NewReader(idLines("", tips) + idLines("^", known))
+	out, err := Output(cmd)
+	if err != nil && cmd.ProcessState != nil && cmd.ProcessState.Exited() {
+		return nil, fmt.Errorf("%w: %w", ErrMissing, err)
+	}
+	return splitIDs(out), err
+}
