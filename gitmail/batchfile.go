@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -25,10 +26,11 @@ func ReadBatch(r io.Reader) ([]BatchMessage, error) {
 	limited := &io.LimitedReader{R: textReader(r), N: MaxBatchSize + 1}
 	lines := bufio.NewScanner(limited)
 	lines.Buffer(make([]byte, 64<<10), maxBatchLine)
+	lines.Split(scanLines())
 	number := 1
 	for ; lines.Scan(); number++ {
 		var err error
-		if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 {
+		if line := bytes.TrimFunc(lines.Bytes(), isPadding); len(line) > 0 {
 			messages = append(messages, BatchMessage{line: number})
 			err = messages[len(messages)-1].parse(line)
 		}
@@ -44,6 +46,29 @@ func ReadBatch(r io.Reader) ([]BatchMessage, error) {
 	}
 	return messages, lines.Err()
 }
+
+// scanLines is like [bufio.ScanLines], but a lone CR ends a line too, and a long
+// line is not searched from its start after every read.
+func scanLines() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (advance int, line []byte, err error) {
+		i := bytes.IndexAny(data[searched:], "\r\n")
+		end := searched + i
+		// The last byte may be the first of CR LF.
+		if !atEOF && (i < 0 || end == len(data)-1) {
+			searched = max(len(data)-1, 0)
+			return 0, nil, nil
+		}
+		searched = 0
+		if i >= 0 && !bytes.HasPrefix(data[end:], []byte("\r\n")) {
+			return end + 1, data[:end], nil
+		}
+		return bufio.ScanLines(data, atEOF)
+	}
+}
+
+// isPadding includes the byte-order marks that are left inside files joined with cat.
+func isPadding(c rune) bool { return unicode.IsSpace(c) || c == '\ufeff' }
 
 func (m *BatchMessage) parse(line []byte) error {
 	switch {

@@ -38,3 +38,5 @@ func (p *prose) text(size int) string {
 	}
 	return text.String()[:size-1] + "."
 }
+
+func sampleBody() string { return newProse(0).text(bodySize) }

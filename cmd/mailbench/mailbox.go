@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// Every fixture's mail goes to reader, from writer and three others.
+// Every fixture's mail goes to reader.
 const (
 	reader = "theo"
 	writer = "maya"
@@ -21,9 +21,12 @@ const (
 	idsFile = ".git/bench-ids"
 )
 
+// team take turns at sending a fixture's mail.
+var team = []string{writer, "eli", "ines", "omar"}
+
 // batchFile gives a file for `send --batch` with the messages from first up to end.
-func (b *bench) batchFile(first, end int) string {
-	senders, text := []string{writer, "eli", "ines", "omar"}, newProse(first)
+func (b *bench) batchFile(senders []string, first, end int) string {
+	text := newProse(first)
 	return b.file(func(out *bufio.Writer) {
 		for i := first; i < end; i++ {
 			body := text.text(bodySize)
@@ -36,13 +39,13 @@ func (b *bench) batchFile(first, end int) string {
 }
 
 // fill sends n messages to the reader, and lists them in the repository's idsFile.
-func (b *bench) fill(dir string, n int) {
+func (b *bench) fill(dir string, senders []string, n int) {
 	const most = 100_000
 	b.mail(dir, "register", "--actor", reader).run()
 	var ids []string
 	for first := 0; first < n; first += most {
 		var receipt struct{ IDs []string }
-		b.mail(dir, "send", "--json", "--batch", b.batchFile(first, min(first+most, n))).decode(&receipt)
+		b.mail(dir, "send", "--json", "--batch", b.batchFile(senders, first, min(first+most, n))).decode(&receipt)
 		ids = append(ids, receipt.IDs...)
 	}
 	if b.expect(len(ids) == n, "%d messages to be sent, not %d", n, len(ids)) {
@@ -57,18 +60,26 @@ func (b *bench) settle(dir string) string {
 	return dir
 }
 
+// mailFixture is like fixture for a repository with mail. If another build made
+// it, the index is brought up to date here rather than in a measured command.
+func (b *bench) mailFixture(name string, build func() string) string {
+	dir := b.fixture(name, build)
+	b.unread(dir)
+	return dir
+}
+
 // unreadMail gives the fixture of n messages, none of them read.
 func (b *bench) unreadMail(n int) string {
-	return b.fixture(fmt.Sprintf("mail-%d", n), func() string {
+	return b.mailFixture(fmt.Sprintf("mail-%d", n), func() string {
 		dir := b.repo()
-		b.fill(dir, n)
+		b.fill(dir, team, n)
 		return b.settle(dir)
 	})
 }
 
 // readMail gives the fixture of n messages, all of them read.
 func (b *bench) readMail(n int) string {
-	return b.fixture(fmt.Sprintf("mail-%d-read", n), func() string {
+	return b.mailFixture(fmt.Sprintf("mail-%d-read", n), func() string {
 		dir := b.copyOf(b.unreadMail(n))
 		for ids := range slices.Chunk(b.ids(dir), 10_000) {
 			b.mark(dir, "ack", ids...).run()

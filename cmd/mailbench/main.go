@@ -56,7 +56,7 @@ func runBench() error {
 	flag.StringVar(&o.only, "only", "", "measure only these `groups` of rows, with commas between: "+groupNames())
 	flag.StringVar(&o.fixtures, "fixtures", "", "keep the large repositories in this `folder`, and reuse those already there")
 	flag.IntVar(&o.rounds, "rounds", 41, "the `number` of times to run a quick command; slow ones run less often")
-	flag.BoolVar(&o.million, "million", false, "add a mailbox of 1,000,000 messages to the scale group")
+	flag.BoolVar(&o.million, "million", false, "add a mailbox of 1,000,000 messages to the groups scale and rebuild")
 	flag.Parse()
 	if o.rounds < 1 || flag.NArg() > 0 {
 		return errors.New("give only flags, and at least one round; see -h")

@@ -14,7 +14,7 @@ import (
 func init() { addGroup(50, "batch", batchRow) }
 
 func batchRow(b *bench) {
-	input := b.batchFile(0, largeMailbox)
+	input := b.batchFile(team, 0, largeMailbox)
 	empty := func() string {
 		dir := b.folder()
 		b.git(dir, "init", "--quiet").run()

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 func init() { addGroup(80, "git", gitRows) }
@@ -17,24 +19,32 @@ func gitRows(b *bench) {
 		b.git(dir, "gc", "--quiet").run()
 		return dir
 	})
-	with, without := b.checkOut(b.copyOf(b.unreadMail(largeMailbox)), project), b.checkOut(b.repo(), project)
-	measure := func(note string, prepare func(clone), args ...string) {
+	pair := b.mailFixture("mail-pair", func() string {
+		dir := b.repo()
+		b.fill(dir, []string{writer}, largeMailbox)
+		return b.settle(dir)
+	})
+	with, withPair, without := b.checkOut(b.copyOf(b.unreadMail(largeMailbox)), project), b.checkOut(b.copyOf(pair), project), b.checkOut(b.repo(), project)
+	measure := func(with clone, note string, prepare func(clone), args ...string) {
 		in := func(c clone) trial { return after(func() { prepare(c) }, b.git(c.dir, args...).time) }
-		beside, alone := b.compare(b.rounds, in(with), in(without))
-		b.report(atMost(1.2, note+", beside "+number(largeMailbox)+" messages", beside, "without", alone))
+		beside, alone := b.compare(2*b.rounds, in(with), in(without))
+		b.report(atMost(1.2, fmt.Sprintf("`git %s` beside %s messages%s", strings.Join(args, " "), number(largeMailbox), note), beside, "without", alone))
 	}
 	idle := func(clone) {}
 	commit := func(c clone) {
 		next := b.git(c.origin, "commit-tree", "-p", "main", "-m", "More", "main^{tree}").run()
 		b.git(c.origin, "update-ref", "refs/heads/main", next).run()
 	}
-	measure("`git status`", idle, "status")
-	measure("`git fetch` of one commit", commit, "fetch")
-	measure("`git log --all -20`", idle, "log", "--all", "-20")
-	for _, c := range []clone{with, without} {
+	measure(with, "", idle, "status")
+	measure(with, ", one new commit", commit, "fetch")
+	measure(with, "", idle, "log", "--all", "-20")
+	for _, c := range []clone{with, withPair, without} {
 		b.git(c.dir, "commit-graph", "write", "--reachable").run()
 	}
-	measure("`git log --all -20 --graph` with a commit-graph", idle, "log", "--all", "-20", "--graph")
+	// Git first walks all that is newer than the oldest ref, so it matters how level the mailboxes are.
+	measure(withPair, " from one sender", idle, "log", "--all", "-20", "--graph")
+	measure(with, " from four senders", idle, "log", "--all", "-20", "--graph")
+	measure(with, " from four senders", idle, "log", "--exclude=refs/agent-mail/*", "--all", "-20", "--graph")
 }
 
 // checkOut brings the project into a repository, and leaves it without a commit-graph.

@@ -5,29 +5,38 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 )
 
 func init() {
-	addGroup(90, "hook", hookRow)
+	addGroup(90, "hook", hookRows)
 	addGroup(91, "idle", idleWatchRow)
 }
 
-// hookRow measures what an agent pays on each tool call when there is no news.
-func hookRow(b *bench) {
-	dir := b.office(0)
+// hookRows measures what an agent pays on each tool call when there is no news.
+func hookRows(b *bench) {
+	b.hookRow("", b.office(0))
+	b.hookRow(", in a mailbox of "+number(largeMailbox), b.copyOf(b.readMail(largeMailbox)))
+}
+
+func (b *bench) hookRow(note, dir string) {
 	hook := func(event map[string]any) command {
 		event["session_id"], event["cwd"] = "5f0c2a9e-7d1b-4c3a-9e8f-0a1b2c3d4e5f", dir
 		return b.mail(dir, "hook", "claude").from(b.file(func(out *bufio.Writer) { b.ok(json.NewEncoder(out).Encode(event)) }))
 	}
-	b.expect(hook(map[string]any{"hook_event_name": "SessionStart", "source": "startup"}).run() != "", "the hook to greet a new session")
-	quiet := hook(map[string]any{
+	b.mail(dir, "login", "--worktree", "--actor", reader).run()
+	b.expect(strings.Contains(hook(map[string]any{"hook_event_name": "SessionStart", "source": "startup"}).run(), reader), "the hook to greet a new session")
+	afterTool := hook(map[string]any{
 		"hook_event_name": "PostToolUse", "tool_name": "Bash",
-		"tool_input": map[string]any{"command": "ls"}, "tool_response": map[string]any{"stdout": newProse(0).text(bodySize)},
+		"tool_input": map[string]any{"command": "ls"}, "tool_response": map[string]any{"stdout": sampleBody()},
 	})
-	b.expect(quiet.run() == "", "the hook to have nothing to say")
-	ours, git := b.compare(5*b.rounds, quiet.time, b.git(dir, "rev-parse", "--git-dir").time)
-	b.report(atMost(2.5, "`hook claude` with nothing to say", ours, "`git rev-parse --git-dir`", git))
+	b.expect(afterTool.run() == "", "the hook to have nothing to say")
+	ours, git := b.compare(5*b.rounds, afterTool.time, b.git(dir, "rev-parse", "--git-dir").time)
+	// A hook that fails is silent too.
+	id := b.send(dir, writer, "News").id()
+	b.expect(strings.Contains(afterTool.run(), id), "the hook to tell of new mail")
+	b.report(atMost(2.5, "`hook claude` with nothing to say"+note, ours, "`git rev-parse --git-dir`", git))
 }
 
 // idleWatchRow counts the watch's start-up too.

@@ -33,30 +33,24 @@ func searchRow(b *bench) {
 func rebuildRow(b *bench) {
 	rebuild := func(n int) trial {
 		dir := b.copyOf(b.unreadMail(n))
-		b.unread(dir)
 		return after(func() { b.ok(os.Remove(indexPath(dir))) }, func() time.Duration {
 			start := time.Now()
 			b.expect(b.unread(dir) == n, "%d unread messages after a rebuild", n)
 			return time.Since(start)
 		})
 	}
-	sizes := []int{largeMailbox}
-	if b.million {
-		sizes = append(sizes, 1_000_000)
-	}
-	for _, n := range sizes {
+	for _, n := range b.largeSizes() {
 		large, small := b.compare(b.fewer(16*n/largeMailbox), rebuild(n), rebuild(n/10))
 		b.report(atMost(1.5, "rebuilding the index of "+number(n)+" messages", large, "10 × that of "+number(n/10), 10*small))
 	}
 }
 
 func sizeRows(b *bench) {
-	dir := b.copyOf(b.unreadMail(largeMailbox))
-	b.unread(dir)
+	dir := b.unreadMail(largeMailbox)
 	each := func(size int64) string { return fmt.Sprintf("%d bytes a message", size/largeMailbox) }
 	objects, index := b.size(dir, ".git", "objects"), b.size(indexPath(dir))
 	b.report(row{
-		work: "`objects/` after gc, " + number(largeMailbox) + " messages", ours: megabytes(objects),
+		work: "`objects/` after gc, commit-graph included, " + number(largeMailbox) + " messages", ours: megabytes(objects),
 		result: each(objects), target: "≤ 1,200", verdict: judge(objects <= 1200*largeMailbox),
 	})
 	b.report(row{work: "the recipient's index", ours: megabytes(index), result: each(index)})

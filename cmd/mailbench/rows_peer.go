@@ -10,22 +10,19 @@ import (
 	"time"
 )
 
-func init() { addGroup(10, "peer", peerRows) }
+// These rows set git-mail against amq. Without amq they give git-mail's figures alone.
+func init() {
+	addGroup(10, "send", sendRow)
+	addGroup(11, "lookup", lookupRows)
+	addGroup(12, "wake", wakeRow)
+	addGroup(13, "senders", crowdRow)
+}
 
 const (
 	peerMessages = 10_000
 	threadLength = 10
 	senders      = 16
 )
-
-// peerRows sets git-mail against amq. Without amq it gives git-mail's figures alone.
-func peerRows(b *bench) {
-	body := newProse(0).text(bodySize)
-	sendRow(b, body)
-	lookupRows(b, body)
-	wakeRow(b, body)
-	crowdRow(b, body)
-}
 
 // versus reports a row against the peer, whose trial is made only if there is a peer.
 func (b *bench) versus(judged func(float64, string, time.Duration, string, time.Duration) row, target float64, work string, rounds int, ours trial, peer func() trial) {
@@ -70,16 +67,18 @@ func (b *bench) amqSend(dir, from, body string, more ...string) command {
 	return b.amq(dir, "send", append([]string{"--json", "--me", from, "--to", reader, "--subject", "Measuring", "--body", body}, more...)...)
 }
 
-func sendRow(b *bench, body string) {
+func sendRow(b *bench) {
+	body := sampleBody()
 	b.versus(atMost, 0.9, "send", 5*b.rounds, b.send(b.office(0), writer, body).time, func() trial {
 		return b.amqSend(b.amqOffice(0), writer, body).time
 	})
 }
 
-func lookupRows(b *bench, body string) {
-	dir := b.copyOf(b.fixture("mail-thread", func() string {
+func lookupRows(b *bench) {
+	body := sampleBody()
+	dir := b.copyOf(b.mailFixture("mail-thread", func() string {
 		dir := b.repo()
-		b.fill(dir, peerMessages-threadLength+1)
+		b.fill(dir, team, peerMessages-threadLength+1)
 		// The oldest message grows a thread.
 		last := b.ids(dir)[0]
 		for range threadLength - 1 {
@@ -131,7 +130,8 @@ func atOnce(each int, do func(sender, i int)) time.Duration {
 	return time.Since(start)
 }
 
-func wakeRow(b *bench, body string) {
+func wakeRow(b *bench) {
+	body := sampleBody()
 	dir := b.office(0)
 	ours := func() time.Duration {
 		var id string
@@ -174,7 +174,8 @@ func (b *bench) wake(watcher command, send func()) time.Duration {
 	return took
 }
 
-func crowdRow(b *bench, body string) {
+func crowdRow(b *bench) {
+	body := sampleBody()
 	const each = 20
 	crowd := func(dir string, send func(dir, from string) command) trial {
 		return func() time.Duration {

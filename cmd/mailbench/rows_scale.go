@@ -67,7 +67,7 @@ var everyday = []struct {
 
 // everydayRows sets each everyday command in large against the same in small.
 func (b *bench) everydayRows(where string, large inbox, against string, small inbox) {
-	body, peak := newProse(0).text(bodySize), int64(0)
+	body, peak := sampleBody(), int64(0)
 	for _, work := range everyday {
 		in := func(box inbox) (prepare func(), c command) {
 			args := slices.Concat(work.args, []string{"--actor", reader})
@@ -84,23 +84,28 @@ func (b *bench) everydayRows(where string, large inbox, against string, small in
 		prepareSmall, inSmall := in(small)
 		largeTime, smallTime := b.compare(b.rounds, after(prepareLarge, inLarge.time), after(prepareSmall, inSmall.time))
 		b.report(atMost(1.5, fmt.Sprintf("`%s`, %s", work.name, where), largeTime, against, smallTime))
-		// Both, so that they keep the same history.
-		prepareLarge()
-		prepareSmall()
-		peak = max(peak, inLarge.resident())
-		inSmall.run()
+		// Often enough to meet a save of the index, and in both, so that they keep the same history.
+		for range b.fewer(4) {
+			prepareLarge()
+			prepareSmall()
+			peak = max(peak, inLarge.resident())
+			inSmall.run()
+		}
 	}
 	if peak > 0 {
 		b.report(row{work: "peak resident memory of those, " + where, ours: megabytes(peak), target: "< 50 MB", verdict: judge(peak < maxResident)})
 	}
 }
 
-func scaleRows(b *bench) {
-	sizes := []int{largeMailbox}
+func (b *bench) largeSizes() []int {
 	if b.million {
-		sizes = append(sizes, 1_000_000)
+		return []int{largeMailbox, 1_000_000}
 	}
-	for _, n := range sizes {
+	return []int{largeMailbox}
+}
+
+func scaleRows(b *bench) {
+	for _, n := range b.largeSizes() {
 		for _, state := range readStates {
 			b.everydayRows(number(n)+" messages, "+state.name, state.make(b, n), "at "+number(smallMailbox), state.make(b, smallMailbox))
 			b.clear()
@@ -109,10 +114,10 @@ func scaleRows(b *bench) {
 }
 
 func crowdedRows(b *bench) {
-	crowded := b.fixture("crowded", func() string {
+	crowded := b.mailFixture("crowded", func() string {
 		// Each commit adds itself, two trees and 97 blobs.
 		dir := b.code(history{commits: 10_000, folders: 20, filesPerFolder: 97, tagsPerCommit: 5})
-		b.fill(dir, smallMailbox)
+		b.fill(dir, team, smallMailbox)
 		return b.settle(dir)
 	})
 	b.everydayRows("beside 1,000,000 objects and 50,000 refs", b.allUnread(crowded), "without", b.allUnread(b.unreadMail(smallMailbox)))

@@ -2,6 +2,8 @@ package index
 
 import (
 	"iter"
+	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
@@ -10,7 +12,15 @@ import (
 )
 
 // Fold gives text in the form in which searches compare it.
-func Fold(text string) string { return norm.NFC.String(cases.Fold().String(text)) }
+func Fold(text string) string {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return norm.NFC.String(cases.Fold().String(text))
+		}
+	}
+	// The same for ASCII, and much quicker.
+	return strings.ToLower(text)
+}
 
 // Searchable gives the folded text that a search looks in. No match spans two
 // of its parts.
