@@ -35,7 +35,8 @@ func (a *app) begin(cmd *cobra.Command, _ []string) error {
 	if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
 		return err
 	}
-	if format := a.format(); format != "text" && format != "json" {
+	_, forHarness := cmd.Annotations[neverFails]
+	if format := a.format(); format != "text" && format != "json" && !forHarness {
 		return fmt.Errorf("%.80q is not an output format: use text or json, in --output or GIT_MAIL_OUTPUT", format)
 	}
 	// A script whose variable is empty must not fall through to someone else's name.

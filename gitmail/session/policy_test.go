@@ -1,0 +1,198 @@
+package session_test
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"git-mail/gitmail"
+	"git-mail/gitmail/session"
+)
+
+var moments = map[string]session.Moment{
+	"starting": session.Starting, "prompting": session.Prompting, "tool": session.AfterTool,
+	"busy": session.Busy, "finishing": session.Finishing, "idle": session.Idle,
+}
+
+func TestWhenEachKindOfMailIsPresented(t *testing.T) {
+	for kind, c := range map[string]struct {
+		draft gitmail.Draft
+		age   time.Duration
+		whole bool
+		at    []string
+	}{
+		"quiet":       {gitmail.Draft{To: []string{"theo"}}, 0, false, []string{"starting", "prompting", "tool"}},
+		"cc":          {gitmail.Draft{To: []string{"eli"}, Cc: []string{"theo"}, Wake: gitmail.Notify}, 0, false, []string{"starting", "prompting", "tool"}},
+		"notify":      {gitmail.Draft{To: []string{"theo"}, Wake: gitmail.Notify}, 0, true, []string{"starting", "prompting", "tool", "busy", "finishing", "idle"}},
+		"trigger":     {gitmail.Draft{To: []string{"theo"}, Wake: gitmail.Trigger}, 0, true, []string{"starting", "idle"}},
+		"old trigger": {gitmail.Draft{To: []string{"theo"}, Wake: gitmail.Trigger}, 61 * time.Second, true, []string{"starting", "finishing", "idle"}},
+	} {
+		t.Run(kind, func(t *testing.T) {
+			w := newWorld(t)
+			theo := w.named("theo")
+			var at []string
+			for name, moment := range moments {
+				c.draft.Body = name
+				_, err := w.earlier(c.age).box("maya").Send(t.Context(), c.draft)
+				require.NoError(t, err)
+				heard := theo.hears(moment)
+				if len(heard.Waking)+len(heard.Quiet) > 0 {
+					at = append(at, name)
+				} else {
+					heard = theo.hears(session.Starting)
+				}
+				assert.Equal(t, []string{name}, bodies(map[bool][]gitmail.Message{true: heard.Waking, false: heard.Quiet}[c.whole]))
+				assert.Zero(t, theo.hears(session.Starting), "it is presented once")
+			}
+			assert.ElementsMatch(t, c.at, at)
+		})
+	}
+}
+
+func TestPresentedIsRecordedOnlyOnceTaken(t *testing.T) {
+	w := newWorld(t)
+	theo := w.named("theo")
+	w.send("maya", "theo", "quiet", gitmail.Quiet)
+	w.send("maya", "theo", "trigger", gitmail.Trigger)
+	states := func() (states []gitmail.DeliveryState) {
+		sent, err := w.box("maya").Sent(t.Context(), gitmail.Paging{})
+		require.NoError(t, err)
+		return []gitmail.DeliveryState{sent.Items[1].Recipients[0].State, sent.Items[0].Recipients[0].State}
+	}
+	lost := errors.New("the harness went away")
+	require.ErrorIs(t, theo.Present(t.Context(), session.AfterTool, func(session.Notice) error { return lost }), lost)
+	assert.Equal(t, []gitmail.DeliveryState{gitmail.StateUnread, gitmail.StateUnread}, states())
+
+	assert.Len(t, theo.hears(session.AfterTool).Quiet, 1)
+	assert.Equal(t, []gitmail.DeliveryState{gitmail.StatePresented, gitmail.StateUnread}, states())
+	assert.Len(t, theo.hears(session.Idle).Waking, 1)
+	assert.Equal(t, []gitmail.DeliveryState{gitmail.StatePresented, gitmail.StatePresented}, states())
+}
+
+func TestParallelHooksGiveOneNotice(t *testing.T) {
+	w := newWorld(t)
+	theo := w.named("theo")
+	w.send("maya", "theo", "hello", gitmail.Quiet)
+	var delivered atomic.Int32
+	var group errgroup.Group
+	for range 8 {
+		group.Go(func() error {
+			return theo.Present(t.Context(), session.AfterTool, func(session.Notice) error { delivered.Add(1); return nil })
+		})
+	}
+	require.NoError(t, group.Wait())
+	assert.EqualValues(t, 1, delivered.Load())
+}
+
+func TestReadMailAndRepliesWakeNobody(t *testing.T) {
+	w := newWorld(t)
+	theo, maya := w.named("theo"), w.named("maya")
+	sent := w.send("maya", "theo", "now", gitmail.Notify)
+	_, err := theo.box().Mark(t.Context(), gitmail.MarkRead, sent.ID)
+	require.NoError(t, err)
+	assert.Zero(t, theo.hears(session.Idle))
+	_, err = theo.box().Reply(t.Context(), sent.ID, gitmail.ReplyAll, gitmail.Draft{Body: "ok"})
+	require.NoError(t, err)
+	assert.Zero(t, maya.hears(session.Idle))
+}
+
+func TestBacklogCostsOneTurnAndLosesNoneOfTheUsersMail(t *testing.T) {
+	w := newWorld(t)
+	theo := w.named("theo")
+	for i := range 12 {
+		w.send("maya", "theo", fmt.Sprint("peer ", i), gitmail.Trigger)
+	}
+	for i := range 6 {
+		_, err := w.store.Person().Send(t.Context(), gitmail.Draft{To: []string{"theo"}, Body: fmt.Sprint(i)})
+		require.NoError(t, err)
+	}
+	heard := theo.hears(session.Idle)
+	assert.Equal(t, []string{"0", "1", "2", "3"}, bodies(heard.FromUser))
+	assert.Equal(t, 12, len(heard.Waking)+len(heard.Quiet)+heard.More)
+	assert.Equal(t, []string{"4", "5"}, bodies(theo.hears(session.Busy).FromUser))
+	assert.Zero(t, theo.hears(session.Idle))
+}
+
+func TestPeersComeAndGo(t *testing.T) {
+	w := newWorld(t)
+	theo := w.named("theo")
+	_, err := w.box("shy").Register(t.Context(), gitmail.ProfileChange{Discoverable: new(false)})
+	require.NoError(t, err)
+	maya := w.named("maya")
+	w.named("shy")
+	assert.Zero(t, theo.hears(session.Idle))
+	assert.Equal(t, session.Notice{Joined: []string{"maya"}}, theo.hears(session.AfterTool))
+	maya.harness.crash()
+	assert.Equal(t, session.Notice{Left: []string{"maya"}}, theo.hears(session.Prompting))
+	assert.Zero(t, theo.hears(session.Prompting))
+}
+
+func TestReminders(t *testing.T) {
+	w := newWorld(t)
+	theo := w.named("theo")
+	w.earlier(10*time.Minute).send("maya", "theo", "old", gitmail.Quiet)
+	w.send("maya", "theo", "new", gitmail.Quiet)
+	assert.Zero(t, theo.hears(session.Idle), "they are off by default")
+
+	require.NoError(t, theo.box().SetReminder(t.Context(), "5"))
+	assert.Zero(t, theo.hears(session.Busy))
+	assert.Equal(t, session.Notice{Nudge: 1}, theo.hears(session.Idle))
+	assert.Zero(t, theo.hears(session.Idle))
+
+	require.NoError(t, theo.box().SetReminder(t.Context(), gitmail.ReminderAfterTurn))
+	assert.Equal(t, session.Notice{Nudge: 1}, theo.hears(session.Idle))
+	nudges := 2
+	for range 15 {
+		w.send("maya", "theo", "more", gitmail.Quiet)
+		nudges += theo.hears(session.Idle).Nudge
+	}
+	assert.Equal(t, 10, nudges, "reminders have a budget too")
+}
+
+func TestAgentsThatKeepWakingEachOtherHitTheBudget(t *testing.T) {
+	w := newWorld(t)
+	theo := w.named("theo")
+	for range 10 {
+		assert.Empty(t, w.send("maya", "theo", "ping", gitmail.Notify).Notes)
+		assert.Len(t, theo.hears(session.Idle).Waking, 1)
+		w.send("theo", "maya", "pong", gitmail.Notify)
+	}
+	assert.Contains(t, w.send("maya", "theo", "again", gitmail.Notify).Notes[0], "budget")
+	assert.Zero(t, theo.hears(session.Idle))
+	assert.Equal(t, []string{"again"}, bodies(theo.hears(session.Prompting).Quiet))
+
+	w.earlier(-31*time.Minute).send("maya", "theo", "later", gitmail.Notify)
+	assert.Len(t, theo.hears(session.Idle).Waking, 1)
+}
+
+func TestDigestsAndReactionsAreMentionedOnceAndWakeNobody(t *testing.T) {
+	w := newWorld(t)
+	theo, maya := w.named("theo"), w.box("maya")
+	_, err := theo.box().CreateChannel(t.Context(), "build", "The build")
+	require.NoError(t, err)
+	for _, body := range []string{"red", "green"} {
+		_, err = maya.Send(t.Context(), gitmail.Draft{Channel: "build", Body: body, Wake: gitmail.Notify})
+		require.NoError(t, err)
+	}
+	sent := w.send("theo", "maya", "done", gitmail.Quiet)
+	_, err = maya.React(t.Context(), sent.ID, "👍")
+	require.NoError(t, err)
+	assert.Zero(t, theo.hears(session.Idle))
+
+	heard := theo.hears(session.AfterTool)
+	require.Len(t, heard.Reactions, 1)
+	assert.Equal(t, []string{"👍", sent.ID}, []string{heard.Reactions[0].Subject, heard.Reactions[0].InReplyTo})
+	assert.Empty(t, heard.Digests)
+
+	heard = theo.hears(session.Prompting)
+	require.Len(t, heard.Digests, 1)
+	assert.Equal(t, []any{"build", 2, "green"}, []any{heard.Digests[0].Path, heard.Digests[0].Count, heard.Digests[0].Latest.Body})
+	assert.Empty(t, heard.Reactions)
+	assert.Zero(t, theo.hears(session.Prompting))
+}

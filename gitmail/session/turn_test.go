@@ -1,0 +1,120 @@
+package session_test
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"git-mail/gitmail"
+	"git-mail/gitmail/session"
+)
+
+func (w *world) ask(body string) string {
+	request, err := w.box("maya").Ask(w.Context(), gitmail.Question{To: "theo", Body: body})
+	require.NoError(w, err)
+	return request.Message.ID
+}
+
+func (w *world) standing(id string) string {
+	request, err := w.box("maya").Request(w.Context(), id)
+	require.NoError(w, err)
+	return string(request.State) + ":" + string(request.Reason) + ":" + request.Answer
+}
+
+func TestRequestsAreAnsweredOneAtATimeWhenIdle(t *testing.T) {
+	w := newWorld(t)
+	theo := w.named("theo")
+	first, second := w.ask("first?"), w.ask("second?")
+	assert.Zero(t, theo.hears(session.AfterTool))
+	theo.endTurn(session.Outcome{Text: "the user's business"})
+	assert.Equal(t, "queued::", w.standing(first))
+
+	assert.Equal(t, first, theo.hears(session.Idle).Request.Message.ID)
+	assert.Equal(t, "running::", w.standing(first))
+	assert.Zero(t, theo.hears(session.Idle))
+	theo.endTurn(session.Outcome{Text: "one\x00"})
+	assert.Equal(t, "answered::one", w.standing(first))
+
+	assert.Equal(t, second, theo.hears(session.Idle).Request.Message.ID)
+	theo.endTurn(session.Outcome{Text: "half an ans", Failure: errors.New("no credit")})
+	assert.Equal(t, "failed:error:no credit", w.standing(second))
+	assert.Zero(t, theo.hears(session.Idle))
+	assert.Zero(t, theo.hears(session.Prompting))
+}
+
+func TestOnlyARequestsOwnTurnIsRelayed(t *testing.T) {
+	w := newWorld(t)
+	theo := w.named("theo")
+	id := w.ask("well?")
+	require.NotNil(t, theo.hears(session.Idle).Request)
+	require.NoError(t, theo.Update(t.Context(), session.Activity{Prompted: true}))
+	theo.endTurn(session.Outcome{Text: "a secret for the user"})
+	assert.Equal(t, "running::", w.standing(id))
+
+	require.NotNil(t, theo.hears(session.Idle).Request, "it is put again")
+	theo.endTurn(session.Outcome{})
+	assert.Zero(t, theo.hears(session.Idle))
+	theo.endTurn(session.Outcome{Text: "another secret"})
+	assert.Equal(t, "running::", w.standing(id))
+
+	_, err := theo.box().Reply(t.Context(), id, gitmail.ReplyAll, gitmail.Draft{Body: "by hand"})
+	require.NoError(t, err)
+	assert.Equal(t, "answered::by hand", w.standing(id))
+}
+
+func TestRequestSurvivesARestartOfItsTarget(t *testing.T) {
+	w := newWorld(t)
+	theo := w.named("theo")
+	id := w.ask("well?")
+	require.NotNil(t, theo.hears(session.Idle).Request)
+	theo.harness.crash()
+	assert.Equal(t, "running::", w.standing(id))
+
+	theo = w.start("id-of-theo", session.Resume)
+	require.NotNil(t, theo.hears(session.Idle).Request)
+	theo.endTurn(session.Outcome{Text: "back"})
+	assert.Equal(t, "answered::back", w.standing(id))
+}
+
+func TestCompact(t *testing.T) {
+	w := newWorld(t)
+	t.Setenv("GIT_MAIL_ACTOR", "theo")
+	theo := w.startIn(w.harness(), session.Info{Ref: session.Ref{Harness: session.Pi, ID: "one"}, CanCompact: true})
+	for want, outcome := range map[gitmail.Reason]error{"": nil, gitmail.ReasonError: errors.New("too small"), gitmail.ReasonBusy: gitmail.ErrBusy} {
+		done := make(chan error)
+		go func() {
+			done <- theo.Attend(t.Context(), func(gitmail.State) (served bool, err error) {
+				err = theo.Compact(t.Context(), func(instructions string) error {
+					served = assert.Equal(t, "keep the plan", instructions)
+					return outcome
+				})
+				return served, err
+			})
+		}()
+		request, err := w.box("maya").Compact(t.Context(), "theo", "keep the plan")
+		require.NoError(t, err)
+		require.NoError(t, <-done)
+		assert.False(t, request.Open())
+		assert.Equal(t, want, request.Reason)
+	}
+}
+
+func TestAttendGivesWayAndEndsWithItsSession(t *testing.T) {
+	w := newWorld(t)
+	theo := w.named("theo")
+	attend := func() <-chan error {
+		looked, ended := make(chan struct{}, 1000), make(chan error, 1)
+		go func() {
+			ended <- theo.Attend(t.Context(), func(gitmail.State) (bool, error) { looked <- struct{}{}; return false, nil })
+		}()
+		<-looked
+		return ended
+	}
+	first, second := attend(), attend()
+	require.NoError(t, <-first)
+	assert.Empty(t, second)
+	theo.harness.crash()
+	require.NoError(t, <-second)
+}
