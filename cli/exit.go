@@ -70,14 +70,31 @@ func (a *app) conclude(command *cobra.Command, err error) int {
 		args := strings.Join(os.Args[1:], "\x00") + "\x00"
 		a.jsonFlag = a.jsonFlag || slices.Contains(os.Args, "--json") ||
 			strings.Contains(args, "--output\x00json\x00") || strings.Contains(args, "--output=json\x00")
-		err = errUsage.Errorf("%s", strings.Join(strings.Fields(err.Error()), " "))
+		err = usageError(command, err)
 	}
 	var failure *gitmail.Error
 	if errors.As(err, &failure) && failure.Code == errUsage && failure.Hint == "" {
-		failure.Hint = "see '" + strings.Replace(command.CommandPath(), "git-mail", "git mail", 1) + " -h'"
+		failure.Hint = "see '" + spelling(command) + " -h'"
 	}
 	a.report(err)
 	return exitError
+}
+
+// usageError words cobra's complaint about the arguments.
+func usageError(command *cobra.Command, err error) error {
+	complaint, suggested, _ := strings.Cut(err.Error(), "Did you mean this?")
+	if strings.HasPrefix(complaint, "unknown command") && !command.HasSubCommands() {
+		return errUsage.Errorf("unexpected argument %.80q", command.Flags().Arg(0)).Hintf("put quotes around a value that has spaces; see '%s -h'", spelling(command))
+	}
+	failure := errUsage.Errorf("%s", strings.Join(strings.Fields(complaint), " "))
+	if suggested != "" {
+		failure.Hint = "did you mean " + strings.Join(strings.Fields(suggested), " or ") + "?"
+	}
+	return failure
+}
+
+func spelling(command *cobra.Command) string {
+	return strings.Replace(command.CommandPath(), "git-mail", "git mail", 1)
 }
 
 func (a *app) report(err error) {

@@ -191,6 +191,9 @@ func TakeUp(ctx context.Context, box *gitmail.Mailbox) (former string, err error
 }
 
 func realPath(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}

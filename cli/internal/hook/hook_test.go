@@ -96,6 +96,7 @@ func TestPeerTextCannotLeaveItsFrame(t *testing.T) {
 
 func TestOutputStaysUnderTheLimit(t *testing.T) {
 	for _, filler := range []string{"word ", "\n", `"`, "\x01", "界"} {
+		t.Setenv("GIT_MAIL_ACTOR", "")
 		w := newWorld(t, "claude")
 		long := "x" + strings.Repeat(strings.ReplaceAll(filler, "\n", `\`), 99)
 		var waking string
