@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"git-mail/gitmail"
+	"git-mail/gitmail/claim"
 	"git-mail/gitmail/internal/presence"
 )
 
@@ -48,6 +49,10 @@ type Notice struct {
 	// Reactions have the emoji as Subject, and the session's message as InReplyTo.
 	Reactions []gitmail.Message
 	Digests   []gitmail.Digest
+	// Contests are the writes of others that the session's claims blocked.
+	Contests []claim.Contest
+	// Cautions are the guards' remarks on the session's own reads and writes.
+	Cautions []string
 	// Joined and Left name the peers that came and went.
 	Joined, Left []string
 	// Nudge counts unread mail to be reminded of. A notice with one has nothing else.
@@ -104,13 +109,16 @@ func (s *Session) Due(ctx context.Context, moment Moment) (bool, error) {
 
 func (s *Session) recordPresented(ctx context.Context, p *plan) error {
 	repo, actor, notice := s.store.Repository(), p.record.Actor, &p.notice
-	failures := []error{presence.SaveTold(repo, actor, p.told)}
+	failures := []error{presence.SaveTold(repo, actor, p.told), claim.Told(p.box, notice.Contests)}
 	if notice.Nudge > 0 {
 		failures = append(failures, presence.LoadWakes(repo, actor, p.now).Add(repo, actor, nudgeCause, p.now))
 	}
 	failures = append(failures, s.change(ctx, func(record *presence.Session) {
 		record.Greeted = record.Greeted || notice.Greeting != nil
 		record.Working = record.Working || p.moment == Idle
+		if len(notice.Cautions) > 0 {
+			record.Cautions = without(record.Cautions, notice.Cautions)
+		}
 		if notice.Request != nil {
 			record.Answering, record.Relay = notice.Request.Message.Commit, true
 		}

@@ -2,12 +2,14 @@ package session
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
 	"time"
 
 	"git-mail/gitmail"
+	"git-mail/gitmail/claim"
 	"git-mail/gitmail/internal/presence"
 	"git-mail/refs"
 )
@@ -47,8 +49,9 @@ func (s *Session) plan(ctx context.Context, moment Moment) (*plan, error) {
 	if !moment.free() && !p.notice.urgent() {
 		p.notice, p.told = Notice{}, before
 		err = p.addNudge(ctx)
-	} else if err = p.addPeers(ctx); err == nil {
-		err = p.addDigests(ctx)
+	} else {
+		p.notice.Contests, p.notice.Cautions = claim.Contests(box), record.Cautions
+		err = errors.Join(p.addPeers(ctx), p.addDigests(ctx))
 	}
 	if err != nil || p.notice.empty() && reflect.DeepEqual(p.told, before) {
 		return nil, err

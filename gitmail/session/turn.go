@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"git-mail/gitmail"
+	"git-mail/gitmail/claim"
 	"git-mail/gitmail/internal/presence"
 )
 
@@ -23,8 +24,9 @@ type Outcome struct {
 	Continued bool
 }
 
-// EndTurn publishes the turn's final text and, if the turn was for a request,
-// relays it as the answer. It gives the number of turns in a row that were
+// EndTurn drops the turn's holds on files, publishes its final text and, if the
+// turn was for a request, relays that as the answer.
+// It gives the number of turns in a row that were
 // continued. The session counts as working until [Session.Update] says otherwise.
 func (s *Session) EndTurn(ctx context.Context, outcome Outcome) (continued int, err error) {
 	record, box, err := s.current()
@@ -32,7 +34,7 @@ func (s *Session) EndTurn(ctx context.Context, outcome Outcome) (continued int, 
 		return 0, err
 	}
 	repo, text := s.store.Repository(), asBody(outcome.Text)
-	var failures []error
+	failures := []error{claim.EndTurn(box)}
 	if text != "" {
 		failures = append(failures, repo.WriteState(presence.Path(repo, record.Actor, lastTextSuffix), []byte(text)))
 	}

@@ -13,12 +13,11 @@ import (
 // maxEventSize allows for a tool's whole input and result.
 const maxEventSize = 64 << 20
 
-// Harnesses are those that have command hooks.
-var Harnesses = []session.Harness{session.Claude, session.Codex, session.Gemini}
-
 // event is what a harness puts on a hook's stdin.
 type event struct {
 	harness session.Harness
+	// away says that Cwd is outside the session's repository.
+	away bool
 
 	Name      string `json:"hook_event_name"`
 	SessionID string `json:"session_id"`
@@ -43,7 +42,7 @@ type event struct {
 
 func readEvent(harness string, stdin io.Reader) (*event, error) {
 	e := &event{harness: session.Harness(harness)}
-	if !slices.Contains(Harnesses, e.harness) {
+	if !slices.Contains([]session.Harness{session.Claude, session.Codex, session.Gemini}, e.harness) {
 		return nil, fmt.Errorf("%.80q has no hooks: use claude, codex or gemini", harness)
 	}
 	if err := json.NewDecoder(io.LimitReader(stdin, maxEventSize)).Decode(e); err != nil {

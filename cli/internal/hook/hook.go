@@ -38,6 +38,8 @@ func handlerOf(name string) func(*hook, context.Context) error {
 		return (*hook).start
 	case "UserPromptSubmit", "BeforeAgent":
 		return (*hook).prompt
+	case "PreToolUse", "BeforeTool":
+		return (*hook).beforeTool
 	case "PostToolUse", "PostToolUseFailure", "AfterTool":
 		return (*hook).afterTool
 	case "Stop", "AfterAgent":
@@ -84,7 +86,7 @@ func (e *event) open(ctx context.Context) (*gitmail.Store, error) {
 	}
 	if other, otherErr := gitmail.Open(ctx, home); otherErr == nil {
 		if session.Find(other, e.mainRef()) != nil {
-			e.Cwd, store, other, err = "", other, store, nil
+			e.away, store, other, err = true, other, store, nil
 		}
 		if other != nil {
 			_ = other.Close()
@@ -94,7 +96,10 @@ func (e *event) open(ctx context.Context) (*gitmail.Store, error) {
 }
 
 func (h *hook) begin(ctx context.Context, cause session.Cause) (*session.Session, error) {
-	info := session.Info{Ref: h.ref(), Cause: cause, Cwd: h.Cwd}
+	info := session.Info{Ref: h.ref(), Cause: cause}
+	if !h.away {
+		info.Cwd = h.Cwd
+	}
 	if h.AgentID != "" {
 		// A subagent must not be taken for a session of its own.
 		if session.Find(h.store, h.mainRef()) == nil {
@@ -115,7 +120,9 @@ func (h *hook) report(ctx context.Context, activity session.Activity) (s *sessio
 			return nil, err
 		}
 	}
-	activity.Cwd = h.Cwd
+	if !h.away {
+		activity.Cwd = h.Cwd
+	}
 	return s, s.Update(ctx, activity)
 }
 

@@ -24,28 +24,34 @@ type Notice struct {
 	Text string
 }
 
-// NewNotice words a notice in about limit bytes, of which its lists need up to
-// 6,000. Bodies that do not fit are cut, with the way to read the rest.
+// NewNotice words a notice in about limit bytes. Bodies that do not fit are cut,
+// with the way to read the rest, and lists give way if they would take over half.
 func NewNotice(n session.Notice, limit int) Notice {
 	whole := len(n.FromUser) + len(n.Waking)
 	if n.Request != nil {
 		whole++
 	}
-	bare := wordNotice(n, 0)
-	return wordNotice(n, (limit-len(bare.String()))/max(whole, 1))
+	fit := room{listed: maxListed}
+	for fit.listed > 1 && len(wordNotice(n, fit).String()) > limit/2 {
+		fit.listed--
+	}
+	fit.share = (limit - len(wordNotice(n, fit).String())) / max(whole, 1)
+	return wordNotice(n, fit)
 }
 
 // String joins both parts, for a harness that takes only one text.
 func (n Notice) String() string { return strings.TrimSpace(n.User + "\n\n" + n.Text) }
 
+// room gives the bytes for each body, and the items for each list.
+type room struct{ share, listed int }
+
 type noticeWriter struct {
 	strings.Builder
-	// share is the room for each body.
-	share int
+	room
 }
 
-func wordNotice(n session.Notice, share int) Notice {
-	user, w := &noticeWriter{share: share}, &noticeWriter{share: share}
+func wordNotice(n session.Notice, fit room) Notice {
+	user, w := &noticeWriter{room: fit}, &noticeWriter{room: fit}
 	for _, m := range n.FromUser {
 		user.say("The user wrote to you (%s). To answer there: git mail reply %s --body TEXT", m.ID, m.ID)
 		user.body(m, func(t *Text, body string) { t.Printf("%s", strings.TrimRight(Block(body), "\n")) })
@@ -62,6 +68,7 @@ func wordNotice(n session.Notice, share int) Notice {
 		w.body(m, (*Text).Quote)
 	}
 	w.quiet(n)
+	w.guards(n)
 	w.ambient(n)
 	if n.Nudge > 0 {
 		w.say("You have %s. List with: git mail inbox --unread", Count(n.Nudge, "unread message"))
@@ -114,9 +121,9 @@ func (w *noticeWriter) greeting(g *session.Greeting, announced int) {
 		w.say("You are %s. Write to other agents with the mail tool or git mail; 'git mail skill' explains it.", self)
 	}
 	if len(g.Peers) > 0 {
-		w.say("Live peers%s:", andMore(g.Peers))
+		w.say("Live peers%s:", andMore(w, g.Peers))
 	}
-	for _, peer := range firstFew(g.Peers) {
+	for _, peer := range firstFew(w, g.Peers) {
 		w.item("%s (%s%s%s)", peer.Name, peer.Harness, labelled(", role %q", peer.Role), labelled(", on %s", peer.Branch))
 	}
 	if earlier := g.Unread - announced; earlier > 0 {
@@ -129,29 +136,41 @@ func (w *noticeWriter) quiet(n session.Notice) {
 		return
 	}
 	w.say("%s; when it suits you: git mail read ID. %s", Count(len(n.Quiet)+n.More, "new message"), framing)
-	for _, m := range n.Quiet {
+	for _, m := range firstFew(w, n.Quiet) {
 		w.item("%s from %s: %s", m.ID, NewHeader(m).Sender(), m.Subject)
+	}
+}
+
+func (w *noticeWriter) guards(n session.Notice) {
+	for _, caution := range firstFew(w, n.Cautions) {
+		w.say("%s", clip(Line(caution), 3*maxLineBytes))
+	}
+	if len(n.Contests) > 0 {
+		w.say("Your claims blocked these writes%s; when you can: git mail release PATH", andMore(w, n.Contests))
+	}
+	for _, contest := range firstFew(w, n.Contests) {
+		w.item("%s wanted %s", contest.By, contest.Path)
 	}
 }
 
 func (w *noticeWriter) ambient(n session.Notice) {
 	if len(n.Digests) > 0 {
-		w.say("New posts%s; no need to answer: git mail channel read PATH. %s", andMore(n.Digests), framing)
+		w.say("New posts%s; no need to answer: git mail channel read PATH. %s", andMore(w, n.Digests), framing)
 	}
-	for _, d := range firstFew(n.Digests) {
+	for _, d := range firstFew(w, n.Digests) {
 		w.item("#%s: %s, latest from %s: %s", d.Path, Count(d.Count, "post"), NewHeader(d.Latest).Sender(), postGist(d.Latest))
 	}
 	if len(n.Reactions) > 0 {
-		w.say("Reactions to your mail%s:", andMore(n.Reactions))
+		w.say("Reactions to your mail%s:", andMore(w, n.Reactions))
 	}
-	for _, r := range firstFew(n.Reactions) {
+	for _, r := range firstFew(w, n.Reactions) {
 		w.item("%s from %s on %s", r.Subject, NewHeader(r).Sender(), r.InReplyTo)
 	}
 	if len(n.Joined) > 0 {
-		w.say("Now live%s: %s", andMore(n.Joined), strings.Join(firstFew(n.Joined), ", "))
+		w.say("Now live%s: %s", andMore(w, n.Joined), strings.Join(firstFew(w, n.Joined), ", "))
 	}
 	if len(n.Left) > 0 {
-		w.say("Gone offline%s: %s", andMore(n.Left), strings.Join(firstFew(n.Left), ", "))
+		w.say("Gone offline%s: %s", andMore(w, n.Left), strings.Join(firstFew(w, n.Left), ", "))
 	}
 }
 
@@ -162,11 +181,11 @@ func postGist(post gitmail.Message) string {
 	return preview(post.Body)
 }
 
-func firstFew[T any](items []T) []T { return items[:min(len(items), maxListed)] }
+func firstFew[T any](w *noticeWriter, items []T) []T { return items[:min(len(items), w.listed)] }
 
-func andMore[T any](items []T) string {
-	if len(items) <= maxListed {
+func andMore[T any](w *noticeWriter, items []T) string {
+	if len(items) <= w.listed {
 		return ""
 	}
-	return fmt.Sprintf(" (%d of %d)", maxListed, len(items))
+	return fmt.Sprintf(" (%d of %d)", w.listed, len(items))
 }

@@ -54,6 +54,8 @@ type Session struct {
 	Relay     bool   `json:",omitempty"`
 	// Continued counts the turns in a row that a notice kept going.
 	Continued int `json:",omitempty"`
+	// Cautions are what the guards have yet to tell the session.
+	Cautions []string `json:",omitempty"`
 	// CanCompact says that the session can be told to compact its context.
 	CanCompact bool `json:",omitempty"`
 	// Greeted says that the session's present context has been told its name.
