@@ -18,8 +18,9 @@ ref under refs/agent-mail/ is ours, that every mailbox, message and attachment
 is whole, that the indexes agree with the mail, and that no remote would publish
 or wipe it. Exit 1 means that a fault remains.
 
---fix touches only indexes, which are caches. It never changes mail, another
-program's ref or lock, or your settings: for those, doctor says what to run.`,
+--fix touches only indexes, which are caches, and what a killed sync has left.
+It never changes mail, another program's ref or lock, or your settings: for
+those, doctor says what to run.`,
 		Example: "  git mail doctor\n  git mail doctor --fix",
 		Args:    cobra.NoArgs,
 	}

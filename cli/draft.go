@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -17,9 +18,19 @@ type bodyFlags struct{ text, file *string }
 
 func addBody(cmd *cobra.Command) *bodyFlags {
 	f := &bodyFlags{}
-	addOptional(cmd, &f.text, "body", "the message's `TEXT`")
-	addOptional(cmd, &f.file, "body-file", "read the text from `FILE`; - is stdin")
+	addOnce(cmd, &f.text, "body", "the message's `TEXT`")
+	addOnce(cmd, &f.file, "body-file", "read the text from `FILE`; - is stdin")
 	return f
+}
+
+// addOnce is like addOptional, but refuses a repeat, which would drop the first value unseen.
+func addOnce(cmd *cobra.Command, value **string, name, usage string) {
+	cmd.Flags().Var(parsedFlag[*string]{value, "TEXT", func(text string) (*string, error) {
+		if *value != nil {
+			return nil, errors.New("it can be given only once")
+		}
+		return &text, nil
+	}}, name, usage)
 }
 
 func (f *bodyFlags) read(a *app) (string, error) {
@@ -66,7 +77,7 @@ func addDraft(cmd *cobra.Command) *draftFlags {
 	f := &draftFlags{body: addBody(cmd)}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.attach, "attach", nil, "attach `[LABEL=]FILE`, under its own name or LABEL; repeatable")
-	addOptional(cmd, &f.commits, "commits", "attach the commits in `RANGE`, such as main..HEAD, for 'git mail apply'")
+	addOnce(cmd, &f.commits, "commits", "attach the commits in `RANGE`, such as main..HEAD, for 'git mail apply'")
 	flags.StringVar(&f.draft.Key, "key", "", "make a retry safe: a second send with the same `KEY` gives the first receipt")
 	flags.BoolVar(&f.notify, "notify", false, "present it to the sessions in To at once")
 	flags.BoolVar(&f.trigger, "trigger", false, "present it to the sessions in To once they are idle")

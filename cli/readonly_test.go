@@ -14,6 +14,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"git-mail/testdata/scratch"
 )
@@ -90,6 +91,7 @@ func TestAReadOnlyGitDirectory(t *testing.T) {
 			box.makeReadOnly(t)
 
 			checkReadsWork(t, box, id)
+			checkDoctorNamesTheFolders(t, box)
 			checkWritesNameTheFolders(t, box, id)
 		})
 	}
@@ -103,12 +105,21 @@ func checkReadsWork(t *testing.T, box sandbox, id string) {
 	for _, args := range [][]string{
 		{"inbox", "--unread", "--actor", "theo"}, {"inbox", "--actor", "eli"}, {"sent", "--actor", "maya"},
 		{"search", "--text", "HELLO", "--actor", "theo"}, {"wait", "--actor", "theo"}, {"watch", "--include-existing", "--actor", "theo"},
+		{"log"}, {"log", id},
 	} {
 		assert.Equal(t, []string{id}, jsonStrings(box.start(t, args...).result(t).Get("items.#.id")), args)
 	}
 	assert.Equal(t, id, box.start(t, "threads", "--actor", "theo").result(t).Get("items.0.threadId").String())
 	assert.EqualValues(t, 1, box.start(t, "status", "--actor", "theo").result(t).Get("unread").Int())
 	assert.Contains(t, jsonStrings(box.start(t, "agents", "--actor", "theo").result(t).Get("items.#.actor")), "maya")
+}
+
+func checkDoctorNamesTheFolders(t *testing.T, box sandbox) {
+	doctor := box.start(t, "doctor", "--fix")
+	require.EqualError(t, doctor.Wait(), "exit status 1")
+	faults := gjson.Get(doctor.stdout.String(), "items.#(ok==false)#")
+	assert.Equal(t, []string{"store"}, jsonStrings(faults.Get("#.check")))
+	assert.Contains(t, faults.Get("0.hint").String(), filepath.Join(".git", "objects"))
 }
 
 // checkWritesNameTheFolders also follows the advice, which must be enough.

@@ -44,7 +44,7 @@ func (s *Store) Apply(ctx context.Context, id string) ([]Applied, error) {
 	ctx = context.WithoutCancel(ctx)
 	_, before := s.repo.Head(ctx)
 	cmd := s.repo.Porcelain(ctx, "am", "--3way", "--quiet", "--patch-format=mbox",
-		"--keep", "--keep-cr", "--no-scissors", "--no-message-id", "--empty=keep", "--whitespace=nowarn")
+		"--keep", "--keep-cr", "--quoted-cr=nowarn", "--no-scissors", "--no-message-id", "--empty=keep", "--whitespace=nowarn")
 	cmd.Stdin = bytes.NewReader(series)
 	said, err := cmd.CombinedOutput()
 	// A patch that was applied before conflicts with the later work on its lines.

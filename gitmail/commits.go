@@ -33,7 +33,7 @@ func (s *Store) AttachCommits(ctx context.Context, draft *Draft, revisions strin
 		}
 		title, _, _ := strings.Cut(commit.Subject, "\n")
 		name := export.PatchName(i+1, title)
-		if err := next.Attach(name, io.MultiReader(bytes.NewReader(commit.Encode()), bytes.NewReader(stat.take(diff)))); err != nil {
+		if err := next.Attach(name, bytes.NewReader(commit.With(stat.take(diff)))); err != nil {
 			return err
 		}
 		next.trailers = next.trailers.With(export.KeyPatch, name)

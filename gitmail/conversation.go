@@ -97,7 +97,7 @@ func (s *Store) explainAbsence(ctx context.Context, id string) error {
 		return err
 	}
 	held := false
-	if err := s.viewAll(ctx, func(v *index.View) { held = held || len(v.Expand(id)) > 0 }); err != nil {
+	if err := s.viewAll(ctx, func(v *index.View) { held = held || len(v.Expand(id)) > 0 || damagedWithPrefix(v, id) != "" }); err != nil {
 		return err
 	} else if held {
 		return ErrDamaged.Errorf("message %s cannot be read", id).Hintf(doctorHint)

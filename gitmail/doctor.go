@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,7 +22,7 @@ type Finding struct {
 	OK bool
 	// Detail says what was found, and Hint what to do about it.
 	Detail, Hint string
-	// Fixed reports that [Store.Repair] put it right.
+	// Fixed reports a fault that has just been put right.
 	Fixed bool
 }
 
@@ -32,9 +33,9 @@ func (s *Store) Check(ctx context.Context) ([]Finding, error) {
 	return (&checkup{store: s}).run(ctx)
 }
 
-// Repair is like [Store.Check], but also rebuilds indexes that are wrong and
-// removes those of deleted mailboxes. It never changes mail, another program's
-// ref or lock, or a setting.
+// Repair is like [Store.Check], but also removes indexes that are wrong or
+// whose mailboxes are gone, and what a killed sync has left. It never changes
+// mail, another program's ref or lock, or a setting.
 func (s *Store) Repair(ctx context.Context) ([]Finding, error) {
 	return (&checkup{store: s, repair: true}).run(ctx)
 }
@@ -50,8 +51,8 @@ type checkup struct {
 	// tips are all the refs in the namespace, and chains the names of the mailboxes and channels among them.
 	tips   map[string]refs.ID
 	chains []string
-	// whole are the chains in which nothing is damaged.
-	whole []string
+	// replayable are the chains whose entries are all whole, whatever their messages are.
+	replayable []string
 }
 
 // maxFindings bounds one check's list: a lost pack can damage every message.
@@ -123,9 +124,26 @@ func (c *checkup) checkWrites(ctx context.Context) (string, error) {
 	case unfinished:
 		return "a write was under way or interrupted, and is now over", repo.Recover(ctx)
 	case c.writable && unused == nil:
+		c.sweepSyncs()
 		return "none is unfinished", repo.Recover(ctx)
 	}
 	return "none is unfinished", nil
+}
+
+// sweepSyncs does in a repair what the next sync would, unless one is running.
+func (c *checkup) sweepSyncs() {
+	if !c.repair {
+		return
+	}
+	lock, err := c.store.repo.TryLock(syncLock)
+	if err != nil {
+		return
+	}
+	defer lock.Release()
+	left, _ := fs.Glob(os.DirFS(c.store.repo.StatePath()), "exchange.*")
+	if c.store.repo.SweepExchanges(); len(left) > 0 {
+		c.found = append(c.found, Finding{OK: true, Fixed: true, Detail: "a sync that was killed had left files behind"})
+	}
 }
 
 // lockPatience is how long one of git's .lock files must have stood to count as left behind.

@@ -16,14 +16,12 @@ import (
 
 const fixHint = "run 'git mail doctor --fix'"
 
-// checkIndexes compares each index with its chain. It leaves that of a damaged
-// chain alone: it may be the last way to the mail behind the damage.
+// checkIndexes compares each index with its chain. Where an entry is damaged it
+// leaves the index alone, as the last record of what lies behind the damage.
 func (c *checkup) checkIndexes(ctx context.Context) (string, error) {
-	for _, name := range c.whole {
-		if flaw, err := c.indexFlaw(ctx, name); err != nil {
+	for _, name := range c.replayable {
+		if err := c.checkIndex(ctx, name); err != nil {
 			return "", err
-		} else if flaw != "" {
-			c.dropIndex(name, Finding{Detail: fmt.Sprintf("the index of '%s' %s", name, flaw)})
 		}
 	}
 	before, after, _ := strings.Cut(filepath.Base(index.Path(c.store.repo, "*")), "*")
@@ -50,26 +48,36 @@ func (c *checkup) dropIndex(name string, finding Finding) {
 	c.found = append(c.found, finding)
 }
 
-// indexFlaw says what is wrong with an index that readers would not mend by
-// themselves, or gives "".
-func (c *checkup) indexFlaw(ctx context.Context, name string) (string, error) {
-	if file, err := os.Open(index.Path(c.store.repo, name)); errors.Is(err, os.ErrNotExist) {
-		return "", nil
+func (c *checkup) checkIndex(ctx context.Context, name string) error {
+	subject := "the index of '" + name + "' "
+	file, err := os.Open(index.Path(c.store.repo, name))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
 	} else if err != nil {
-		return "cannot be opened, so every query reads all its mail", nil
-	} else if err := file.Close(); err != nil {
-		return "", err
+		c.dropIndex(name, Finding{Detail: subject + "cannot be opened, so every query reads all its mail"})
+		return nil
 	}
+	defer file.Close()
 	saved, err := c.answers(ctx, name, false)
 	if err != nil {
-		return "", err
+		return err
 	}
+	if wasReplaced(file) {
+		c.found = append(c.found, Finding{OK: true, Fixed: true, Detail: subject + "could not be used, and was thrown away to be made anew"})
+		return nil
+	}
+	// Mail that arrives between the two leaves nothing to compare.
 	replayed, err := c.answers(ctx, name, true)
-	// Mail that arrived between the two leaves nothing to compare.
-	if err != nil || saved.tip != replayed.tip || saved == replayed {
-		return "", err
+	if err == nil && saved.tip == replayed.tip && saved != replayed {
+		c.dropIndex(name, Finding{Detail: subject + "disagrees with its mail"})
 	}
-	return "disagrees with its mail", nil
+	return err
+}
+
+func wasReplaced(file *os.File) bool {
+	held, heldErr := file.Stat()
+	named, namedErr := os.Stat(file.Name())
+	return heldErr == nil && (namedErr != nil || !os.SameFile(held, named))
 }
 
 // indexAnswers stands for what a view says of a chain at one tip.

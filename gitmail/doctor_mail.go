@@ -32,12 +32,15 @@ func (c *checkup) checkMail(ctx context.Context) (string, error) {
 		// What a damaged chain reaches is read again, to name all who hold the damage.
 		if len(a.problems) == 0 {
 			maps.Copy(sound, a.seen)
-			c.whole, messages = append(c.whole, name), messages+a.messages
+			messages += a.messages
+		}
+		if !a.lostEntry {
+			c.replayable = append(c.replayable, name)
 		}
 	}
 	for _, problem := range slices.Sorted(maps.Keys(holders)) {
 		c.fault(fmt.Sprintf("%s (held by %s)", problem, strings.Join(holders[problem], ", ")),
-			restoreHint+", or delete what holds it; until then it is skipped, and git gc may fail")
+			restoreHint+", or delete the mailboxes that hold it; until then it is skipped, and git gc may fail")
 	}
 	return counted(messages, "message", "messages") + ", with every entry and attachment whole", nil
 }
@@ -50,6 +53,8 @@ type audit struct {
 	sound, seen map[refs.ID]bool
 	messages    int
 	problems    []string
+	// lostEntry is set if a problem lies in an entry or its files.
+	lostEntry bool
 }
 
 // auditBatch is how many commits are held in memory at once.
@@ -64,8 +69,9 @@ func (a *audit) walk(ctx context.Context, tip refs.ID) error {
 		return err
 	}
 	for _, damage := range span.Damaged {
-		a.problem("an entry, and with it the older mail,", damage.ID, damage.Err)
+		a.problem("an entry that leads to older mail", damage.ID, damage.Err)
 	}
+	a.lostEntry = len(span.Damaged) > 0
 	done := 0
 	for entries := range slices.Chunk(span.Entries, auditBatch) {
 		if err := a.readEntries(ctx, entries); err != nil {
@@ -101,12 +107,14 @@ func (a *audit) read(ctx context.Context, ids ...refs.ID) ([]refs.Object, error)
 
 func (a *audit) readEntries(ctx context.Context, entries []*format.Entry) (err error) {
 	var ids []refs.ID
+	earlier := len(a.problems)
 	for _, entry := range entries {
 		if err := a.readTree(ctx, entry.Tree, nil); err != nil {
 			return err
 		}
 		ids = append(ids, entry.Message)
 	}
+	a.lostEntry = a.lostEntry || len(a.problems) > earlier
 	for len(ids) > 0 && err == nil {
 		ids, err = a.readMessages(ctx, ids)
 	}

@@ -73,6 +73,9 @@ func (e *Error) Hintf(hint string, args ...any) *Error {
 const doctorHint = "run 'git mail doctor'"
 
 func damaged(chainName string, id refs.ID, reason string) error {
+	if chainName == anyOwner {
+		return ErrDamaged.Errorf("object %s is damaged: %s", id, reason).Hintf(doctorHint)
+	}
 	return ErrDamaged.Errorf("'%s' needs object %s, which is damaged: %s", chainName, id, reason).Hintf(doctorHint)
 }
 

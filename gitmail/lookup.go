@@ -42,12 +42,25 @@ func findRecord(v *index.View, owner, id string) (*index.Record, error) {
 	}
 	switch records := v.Expand(id); len(records) {
 	case 0:
+		if lost := damagedWithPrefix(v, id); lost != "" {
+			return nil, damaged(owner, lost, v.Damaged[lost])
+		}
 		return nil, unknownMessage(id, owner)
 	case 1:
 		return records[0], nil
 	default:
 		return nil, ambiguousID(id, messageIDs(records))
 	}
+}
+
+// damagedWithPrefix gives an object that the chain could not read and whose hash starts with id, or "".
+func damagedWithPrefix(v *index.View, id string) refs.ID {
+	for lost := range v.Damaged {
+		if strings.HasPrefix(string(lost), id) {
+			return lost
+		}
+	}
+	return ""
 }
 
 // own gives a message that the mailbox sent or received.

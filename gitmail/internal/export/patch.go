@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -17,8 +18,16 @@ type Envelope struct {
 	Subject, Body           string
 }
 
-// Encode gives the patch up to and including its "---" line.
-func (e Envelope) Encode() []byte {
+// With gives the patch that carries diff. That of an empty commit has no "---"
+// line, after which git am would insist on a change.
+func (e Envelope) With(diff []byte) []byte {
+	if len(diff) == 0 {
+		return e.encode()
+	}
+	return slices.Concat(e.encode(), []byte("---\n"), diff)
+}
+
+func (e Envelope) encode() []byte {
 	name := strings.Join(headerWords(e.Name), "\n ")
 	if name == e.Name && strings.ContainsAny(name, `()<>[]:;@\,."`) {
 		name = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name) + `"`
@@ -31,8 +40,7 @@ MIME-Version: 1.0
 Content-Type: text/plain; charset=UTF-8
 Content-Transfer-Encoding: 8bit
 
-%s---
-`, e.Hash, name, e.Email, e.Date, strings.Join(headerWords(e.Subject), "\n "), e.Body)
+%s`, e.Hash, name, e.Email, e.Date, strings.Join(headerWords(e.Subject), "\n "), e.Body)
 }
 
 // misread matches a commit's body that git am would cut short, split or take headers from.
@@ -55,11 +63,12 @@ func (e *Envelope) SetMessage(message string) {
 // Patch gives a patch that adds the message's files. Nothing that a sender
 // wrote stands where git am would interpret it.
 func Patch(m Message) ([]byte, error) {
-	out := bytes.NewBuffer(Envelope{
+	envelope := Envelope{
 		Hash: string(m.ID), Name: strings.ReplaceAll(m.From, "@", "+"), Email: format.Email(m.From), Date: m.sent().Format(time.RFC1123Z),
 		Subject: fmt.Sprintf("[PATCH %0*d/%d] %s", len(fmt.Sprint(m.Total)), m.Number, m.Total, commitSubject(m.Subject)),
 		Body:    fmt.Sprintf("Message %.12s of thread %.12s.\n", m.ID, m.ThreadID()),
-	}.Encode())
+	}
+	out := new(bytes.Buffer)
 	if !survivesAsText([]byte(m.Body)) {
 		// Git skips what stands before the first diff, so people can read the body here.
 		for line := range strings.Lines(readable(m.Body)) {
@@ -74,7 +83,7 @@ func Patch(m Message) ([]byte, error) {
 		addFile(out, folder+"attachments/"+file.Name, file.Data)
 	}
 	out.WriteString("\n")
-	return out.Bytes(), nil
+	return envelope.With(out.Bytes()), nil
 }
 
 // commitSubject shields a leading [tag] or Re:, which git am would strip.

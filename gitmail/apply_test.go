@@ -1,0 +1,149 @@
+package gitmail_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"git-mail/gitmail"
+	"git-mail/testdata/scratch"
+)
+
+// patchFixture is a sender's worktree on the branch work, and a receiver's on main.
+type patchFixture struct {
+	*historyFixture
+	receiver *scratch.Repo
+}
+
+func newPatchFixture(t *testing.T, repo *scratch.Repo) *patchFixture {
+	commitFiles(t, repo, "Base", map[string]string{"list": "start\n", "old name": strings.Repeat("kept\n", 20), "doomed": "x\n"})
+	return &patchFixture{historyFixture: newHistoryFixture(t, repo.Worktree("work")), receiver: repo}
+}
+
+func commitFiles(t *testing.T, repo *scratch.Repo, message string, files map[string]string, options ...string) {
+	for name, content := range files {
+		require.NoError(t, os.WriteFile(filepath.Join(repo.Dir, name), []byte(content), 0o644))
+	}
+	repo.Git("add", "--all")
+	repo.GitWithInput(message, append([]string{"commit", "--quiet", "--allow-empty", "--cleanup=verbatim", "--file=-"}, options...)...)
+}
+
+func (f *patchFixture) sendCommits(revisions string) gitmail.Message {
+	draft := gitmail.Draft{To: []string{"theo"}, Body: "Please apply."}
+	require.NoError(f.t, f.store.AttachCommits(f.t.Context(), &draft, revisions))
+	return f.sendDraft("maya", draft)
+}
+
+func (f *patchFixture) apply(m gitmail.Message) ([]gitmail.Applied, error) {
+	return openStore(f.t, f.receiver).Apply(f.t.Context(), m.ID)
+}
+
+func TestApplyRestoresEveryTreeAuthorAndMessage(t *testing.T) {
+	scratch.EachKind(t, func(t *testing.T, repo *scratch.Repo) {
+		f := newPatchFixture(t, repo)
+		f.repo.Git("mv", "old name", "größe")
+		f.repo.Git("rm", "--quiet", "doomed")
+		require.NoError(t, os.Symlink("list", filepath.Join(f.repo.Dir, "link")))
+		require.NoError(t, os.Chmod(filepath.Join(f.repo.Dir, "list"), 0o755))
+		for i, commit := range []struct{ author, message, content string }{
+			{"Maya", "[app-1] Re: keep the tag\n\nA body.\n\nSigned-off-by: Maya <m@example.com>\n", "crlf\r\nline\r\n"},
+			{"Zoë 語", "日本語の件名\n\nBefore\n---\nAfter\n\ndiff --git a/x b/x\n", "no final newline"},
+			{`O'Neil, "Jo" (QA) x`, "Two lines\nof subject\n\nFrom: Someone <else@example.com>\n\nText\n", "\x00\x01binary\xff"},
+			{"Eli", "Scissors\n\nAbove\n-- >8 --\nBelow\n\n# not a comment\n", "trailing space \n\n\n"},
+			{"Eli", "Mbox\n\nText\n\nFrom 0123456789012345678901234567890123456789 Mon Sep 17 00:00:00 2001\n", "From here\nlatin-1 \xe9\n"},
+			{"Eli", "Empty\n", "From here\nlatin-1 \xe9\n"},
+		} {
+			commitFiles(t, f.repo, commit.message, map[string]string{"file": commit.content},
+				"--author="+commit.author+" <a@example.com>", fmt.Sprintf("--date=2020-01-0%dT03:04:05+05:30", i+1))
+		}
+		for _, setting := range []string{
+			"diff.noprefix=true", "diff.context=0", "diff.external=false", "color.ui=always", "format.signOff=true", "format.coverLetter=true",
+			"apply.whitespace=fix", "mailinfo.scissors=true", "am.messageId=true", "i18n.logOutputEncoding=UTF-8",
+		} {
+			key, value, _ := strings.Cut(setting, "=")
+			repo.Git("config", key, value)
+		}
+		applied, err := f.apply(f.sendCommits("main..work"))
+		require.NoError(t, err)
+		require.Len(t, applied, 6)
+		const shape = "--format=%T %an <%ae> %aI%n%B"
+		require.Equal(t, repo.Git("log", shape, "work"), repo.Git("log", shape, "main"))
+		require.Empty(t, repo.Git("status", "--porcelain"))
+	})
+}
+
+func TestApplyTakesOnlyWhatIsNewInASeries(t *testing.T) {
+	f := newPatchFixture(t, scratch.New(t))
+	commitFiles(t, f.repo, "Add", map[string]string{"new": "one\n"})
+	commitFiles(t, f.repo, "Change", map[string]string{"new": "two\n"})
+	_, err := f.apply(f.sendCommits("main..work"))
+	require.NoError(t, err)
+
+	commitFiles(t, f.repo, "Change again", map[string]string{"new": "three\n"})
+	applied, err := f.apply(f.sendCommits("work~3..work"))
+	require.NoError(t, err)
+	require.Equal(t, []gitmail.Applied{{Commit: f.receiver.Git("rev-parse", "HEAD"), Author: "Test", Subject: "Change again"}}, applied)
+
+	// A second version of a commit is not the first, though it differs only by a space.
+	commitFiles(t, f.repo, "Change again", map[string]string{"new": " three\n"}, "--amend")
+	_, err = f.apply(f.sendCommits("work"))
+	require.ErrorIs(t, err, gitmail.ErrConflict)
+}
+
+func TestApplyMergesThreeWays(t *testing.T) {
+	f := newPatchFixture(t, scratch.New(t))
+	commitFiles(t, f.repo, "Append", map[string]string{"old name": strings.Repeat("kept\n", 20) + "appended\n"})
+	f.receiver.Git("mv", "old name", "new name")
+	commitFiles(t, f.receiver, "Rename", nil)
+	_, err := f.apply(f.sendCommits("work"))
+	require.NoError(t, err)
+	require.Equal(t, f.repo.Git("show", "work:old name"), f.receiver.Git("show", "main:new name"))
+}
+
+func TestApplyKeepsAnUntrackedFileThatIsInTheWay(t *testing.T) {
+	f := newPatchFixture(t, scratch.New(t))
+	commitFiles(t, f.repo, "Add", map[string]string{"new": "theirs\n"})
+	path := filepath.Join(f.receiver.Dir, "new")
+	require.NoError(t, os.WriteFile(path, []byte("mine\n"), 0o644))
+	_, err := f.apply(f.sendCommits("work"))
+	require.ErrorIs(t, err, gitmail.ErrConflict)
+	f.receiver.Git("am", "--abort")
+	kept, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.Equal(t, "mine\n", string(kept))
+}
+
+func TestApplyOnABranchWithoutCommits(t *testing.T) {
+	f := newPatchFixture(t, scratch.New(t))
+	message := f.sendCommits("work")
+	f.receiver.Git("switch", "--quiet", "--orphan", "unborn")
+	applied, err := f.apply(message)
+	require.NoError(t, err)
+	require.Len(t, applied, 1)
+	require.Equal(t, f.repo.Git("rev-parse", "work^{tree}"), f.receiver.Git("rev-parse", "unborn^{tree}"))
+}
+
+func TestADiffstatCountsEveryFileAndNamesTheFirst(t *testing.T) {
+	f := newPatchFixture(t, scratch.New(t))
+	files := map[string]string{"a\nb": "\x00", "list": "changed\n"}
+	for i := range 60 {
+		files[fmt.Sprint("z", i)] = fmt.Sprintln(i)
+	}
+	commitFiles(t, f.repo, "Many", files)
+	message := f.sendCommits("work")
+	stat := message.Diffstat()
+	require.Equal(t, []int{1, 62, 61, 1, 50}, []int{stat.Commits, stat.Files, stat.Insertions, stat.Deletions, len(stat.Changes)})
+	require.Equal(t, []gitmail.FileChange{{Path: `"a\nb"`, Binary: true}, {Path: "list", Insertions: 1, Deletions: 1}}, stat.Changes[:2])
+}
+
+func TestARangeOverTheLimitLeavesTheDraftAsItWas(t *testing.T) {
+	f := newPatchFixture(t, scratch.New(t))
+	f.repo.GitWithInput(strings.Repeat("commit refs/heads/long\ncommitter T <t@example.com> 1 +0000\ndata 2\nm\n", gitmail.MaxAttachments+2), "fast-import", "--quiet")
+	var draft gitmail.Draft
+	require.ErrorIs(t, f.store.AttachCommits(t.Context(), &draft, "main..long"), gitmail.ErrTooLarge)
+	require.Zero(t, draft)
+}
