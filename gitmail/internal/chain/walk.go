@@ -29,6 +29,15 @@ type Span struct {
 // follows the distance between the two, not the chain's length. If progress is
 // not nil, it hears how far a long walk has come.
 func Between(ctx context.Context, repo *refs.Repo, name string, position, tip refs.ID, progress func(done, total int)) (Span, error) {
+	var entries []*format.Entry
+	span, err := Walk(ctx, repo, name, position, tip, func(entry *format.Entry) { entries = append(entries, entry) }, progress)
+	slices.Reverse(entries)
+	span.Entries = entries
+	return span, err
+}
+
+// Walk is like [Between], but hands the entries to visit, newest first, and keeps none.
+func Walk(ctx context.Context, repo *refs.Repo, name string, position, tip refs.ID, visit func(*format.Entry), progress func(done, total int)) (Span, error) {
 	if tip == "" || tip == position {
 		return Span{Continues: tip == position}, nil
 	}
@@ -36,7 +45,7 @@ func Between(ctx context.Context, repo *refs.Repo, name string, position, tip re
 	if err != nil {
 		return Span{}, err
 	}
-	w := walk{repo: repo, name: name, frontier: []*step{{entry: newest, fresh: true}}, span: Span{Continues: position == ""}}
+	w := walk{repo: repo, name: name, visit: visit, frontier: []*step{{entry: newest, fresh: true}}, span: Span{Continues: position == ""}}
 	if position != "" {
 		var damage *Damage
 		if old, err := ReadEntry(ctx, repo, name, position); err == nil {
@@ -60,19 +69,23 @@ func Between(ctx context.Context, repo *refs.Repo, name string, position, tip re
 		if err := w.take(ctx, next); err != nil {
 			return Span{}, err
 		}
-		if done := len(w.span.Entries); progress != nil && done > 0 && done%fetchAhead == 0 {
+		if done := w.visited; progress != nil && done > 0 && done%ProgressEvery == 0 {
 			progress(done, max(done, int(newest.Seq)-int(w.floor)))
 		}
 	}
-	slices.Reverse(w.span.Entries)
 	return w.span, nil
 }
+
+// ProgressEvery is the number of entries between reports. A shorter walk makes none.
+const ProgressEvery = 4096
 
 const (
 	// longWalk is the distance from which it pays to have git list what lies ahead.
 	longWalk = 200
+	// listAhead bounds one such list, and so git's memory.
+	listAhead = 32_768
 	// fetchAhead is how many of the listed entries are read at a time.
-	fetchAhead = 4096
+	fetchAhead = 2048
 )
 
 type step struct {
@@ -82,9 +95,11 @@ type step struct {
 }
 
 type walk struct {
-	repo  *refs.Repo
-	name  string
-	floor uint64
+	repo    *refs.Repo
+	name    string
+	floor   uint64
+	visit   func(*format.Entry)
+	visited int
 	// frontier is sorted, highest last. It holds one step for each open branch.
 	frontier []*step
 	span     Span
@@ -102,7 +117,8 @@ func (w *walk) push(s *step) {
 
 func (w *walk) take(ctx context.Context, s *step) error {
 	if !s.seen {
-		w.span.Entries = append(w.span.Entries, s.entry)
+		w.visited++
+		w.visit(s.entry)
 	}
 	for _, id := range s.entry.Previous {
 		if i := slices.IndexFunc(w.frontier, func(other *step) bool { return other.entry.ID == id }); i >= 0 {
@@ -134,7 +150,7 @@ func (w *walk) take(ctx context.Context, s *step) error {
 // parents, which spares a round trip to git for each entry.
 func (w *walk) read(ctx context.Context, id refs.ID, child *step) (refs.Object, error) {
 	if len(w.fetched) == 0 && len(w.listed) == 0 && !child.seen && child.entry.Seq > w.floor+longWalk {
-		w.listed = w.repo.FirstParents(ctx, id, int(child.entry.Seq-w.floor))
+		w.listed = w.repo.FirstParents(ctx, id, int(min(child.entry.Seq-w.floor, listAhead)))
 		if len(w.listed) == 0 {
 			// Git will not list this history. An entry that is never asked for stops further tries.
 			w.fetched = map[refs.ID]refs.Object{"": {}}

@@ -26,7 +26,7 @@ const (
 	// much mail, holds a long text, or has to come from git.
 	saveAfterTime = 2 * time.Millisecond
 	// maxChanges bounds the keys that a long replay holds in memory.
-	maxChanges = 300_000
+	maxChanges = 200_000
 )
 
 // Source says which chain to read.
@@ -123,8 +123,9 @@ func (v *View) catchUp(ctx context.Context, tip refs.ID) error {
 		return errUnusable
 	}
 	v.since = time.Now()
+	var entries backlog
 	// Finding the entries is about a third of the work.
-	span, err := chain.Between(ctx, v.source.Repo, v.source.Name, v.Tip, tip, func(done, total int) { v.progress(done/3, total) })
+	span, err := chain.Walk(ctx, v.source.Repo, v.source.Name, v.Tip, tip, entries.add, func(done, total int) { v.progress(done/3, total) })
 	if err != nil {
 		return err
 	}
@@ -134,7 +135,7 @@ func (v *View) catchUp(ctx context.Context, tip refs.ID) error {
 	for _, damage := range span.Damaged {
 		v.noteDamage(damage)
 	}
-	return v.replay(ctx, span.Entries)
+	return v.replay(ctx, entries)
 }
 
 func (v *View) progress(done, total int) {

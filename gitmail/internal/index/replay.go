@@ -13,14 +13,10 @@ import (
 	"git-mail/refs"
 )
 
-// batch is how many messages are asked of git at a time.
-const batch = 512
-
 // maxKeyed is the longest Key, Kind or Signal that can be looked up.
 const maxKeyed = 1024
 
-// replay applies entries, which come oldest first.
-func (v *View) replay(ctx context.Context, entries []*format.Entry) error {
+func (v *View) replay(ctx context.Context, entries backlog) error {
 	// heads are the applied entries that no other applied entry follows. Only
 	// when there is one does the state match an entry, so that it can be saved.
 	heads := map[refs.ID]bool{}
@@ -28,48 +24,41 @@ func (v *View) replay(ctx context.Context, entries []*format.Entry) error {
 		heads[v.Tip] = true
 	}
 	done := 0
-	for part := range slices.Chunk(entries, batch) {
-		ids := make([]refs.ID, len(part))
-		for i, entry := range part {
-			ids[i] = entry.Message
-		}
-		messages, err := v.source.Repo.ReadAll(ctx, ids)
+	for steps, err := range entries.steps(ctx, v.source.Repo) {
 		if err != nil {
 			return err
 		}
-		for i, entry := range part {
-			if err := v.apply(ctx, entry, messages[i]); err != nil {
+		for _, s := range steps {
+			if err := v.apply(ctx, s); err != nil {
 				return err
 			}
-			for _, id := range entry.Previous {
+			for _, id := range s.Previous {
 				delete(heads, id)
 			}
-			heads[entry.ID], v.Tip = true, entry.ID
+			heads[s.ID], v.Tip = true, s.ID
 			if v.unsaved++; len(v.table.changes) >= cmp.Or(v.source.maxChanges, maxChanges) && len(heads) == 1 {
 				if err := v.saveAndGoOn(ctx); err != nil {
 					return err
 				}
 			}
 		}
-		if done += len(part); len(entries) > 8*batch {
+		if done += len(steps); len(entries) >= chain.ProgressEvery {
 			v.progress((len(entries)+2*done)/3, len(entries))
 		}
 	}
 	return nil
 }
 
-func (v *View) apply(ctx context.Context, entry *format.Entry, delivered refs.Object) error {
-	switch entry.Kind {
+func (v *View) apply(ctx context.Context, s step) error {
+	switch entry := s.Entry; entry.Kind {
 	case format.Open:
 		v.Epochs = append(v.Epochs, entry.Epoch)
 		slices.Sort(v.Epochs)
 	case format.Deliver:
-		message, err := format.ParseMessage(delivered)
-		if err != nil {
-			v.noteDamage(&chain.Damage{ID: entry.Message, Err: err})
-			return nil
+		if s.damage == nil {
+			return v.deliver(entry, s.message, s.signature)
 		}
-		return v.deliver(entry, message)
+		v.noteDamage(s.damage)
 	case format.Mark:
 		marks, err := chain.ReadMarks(ctx, v.source.Repo, v.source.Name, entry)
 		if damage := (*chain.Damage)(nil); errors.As(err, &damage) {
@@ -88,7 +77,7 @@ func (v *View) apply(ctx context.Context, entry *format.Entry, delivered refs.Ob
 	return nil
 }
 
-func (v *View) deliver(entry *format.Entry, m *format.Message) error {
+func (v *View) deliver(entry *format.Entry, m *format.Message, signature []byte) error {
 	place := placeOf(entry)
 	if known := v.Find(m.ID); known != nil {
 		// A message delivered twice keeps its first place. If a merge brings an
@@ -116,7 +105,7 @@ func (v *View) deliver(entry *format.Entry, m *format.Message) error {
 			v.table.put(keySendKey+key, []byte(place))
 		}
 	}
-	v.table.put(keyGrams+string(place), signatureOf(Searchable(m)))
+	v.table.put(keyGrams+string(place), signature)
 	v.Counts[Mail]++
 	v.relist(&Record{}, record)
 	v.joinThread(record, m)

@@ -1,0 +1,98 @@
+package index
+
+import (
+	"context"
+	"iter"
+
+	"git-mail/gitmail/internal/chain"
+	"git-mail/gitmail/internal/format"
+	"git-mail/refs"
+)
+
+// batch is how many messages are asked of git at a time.
+const batch = 256
+
+// backlog is the entries that are to be replayed, newest first. It may hold a
+// whole chain, so it keeps only what a replay needs of each, encoded.
+type backlog []string
+
+func (b *backlog) add(entry *format.Entry) {
+	e := make(encoder, 0, 128).id(entry.ID).text(entry.Kind).number(entry.Seq).id(entry.Message).text(entry.Epoch)
+	if entry.Kind == format.Mark {
+		e = e.id(entry.Tree)
+	}
+	for _, id := range entry.Previous {
+		e = e.id(id)
+	}
+	*b = append(*b, string(e))
+}
+
+func decodeEntry(data string) *format.Entry {
+	d := decoder(data)
+	entry := &format.Entry{ID: d.id(), Kind: d.text(), Seq: d.number(), Message: d.id(), Epoch: d.text()}
+	if entry.Kind == format.Mark {
+		entry.Tree = d.id()
+	}
+	for len(d) > 0 {
+		entry.Previous = append(entry.Previous, d.id())
+	}
+	return entry
+}
+
+// step is an entry, with all that can be worked out about it without the index.
+type step struct {
+	*format.Entry
+	// A delivery has a message and its signature, or damage.
+	message   *format.Message
+	signature []byte
+	damage    *chain.Damage
+}
+
+// steps yields the backlog oldest first, a batch at a time. It prepares each
+// batch while the one before is being applied.
+func (b backlog) steps(ctx context.Context, repo *refs.Repo) iter.Seq2[[]step, error] {
+	type prepared struct {
+		steps []step
+		err   error
+	}
+	return func(yield func([]step, error) bool) {
+		var ready prepared
+		for end := len(b); end > 0 && ready.err == nil; end -= batch {
+			next := make(chan prepared, 1)
+			go func() {
+				steps, err := b[max(end-batch, 0):end].prepare(ctx, repo)
+				next <- prepared{steps, err}
+			}()
+			if ready.steps != nil && !yield(ready.steps, nil) {
+				<-next
+				return
+			}
+			ready = <-next
+		}
+		yield(ready.steps, ready.err)
+	}
+}
+
+func (b backlog) prepare(ctx context.Context, repo *refs.Repo) ([]step, error) {
+	steps, ids := make([]step, len(b)), make([]refs.ID, len(b))
+	for i := range steps {
+		steps[i].Entry = decodeEntry(b[len(b)-1-i])
+		ids[i] = steps[i].Message
+	}
+	objects, err := repo.ReadAll(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	for i, object := range objects {
+		s := &steps[i]
+		if s.Kind != format.Deliver {
+			continue
+		}
+		if s.message, err = format.ParseMessage(object); err != nil {
+			s.damage = &chain.Damage{ID: s.Message, Err: err}
+		} else {
+			s.signature = signatureOf(Searchable(s.message))
+		}
+	}
+	return steps, nil
+}
