@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -103,10 +102,21 @@ func (b *plumbing) stage(ctx context.Context, w *write) error {
 			unflushed[path] = true
 		}
 	}
-	if err := r.feedPack(ctx, w, "unpack-objects", "-q"); err != nil {
+	if err := b.unpack(ctx, w); err != nil {
 		return err
 	}
 	return flushAll(unflushed)
+}
+
+// unpack has git store the objects loose. Git gives up if a repack removes an
+// empty folder just as git has made it, and is then asked again.
+func (b *plumbing) unpack(ctx context.Context, w *write) error {
+	for tries := 1; ; tries++ {
+		err := b.repo.feedPack(ctx, w, "unpack-objects", "-q")
+		if err == nil || tries == 5 || !strings.Contains(err.Error(), "No such file or directory") {
+			return err
+		}
+	}
 }
 
 // CheckWritable gives [ErrReadOnly] if one of [Repo.WritableDirs] cannot be
@@ -189,15 +199,17 @@ func (b *plumbing) updateRefs(ctx context.Context, lock *Lock, script string) er
 		return err
 	}
 	defer log.Close()
-	if err := log.Truncate(0); err != nil {
+	// Blanking the file keeps its block, so that git can report a full disk.
+	said := make([]byte, 4096)
+	if _, err := log.WriteAt(said, 0); err != nil {
 		return err
 	}
 	cmd := b.repo.Plumbing(ctx, "update-ref", "--no-deref", "--stdin")
 	cmd.Stdin, cmd.Stderr = strings.NewReader(script), log
 	detach(cmd, lock.file)
 	err = cmd.Run()
-	said, _ := io.ReadAll(io.NewSectionReader(log, 0, 4096))
-	return gitError(cmd, said, err)
+	_, _ = log.ReadAt(said, 0)
+	return gitError(cmd, bytes.TrimRight(said, "\x00"), err)
 }
 
 // explain turns git's words into the errors that the in-process path gives.
