@@ -13,6 +13,9 @@ const smallObject = 16 << 10
 
 // Tx collects the objects and ref moves of one update.
 type Tx struct {
+	// Progress, if build sets it, hears how the storing of many objects is going.
+	Progress func(done, total int)
+
 	repo    *Repo
 	old     map[string]ID
 	moved   map[string]ID
@@ -26,10 +29,11 @@ func newTx(r *Repo) *Tx {
 
 // write is an update on its way to disk.
 type write struct {
-	lock    *Lock
-	intent  *intentFile
-	objects []Object
-	moves   []move
+	lock     *Lock
+	intent   *intentFile
+	objects  []Object
+	moves    []move
+	progress func(done, total int)
 }
 
 // move is one ref's change. An empty Old creates the ref, an empty New deletes it.
@@ -71,7 +75,7 @@ func (r *Repo) updateLocked(ctx context.Context, lock *Lock, build func(*Tx) err
 		if err := build(tx); err != nil {
 			return nil, err
 		}
-		w := &write{lock: lock, intent: intent, objects: tx.objects}
+		w := &write{lock: lock, intent: intent, objects: tx.objects, progress: tx.Progress}
 		if w.moves, err = tx.moves(ctx); err != nil || len(w.moves) == 0 {
 			return nil, err
 		}
