@@ -3,9 +3,7 @@ package refs
 import (
 	"context"
 	"io"
-	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 )
 
@@ -38,14 +36,4 @@ func (r *Repo) storePack(ctx context.Context, w *write) error {
 	return flush(filepath.Join(r.objectsDir(), "pack"))
 }
 
-func (r *Repo) releasePacks() {
-	dir := filepath.Join(r.objectsDir(), "pack")
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if path := filepath.Join(dir, entry.Name()); strings.HasSuffix(path, ".keep") {
-			if note, _ := os.ReadFile(path); strings.TrimSpace(string(note)) == r.keepNote() {
-				_ = os.Remove(path)
-			}
-		}
-	}
-}
+func (r *Repo) releasePacks() { r.releaseKept(r.keepNote()) }
