@@ -1,2 +1,334 @@
-// git-mail for Pi. Installed by `git mail setup pi`, which overwrites this file.
-export default function gitMail(): void {}
+// git-mail for Pi. `git mail setup pi` installs this file and overwrites it.
+//
+// It holds no rule about mail. It tells `git-mail bridge` what Pi is doing, and
+// hands Pi what the bridge offers. Each side writes one JSON object a line.
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { createInterface } from "node:readline";
+import {
+  type ExtensionAPI,
+  type ExtensionContext,
+  type MessageEndEvent,
+  SettingsManager,
+  type ToolDefinition,
+} from "@earendil-works/pi-coding-agent";
+
+const name = "git-mail";
+const protocol = 1;
+
+/** How long Pi waits for the bridge, in milliseconds, outside a tool call. */
+const patience = 15_000;
+
+const commands = {
+  "mail-status": "Show this session's mailbox and its live peers",
+  "mail-rename": "Set the name by which peers know this session",
+  "mail-reminder": "Show or set reminders: off, after-turn, MINUTES or default",
+  "mail-ui": "Open the mail page in a browser; `close` ends it",
+};
+
+/** Text for the model. The bridge records it as presented once it is taken. */
+interface Offer {
+  id: number;
+  /** The person's mail, which goes first, as their own message. */
+  user?: string;
+  text?: string;
+  /** Whether it is meant to start a turn, not to join one. */
+  wake?: boolean;
+}
+
+/** A line from the bridge: the answer to the request `id`, or something to do. */
+interface Line {
+  id?: number;
+  result?: Result;
+  footer?: string;
+  warning?: string;
+  offer?: Offer;
+  compact?: { id: number; instructions: string };
+}
+
+interface Result {
+  text?: string;
+  isError?: boolean;
+  /** Why a tool call must not run. */
+  block?: string;
+  tools?: Tool[];
+}
+
+interface Tool {
+  name: string;
+  description: string;
+  inputSchema: ToolDefinition["parameters"];
+}
+
+/** What came of an offer or a compaction. */
+type Outcome = "done" | "busy" | "interrupted" | "failed";
+
+/** The bridge's process. No method throws or rejects: a failure is a result. */
+class Bridge {
+  private readonly child: ChildProcessWithoutNullStreams;
+  private readonly waiting = new Map<number, (result: Result) => void>();
+  private requests = 0;
+  private failure: Result | undefined;
+  private stalled = false;
+  private readonly hear: (line: Line) => void;
+
+  constructor(cwd: string, hear: (line: Line) => void) {
+    this.hear = hear;
+    this.child = spawn(name, ["bridge"], { cwd, windowsHide: true });
+    let complaint = "";
+    this.child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      complaint = (complaint + text).slice(0, 400);
+    });
+    this.child.stdin.on("error", () => {}); // "close" says why.
+    this.child.on("error", (error) => this.fail(`${error.message}; put git-mail on PATH`));
+    this.child.on("close", (code, signal) => this.fail(complaint.trim() || `it ended with ${signal ?? code}`));
+    createInterface({ input: this.child.stdout }).on("line", (text) => this.read(text));
+  }
+
+  private read(text: string): void {
+    try {
+      const line: Line = JSON.parse(text);
+      this.stalled = false;
+      if (line.id) this.waiting.get(line.id)?.(line.result ?? {});
+      else this.hear(line);
+    } catch (error) {
+      this.fail(String(error));
+    }
+  }
+
+  private fail(cause: string): void {
+    if (this.failure) return;
+    const text = `git-mail is off until /reload: ${cause}`;
+    this.failure = { text, isError: true };
+    this.child.stdin.end();
+    for (const resolve of this.waiting.values()) resolve(this.failure);
+    this.hear({ warning: text, footer: "" });
+  }
+
+  tell(method: string, fields: object): void {
+    if (!this.failure) this.child.stdin.write(`${JSON.stringify({ method, ...fields })}\n`);
+  }
+
+  /** Waits for the answer for as long as it takes, unless the signal cancels it. */
+  call(method: string, fields: object, signal?: AbortSignal): Promise<Result> {
+    const cancelled = { text: "cancelled", isError: true };
+    if (this.failure || signal?.aborted) return Promise.resolve(this.failure ?? cancelled);
+    const id = ++this.requests;
+    return new Promise((resolve) => {
+      const finish = (result: Result): void => {
+        this.waiting.delete(id);
+        signal?.removeEventListener("abort", cancel);
+        resolve(result);
+      };
+      const cancel = (): void => {
+        this.tell("cancel", { target: id });
+        finish(cancelled);
+      };
+      this.waiting.set(id, finish);
+      signal?.addEventListener("abort", cancel);
+      this.tell(method, { id, ...fields });
+    });
+  }
+
+  /** Like call, but holds Pi up only briefly, and not at all while the bridge is stalled. */
+  ask(method: string, fields: object): Promise<Result> {
+    return new Promise((resolve) => {
+      const giveUp = (): void => {
+        const text = "git-mail is not answering; Pi carries on without it";
+        this.stalled = true;
+        this.hear({ warning: text });
+        resolve({ text, isError: true });
+      };
+      const timer = setTimeout(giveUp, this.stalled ? 0 : patience);
+      void this.call(method, fields).then((result) => {
+        clearTimeout(timer);
+        resolve(result);
+      });
+    });
+  }
+}
+
+/** One session of Pi, from session_start to session_shutdown. */
+class Session {
+  readonly bridge: Bridge;
+  private readonly pi: ExtensionAPI;
+  private readonly ctx: ExtensionContext;
+  private readonly said = new Set<string>();
+  private readonly tools = new Map<string, string>();
+  private offer: Offer | undefined;
+  private last: { text?: string; error?: string | undefined } = {};
+  private ended = false;
+
+  constructor(pi: ExtensionAPI, ctx: ExtensionContext) {
+    this.pi = pi;
+    this.ctx = ctx;
+    this.bridge = new Bridge(ctx.cwd, (line) => this.obey(line));
+  }
+
+  start(reason: string): Promise<void> {
+    const { ctx } = this;
+    const settings = SettingsManager.create(ctx.cwd, undefined, { projectTrusted: ctx.isProjectTrusted() });
+    const start = {
+      protocol,
+      reason,
+      sessionId: ctx.sessionManager.getSessionId(),
+      pid: process.pid,
+      mode: ctx.mode,
+      projectReminder: reminderIn(settings.getProjectSettings()),
+      globalReminder: reminderIn(settings.getGlobalSettings()),
+    };
+    return this.report("start", { start });
+  }
+
+  async end(reason: string): Promise<void> {
+    this.ended = true;
+    await this.bridge.ask("end", { reason });
+  }
+
+  /** Tells the bridge of an event. An offer that it causes comes before the answer. */
+  async report(event: string, fields: object = {}): Promise<void> {
+    const contextPercent = this.ctx.getContextUsage()?.percent;
+    const { tools = [] } = await this.bridge.ask(event, { title: this.pi.getSessionName(), contextPercent, ...fields });
+    for (const tool of tools) this.register(tool);
+  }
+
+  private register(tool: Tool): void {
+    const definition = JSON.stringify(tool);
+    if (this.tools.get(tool.name) === definition) return;
+    this.tools.set(tool.name, definition);
+    this.pi.registerTool({
+      name: tool.name,
+      label: tool.name,
+      description: tool.description,
+      parameters: tool.inputSchema,
+      execute: async (_id, input, signal) => {
+        const { text = "", isError = false } = await this.bridge.call("tool", { name: tool.name, input }, signal);
+        return { content: [{ type: "text", text }], details: undefined, isError };
+      },
+    });
+  }
+
+  private obey({ warning, footer, offer, compact }: Line): void {
+    if (this.ended) return;
+    if (warning) this.warn(warning);
+    if (footer !== undefined) this.ctx.ui.setStatus(name, footer || undefined);
+    if (offer) this.accept(offer);
+    if (compact) this.compact(compact.id, compact.instructions);
+  }
+
+  warn(text: string): void {
+    if (!this.said.has(text)) show(this.ctx, text, "warning");
+    this.said.add(text);
+  }
+
+  private accept(offer: Offer): void {
+    this.offer = offer;
+    // One that was meant to join a turn comes too late if Pi gave up waiting for it.
+    if ((offer.wake ?? false) === this.ctx.isIdle()) this.handOver(offer);
+    else this.close("busy");
+  }
+
+  private handOver({ id, user, text }: Offer): void {
+    if (user) this.pi.sendUserMessage(user, { deliverAs: "steer" });
+    else if (text) this.pi.sendMessage({ customType: name, content: text, display: true, details: id }, { triggerTurn: true });
+    else this.close("done");
+  }
+
+  private close(outcome: Outcome): void {
+    if (this.offer) this.bridge.tell("outcome", { target: this.offer.id, outcome });
+    this.offer = undefined;
+  }
+
+  /** Sees each message as it enters the conversation. */
+  observe(message: MessageEndEvent["message"]): void {
+    const { offer } = this;
+    if (message.role === "assistant") {
+      this.last = { text: textOf(message.content), error: message.errorMessage };
+    } else if (message.role === "user") {
+      this.bridge.tell("told", {});
+      if (!offer?.user || !textOf(message.content).includes(offer.user)) return;
+      offer.user = "";
+      this.handOver(offer);
+    } else if (message.role === "custom" && message.customType === name && message.details === offer?.id) {
+      this.close("done");
+    }
+  }
+
+  /** Reports how the turn ended, once: Pi skips agent_before_settle for one that is interrupted. */
+  endTurn(event: "finishing" | "settled", interrupted = false): Promise<void> {
+    const { last } = this;
+    this.last = {};
+    if (event === "settled") this.close(interrupted ? "interrupted" : "failed");
+    return this.report(event, interrupted ? { ...last, error: "the user interrupted it" } : last);
+  }
+
+  private compact(target: number, customInstructions: string): void {
+    const tell = (outcome: Outcome, error?: Error): void => this.bridge.tell("outcome", { target, outcome, error: error?.message });
+    if (!this.ctx.isIdle()) tell("busy");
+    else this.ctx.compact({ customInstructions, onComplete: () => tell("done"), onError: (error) => tell("failed", error) });
+  }
+}
+
+function reminderIn(settings: object): string {
+  return String((settings as { gitMail?: { reminder?: unknown } }).gitMail?.reminder ?? "");
+}
+
+function textOf(content: string | { type: string; text?: string }[]): string {
+  return typeof content === "string" ? content : content.flatMap((part) => part.text ?? []).join("\n");
+}
+
+/** Tells the person, and never the model. */
+function show(ctx: ExtensionContext, text: string, level: "info" | "warning" | "error"): void {
+  if (ctx.hasUI) ctx.ui.notify(text, level);
+  else console.error(text);
+}
+
+export default function gitMail(pi: ExtensionAPI): void {
+  let current: Session | undefined;
+
+  // Pi blocks a tool whose handler throws, so every handler runs inside this.
+  async function safely<T>(handle: (session: Session) => T | Promise<T>): Promise<T | undefined> {
+    try {
+      return current && (await handle(current));
+    } catch (error) {
+      current?.warn(`git-mail: ${error}`);
+      return undefined;
+    }
+  }
+  const report = (event: string): Promise<void> => safely((session) => session.report(event));
+
+  pi.on("session_start", async (event, ctx) => {
+    current = new Session(pi, ctx);
+    await safely((session) => session.start(event.reason));
+  });
+  pi.on("session_shutdown", async (event) => {
+    await safely((session) => session.end(event.reason));
+    current = undefined;
+  });
+  pi.on("session_info_changed", () => report("changed"));
+  pi.on("session_compact", () => report("compacted"));
+  pi.on("before_agent_start", () => report("prompt"));
+  pi.on("turn_end", (event, ctx) => (event.toolResults.length > 0 && !ctx.signal?.aborted ? report("step") : undefined));
+  pi.on("message_end", (event) => safely((session) => session.observe(event.message)));
+  pi.on("agent_before_settle", () => safely((session) => session.endTurn("finishing")));
+  pi.on("agent_settled", (event) => safely((session) => session.endTurn("settled", event.aborted)));
+
+  pi.on("tool_call", (event) =>
+    safely(async ({ bridge }) => {
+      const { path } = event.input as { path?: unknown };
+      if (typeof path !== "string") return undefined;
+      const { block } = await bridge.ask("guard", { name: event.toolName, path });
+      return block ? { block: true, reason: block } : undefined;
+    }),
+  );
+
+  for (const [command, description] of Object.entries(commands)) {
+    pi.registerCommand(command, {
+      description,
+      handler: (text, ctx) =>
+        safely(async ({ bridge }) => {
+          const result = await bridge.ask("command", { name: command, text });
+          show(ctx, result.text ?? "", result.isError ? "error" : "info");
+        }),
+    });
+  }
+}

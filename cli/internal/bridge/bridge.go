@@ -1,0 +1,155 @@
+// Package bridge is the Go side of the Pi extension. One process serves one
+// session: it turns Pi's events into calls of package session, runs the tools
+// and slash commands, and offers Pi the notices. Each side writes one JSON
+// object a line.
+package bridge
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"git-mail/cli/internal/tool"
+	"git-mail/cli/internal/view"
+	"git-mail/gitmail"
+	"git-mail/gitmail/session"
+)
+
+type bridge struct {
+	start start
+	dir   string
+	// person says that no agent's shell is behind this Pi.
+	person bool
+	tasks  sync.WaitGroup
+	// cancels holds the context.CancelFunc of each call that is running, by its id.
+	cancels sync.Map
+
+	writing sync.Mutex
+	out     io.Writer
+
+	// commanding is held by a slash command, and guards page.
+	commanding sync.Mutex
+	page       *page
+}
+
+// Serve serves the session that the first line describes, in the current
+// folder, until the extension ends it, in closes, or ctx ends.
+func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
+	lines := json.NewDecoder(in)
+	var first request
+	if err := lines.Decode(&first); err != nil || first.Start.Protocol != protocol {
+		return errOtherVersion()
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	b := &bridge{start: first.Start, dir: dir, person: startedByPerson(), out: out}
+	defer b.tasks.Wait()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	requests := make(chan request)
+	go func() { stop(readRequests(ctx, lines, requests)) }()
+	newAttention(b).run(ctx, first, requests)
+	if cause := context.Cause(ctx); !errors.Is(cause, io.EOF) {
+		return cause
+	}
+	return nil
+}
+
+func readRequests(ctx context.Context, lines *json.Decoder, requests chan<- request) error {
+	for {
+		var next request
+		if err := lines.Decode(&next); err != nil {
+			return fmt.Errorf("cannot read the extension's request: %w", err)
+		}
+		select {
+		case requests <- next:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// write ignores a failure: once Pi is gone, its end of stdin closes too.
+func (b *bridge) write(l line) {
+	b.writing.Lock()
+	defer b.writing.Unlock()
+	_ = json.NewEncoder(b.out).Encode(l)
+}
+
+func (b *bridge) answer(r request, with result) {
+	if r.ID != 0 {
+		b.write(line{ID: r.ID, Result: &with})
+	}
+}
+
+// warn tells the person. The extension shows each text once.
+func (b *bridge) warn(err error) {
+	if err != nil && !errors.Is(err, context.Canceled) {
+		b.write(line{Warning: "git-mail " + view.String(view.NewFailure(err))})
+	}
+}
+
+func (b *bridge) ref() session.Ref { return session.Ref{Harness: session.Pi, ID: b.start.SessionID} }
+
+func (b *bridge) open(ctx context.Context) (*gitmail.Store, error) {
+	return gitmail.Open(ctx, b.dir, gitmail.WithWarnings(b.warn))
+}
+
+// withSession opens the store anew, so that git's config is read as it is now.
+func (b *bridge) withSession(ctx context.Context, use func(*session.Session, *gitmail.Mailbox) result) result {
+	store, err := b.open(ctx)
+	if err != nil {
+		return failed(err)
+	}
+	defer store.Close()
+	live := session.Find(store, b.ref())
+	if live == nil {
+		return failed(gitmail.ErrNoActor.Errorf("this session has no mailbox").Hintf("it gets one at the next prompt, or with /reload"))
+	}
+	box, err := live.Mailbox()
+	if err != nil {
+		return failed(err)
+	}
+	return use(live, box)
+}
+
+func failed(err error) result { return result{Result: tool.Failed(err)} }
+
+// call serves a request that need not wait for Pi's events, nor they for it.
+// It reports false for any other.
+func (b *bridge) call(ctx context.Context, r request) bool {
+	callCtx, cancel := context.WithCancel(ctx)
+	var use func(*session.Session, *gitmail.Mailbox) result
+	switch r.Method {
+	case "tool":
+		use = func(_ *session.Session, box *gitmail.Mailbox) result {
+			return result{Result: tool.Call(callCtx, box, r.Name, r.Input)}
+		}
+	case "guard":
+		use = func(live *session.Session, _ *gitmail.Mailbox) result { return b.guard(callCtx, live, r.Name, r.Path) }
+	case "command":
+		// The page outlasts the command that opens it.
+		use = func(_ *session.Session, box *gitmail.Mailbox) result { return b.command(ctx, box, r.Name, r.Text) }
+	default:
+		cancel()
+		return false
+	}
+	b.cancels.Store(r.ID, cancel)
+	b.tasks.Go(func() {
+		defer b.cancel(r.ID)
+		b.answer(r, b.withSession(callCtx, use))
+	})
+	return true
+}
+
+func (b *bridge) cancel(id int) {
+	if cancel, running := b.cancels.LoadAndDelete(id); running {
+		cancel.(context.CancelFunc)()
+	}
+}

@@ -1,0 +1,80 @@
+package bridge
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"git-mail/cli/internal/tool"
+	"git-mail/cli/internal/view"
+	"git-mail/gitmail"
+)
+
+// statusRows is how many unread messages /mail-status lists.
+const statusRows = 5
+
+// command runs a slash command. Its result is for the person, not the model.
+func (b *bridge) command(ctx context.Context, box *gitmail.Mailbox, name, argument string) result {
+	b.commanding.Lock()
+	defer b.commanding.Unlock()
+	run, known := map[string]func(context.Context, *gitmail.Mailbox, string) (string, error){
+		"mail-status": mailStatus, "mail-rename": mailRename, "mail-reminder": mailReminder, "mail-ui": b.mailUI,
+	}[name]
+	if !known {
+		return failed(errOtherVersion())
+	}
+	text, err := run(ctx, box, strings.TrimSpace(argument))
+	if err != nil {
+		return failed(err)
+	}
+	return result{Result: tool.Result{Text: strings.TrimSpace(text)}}
+}
+
+func mailStatus(ctx context.Context, box *gitmail.Mailbox, _ string) (string, error) {
+	status, err := box.Status(ctx)
+	if err != nil {
+		return "", err
+	}
+	parts := []view.Result{view.NewStatus(box.Name(), status)}
+	unread, err := box.Inbox(ctx, gitmail.InboxQuery{Unread: true, Paging: gitmail.Paging{Limit: statusRows}})
+	if err != nil {
+		return "", err
+	}
+	if len(unread.Items) > 0 {
+		parts = append(parts, view.Rows(gitmail.Page[gitmail.Message]{Items: unread.Items}))
+	}
+	live, err := box.Store().Agents(ctx, gitmail.AgentQuery{Live: true})
+	if peers := slices.DeleteFunc(live, func(a gitmail.Agent) bool { return a.Name == box.Name() }); len(peers) > 0 {
+		parts = append(parts, view.Agents(peers))
+	}
+	return strings.Join(view.Each(parts, view.String), "\n"), err
+}
+
+// mailRename sets the alias, so that the mailbox and the replies on their way to it stay as they are.
+func mailRename(ctx context.Context, box *gitmail.Mailbox, alias string) (string, error) {
+	if alias == "" {
+		return "", gitmail.ErrInvalidInput.Errorf("no name given").Hintf("use /mail-rename NAME, or /mail-rename %s to drop the alias", box.Name())
+	}
+	if alias == box.Name() {
+		alias = ""
+	}
+	agent, err := box.Profile(ctx, gitmail.ProfileChange{Alias: &alias})
+	return "this session is " + label(agent), err
+}
+
+func mailReminder(ctx context.Context, box *gitmail.Mailbox, setting string) (string, error) {
+	if setting != "" {
+		if err := box.SetReminder(ctx, gitmail.Reminder(setting)); err != nil {
+			return "", err
+		}
+	}
+	reminder, source, err := box.Reminder(ctx)
+	return view.String(view.Reminder{Reminder: string(reminder), Source: string(source)}), err
+}
+
+func label(agent gitmail.Agent) string {
+	if agent.Alias == "" {
+		return agent.Name
+	}
+	return view.Line(agent.Alias) + " (" + agent.Name + ")"
+}

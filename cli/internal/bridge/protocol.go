@@ -1,0 +1,105 @@
+package bridge
+
+import (
+	"encoding/json"
+
+	"git-mail/cli/internal/tool"
+	"git-mail/gitmail"
+)
+
+// protocol changes whenever an installed extension would misread this bridge.
+const protocol = 1
+
+// request is a line from the extension. One with an ID gets an answer.
+type request struct {
+	ID     int    `json:"id"`
+	Method string `json:"method"`
+	Start  start  `json:"start"`
+
+	// Every event of Pi's has these.
+	Title          *string  `json:"title"`
+	ContextPercent *float64 `json:"contextPercent"`
+
+	// Name is a tool's or a command's.
+	Name  string          `json:"name"`
+	Input json.RawMessage `json:"input"`
+	Path  string          `json:"path"`
+	// Text is a command's argument, or a turn's final text.
+	Text string `json:"text"`
+	// Error says why a turn or an errand failed.
+	Error string `json:"error"`
+	// Reason is Pi's, for ending a session.
+	Reason string `json:"reason"`
+
+	// Target is the call to cancel, or the errand that Outcome is of.
+	Target  int     `json:"target"`
+	Outcome outcome `json:"outcome"`
+}
+
+// start describes the session.
+type start struct {
+	Protocol  int    `json:"protocol"`
+	SessionID string `json:"sessionId"`
+	Reason    string `json:"reason"`
+	PID       int    `json:"pid"`
+	Mode      string `json:"mode"`
+	// The reminders are the values in Pi's settings, as text.
+	ProjectReminder string `json:"projectReminder"`
+	GlobalReminder  string `json:"globalReminder"`
+}
+
+// Pi's other modes run their prompts and exit.
+const (
+	modeTerminal = "tui"
+	modeRPC      = "rpc"
+)
+
+func (s start) canWake() bool { return s.Mode == modeTerminal || s.Mode == modeRPC }
+
+// outcome is what came of an errand.
+type outcome string
+
+const (
+	outcomeDone outcome = "done"
+	// outcomeBusy means that Pi was no longer idle.
+	outcomeBusy outcome = "busy"
+	// outcomeInterrupted means that the person stopped the turn first.
+	outcomeInterrupted outcome = "interrupted"
+	outcomeFailed      outcome = "failed"
+)
+
+// line goes to the extension: the answer to the request ID, or something to do.
+type line struct {
+	ID      int         `json:"id,omitempty"`
+	Result  *result     `json:"result,omitempty"`
+	Footer  *string     `json:"footer,omitempty"`
+	Warning string      `json:"warning,omitempty"`
+	Offer   *offer      `json:"offer,omitempty"`
+	Compact *compaction `json:"compact,omitempty"`
+}
+
+type result struct {
+	tool.Result
+	// Block says why a tool must not run.
+	Block string            `json:"block,omitempty"`
+	Tools []tool.Definition `json:"tools,omitempty"`
+}
+
+// offer is the errand of putting a notice into the conversation.
+type offer struct {
+	ID   int    `json:"id"`
+	User string `json:"user,omitempty"`
+	Text string `json:"text,omitempty"`
+	// Wake says that it is to start a turn, not to join one.
+	Wake bool `json:"wake,omitempty"`
+}
+
+// compaction is the errand of compacting the context.
+type compaction struct {
+	ID           int    `json:"id"`
+	Instructions string `json:"instructions"`
+}
+
+func errOtherVersion() error {
+	return gitmail.ErrInvalidInput.Errorf("Pi's extension is from another version of git-mail").Hintf("run 'git mail setup pi', then /reload")
+}
