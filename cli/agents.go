@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -9,7 +10,7 @@ import (
 	"git-mail/gitmail"
 )
 
-func init() { addCommands(groupPeople, agentsCommand) }
+func init() { addCommands(groupPeople, agentsCommand, mapCommand) }
 
 // audienceFlags pick agents, for a listing or a broadcast.
 type audienceFlags struct {
@@ -21,7 +22,7 @@ func addAudience(cmd *cobra.Command) *audienceFlags {
 	f := &audienceFlags{}
 	cmd.Flags().StringVar(&f.Role, "role", "", "only agents with this `ROLE`")
 	cmd.Flags().BoolVar(&f.Live, "live", false, "only agents whose session is running")
-	cmd.Flags().StringVar(&f.scope, "scope", "project", "only agents within this `cwd|worktree|project`")
+	cmd.Flags().StringVar(&f.scope, "scope", "project", "only agents within this `cwd|worktree|project|all`; all adds the live agents of other repositories")
 	return f
 }
 
@@ -49,7 +50,37 @@ func agentsCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(view.Agents(agents))
+		return a.print(view.AgentsOf(store, agents))
 	})
 	return cmd
+}
+
+func mapCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "map",
+		Short: "Show the live sessions on this machine, by project and worktree",
+		Long: `Show the live sessions of every repository that has had one on this machine. An
+agent in another project is reached as NAME@PROJECT. This works in any folder.`,
+		Example: "  git mail map\n  git mail send --to ada@website --body \"Open is now Dial.\"",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			agents, err := a.liveAgents(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return a.print(view.NewMap(agents))
+		},
+	}
+}
+
+func (a *app) liveAgents(ctx context.Context) (view.List[view.Agent], error) {
+	store, err := a.store(ctx)
+	if errors.Is(err, gitmail.ErrNoRepository) {
+		agents, err := gitmail.LiveAgents(ctx, gitmail.WithWarnings(a.warn))
+		return view.Agents(agents), err
+	} else if err != nil {
+		return view.List[view.Agent]{}, err
+	}
+	agents, err := store.Agents(ctx, gitmail.AgentQuery{Live: true, AllProjects: true})
+	return view.AgentsOf(store, agents), err
 }

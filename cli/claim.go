@@ -35,9 +35,7 @@ file are blocked. Shell commands are not covered.`,
 			return noIfHeld(err)
 		}
 		result := view.NewGrant(grant)
-		for _, note := range result.Notes {
-			a.note("%s", note)
-		}
+		a.notes(result.Notes)
 		return a.print(result)
 	})
 	return cmd

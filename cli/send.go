@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,14 +25,17 @@ start with a UTF-8 or UTF-16 byte-order mark. Attachments may hold anything, up
 to 64 MiB a message.`,
 		Example: `  git mail send --to theo --subject "[app-1a2] Starting" --body "Claiming this now."
   git mail send --to theo,eli --cc user --body-file plan.md --attach trace.log
-  git mail send --to theo --key deploy-42 --body "Safe to retry."`,
+  git mail send --to theo --key deploy-42 --body "Safe to retry."
+  git mail send --to theo --notify --wait 5m --body "May I rename Open?"
+  git mail send --channel build/api --body "Open is now Dial."`,
 		Args: cobra.NoArgs,
 	}
 	flags := addDraft(cmd)
 	flags.addRecipients(cmd)
 	flags.addSubject(cmd)
+	wait := addReplyWait(cmd)
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, _ []string) error {
-		return a.deliver(ctx, flags, box.Send)
+		return a.deliver(ctx, box, flags, *wait, box.Send)
 	})
 	addBatch(a, cmd)
 	return cmd
@@ -42,13 +47,15 @@ func replyCommand(a *app) *cobra.Command {
 		Short: "Answer a message",
 		Long: `Answer a message that you sent or received. The reply goes to its sender, To and
 Cc, less you, and keeps its subject. Whoever --to or --cc brings in can then
-read what led up to the reply.`,
+read what led up to the reply. Anyone may answer a post: the reply stays in the
+channel and goes to the post's author.`,
 		Example: `  git mail reply 1a2b3c --body "On it."
   git mail reply 1a2b3c --sender-only --cc eli --body "Eli knows this code."`,
 	}
 	id := addMessageFlag(cmd, "the `ID` of the message to answer")
 	flags := addDraft(cmd)
 	flags.addRecipients(cmd)
+	wait := addReplyWait(cmd)
 	senderOnly := cmd.Flags().Bool("sender-only", false, "answer only the message's sender")
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, args []string) error {
 		parent, err := id.one(args)
@@ -59,7 +66,7 @@ read what led up to the reply.`,
 		if *senderOnly {
 			scope = gitmail.ReplySender
 		}
-		return a.deliver(ctx, flags, func(ctx context.Context, draft gitmail.Draft) (gitmail.Receipt, error) {
+		return a.deliver(ctx, box, flags, *wait, func(ctx context.Context, draft gitmail.Draft) (gitmail.Receipt, error) {
 			return box.Reply(ctx, parent, scope, draft)
 		})
 	})
@@ -84,15 +91,22 @@ that was named for a session and has been offline for a day is skipped.`,
 		if err != nil {
 			return err
 		}
-		return a.deliver(ctx, flags, func(ctx context.Context, draft gitmail.Draft) (gitmail.Receipt, error) {
+		return a.deliver(ctx, box, flags, 0, func(ctx context.Context, draft gitmail.Draft) (gitmail.Receipt, error) {
 			return box.Broadcast(ctx, query, draft)
 		})
 	})
 	return cmd
 }
 
-// deliver reads a draft, sends it, and prints the receipt with its notes.
-func (a *app) deliver(ctx context.Context, flags *draftFlags, send func(context.Context, gitmail.Draft) (gitmail.Receipt, error)) error {
+func addReplyWait(cmd *cobra.Command) *time.Duration {
+	var wait time.Duration
+	addDuration(cmd, &wait, "wait", "then wait this long for the first reply, and show it; exit 1 if none comes")
+	return &wait
+}
+
+// deliver reads a draft, sends it, and prints the receipt with its notes. If
+// wait is not zero, the receipt comes with the first reply or not at all.
+func (a *app) deliver(ctx context.Context, box *gitmail.Mailbox, flags *draftFlags, wait time.Duration, send func(context.Context, gitmail.Draft) (gitmail.Receipt, error)) error {
 	draft, err := flags.read(ctx, a)
 	if err != nil {
 		return err
@@ -101,15 +115,40 @@ func (a *app) deliver(ctx context.Context, flags *draftFlags, send func(context.
 	if err != nil {
 		return err
 	}
-	return a.printReceipt(view.NewReceipt(sent))
+	receipt := view.NewReceipt(sent)
+	a.notes(receipt.Notes)
+	if wait == 0 {
+		return a.printReceipt(sent.ID, receipt)
+	}
+	reply, err := box.AwaitReply(ctx, sent.ID, wait)
+	if err == nil {
+		err = a.printReceipt(sent.ID, receipt.WithReply(reply))
+	}
+	if err != nil {
+		return err
+	}
+	return a.unlessReadOnly(box.MarkShown(ctx, reply))
 }
 
-func (a *app) printReceipt(receipt view.Receipt) error {
-	for _, note := range receipt.Notes {
+func (a *app) notes(notes []string) {
+	for _, note := range notes {
 		a.note("%s", note)
 	}
+}
+
+func (a *app) printReceipt(id string, receipt view.Result) error {
 	if err := a.print(receipt); err != nil {
-		return gitmail.ErrUnconfirmed.Errorf("message %s was sent, but its receipt could not be printed: %w", receipt.ID, err).Hintf("do not send it again")
+		return gitmail.ErrUnconfirmed.Errorf("message %s was sent, but its receipt could not be printed: %w", id, err).Hintf("do not send it again")
 	}
 	return nil
+}
+
+// unlessReadOnly takes the outcome of marking what was shown. Showing has
+// succeeded, so a git directory that cannot be written earns only a note.
+func (a *app) unlessReadOnly(err error) error {
+	if errors.Is(err, gitmail.ErrReadOnly) {
+		a.note("could not mark as read: the git directory is read-only; %s", view.NewFailure(err).Hint)
+		return nil
+	}
+	return err
 }

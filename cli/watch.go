@@ -108,6 +108,7 @@ If --timeout passes with none, stdout is empty and the exit code is 1.`,
 	cmd.Flags().BoolVar(&query.New, "new", false, "ignore the mail that is already there")
 	cmd.Flags().StringVar(&query.From, "from", "", "only mail from `NAME`")
 	cmd.Flags().StringVar(&query.ReplyTo, "reply-to", "", "only replies to the message `ID`")
+	cmd.Flags().StringVar(&query.Channel, "channel", "", "wait for others' posts in the channel `PATH` instead")
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, _ []string) error {
 		if err := a.noteMissing(ctx, box); err != nil {
 			return err

@@ -157,9 +157,11 @@ func (m *Mailbox) Begin(ctx context.Context, request Request) (Request, error) {
 }
 
 // Conclude ends a request that the mailbox got and that needs no reply: as
-// answered, or as failed if failure is not nil.
+// answered, or as failed if failure is not nil. [ErrBusy] is reported as busy.
 func (m *Mailbox) Conclude(ctx context.Context, request Request, failure error) (Request, error) {
-	if failure != nil {
+	if errors.Is(failure, ErrBusy) {
+		return m.advance(ctx, request, Failed, ReasonBusy, "")
+	} else if failure != nil {
 		return m.advance(ctx, request, Failed, ReasonError, strings.ToValidUTF8(strings.ReplaceAll(failure.Error(), "\x00", ""), "?"))
 	}
 	return m.advance(ctx, request, Answered, "", "ok")

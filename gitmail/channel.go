@@ -2,6 +2,7 @@ package gitmail
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"path"
 	"slices"
@@ -79,7 +80,9 @@ func (m *Mailbox) CreateChannel(ctx context.Context, given, description string) 
 		return Channel{}, err
 	}
 	if parent := path.Dir(clean); parent != "." {
-		if _, err := m.store.existingChannel(ctx, parent); err != nil {
+		if _, err := m.store.existingChannel(ctx, parent); errors.Is(err, ErrNoChannel) {
+			return Channel{}, ErrNoChannel.Errorf("#%s needs its parent #%s, which does not exist", clean, parent).Hintf("make that first, with 'git mail channel create %s --description TEXT'", parent)
+		} else if err != nil {
 			return Channel{}, err
 		}
 	}
@@ -162,6 +165,14 @@ func (m *Mailbox) Channels(ctx context.Context, under string) (_ []Channel, err 
 	return m.channels(ctx, func(path string) bool { return under == "" || strings.HasPrefix(path+"/", under+"/") })
 }
 
+// Channels is [Mailbox.Channels] for one who has joined none.
+func (s *Store) Channels(ctx context.Context, under string) ([]Channel, error) {
+	return s.onlooker().Channels(ctx, under)
+}
+
+// onlooker is a mailbox without a name, good only for reading channels.
+func (s *Store) onlooker() *Mailbox { return &Mailbox{store: s} }
+
 func (m *Mailbox) channels(ctx context.Context, wanted func(path string) bool) ([]Channel, error) {
 	s := m.store
 	tips, err := s.repo.List(ctx)
@@ -220,6 +231,9 @@ func (m *Mailbox) describeChannel(ctx context.Context, path string, all director
 
 // joined gives the mailbox's position in each channel that it has joined.
 func (m *Mailbox) joined(ctx context.Context) (map[string]Cursor, error) {
+	if m.name == "" {
+		return nil, nil
+	}
 	tip, err := m.store.tip(ctx, m.name)
 	if err != nil {
 		return nil, err

@@ -21,6 +21,9 @@ type Crossing struct {
 	Err error
 }
 
+// isQualified reports whether an address is in another project.
+func isQualified(address string) bool { return strings.Contains(address, "@") }
+
 // crossOver delivers copies of a stored message in the other projects that it is for.
 func (s *Store) crossOver(ctx context.Context, receipt *Receipt) {
 	var names []string
@@ -97,10 +100,13 @@ func (s *Store) copyFor(ctx context.Context, original *format.Message, home, the
 	// What means something only in this repository stays behind.
 	local := []string{format.KeyNonce, format.KeyKey, format.KeyKind, format.KeyChannel, format.KeyWake, keyQuiet}
 	trailers := slices.DeleteFunc(slices.Clone(original.Trailers), func(t format.Trailer) bool { return slices.Contains(local, t.Key) })
+	if !original.IsSignal() {
+		trailers = trailers.With(format.KeyKind, format.KindCopy)
+	}
 	return format.Message{
 		From: respell(original.From)[0], To: respell(original.To...), Cc: respell(original.Cc...),
 		Subject: original.Subject, Body: original.Body,
-		Trailers: slices.Clip(trailers.With(format.KeyKind, format.KindCopy).With(format.KeyOrigin, string(original.ID)).With(format.KeyInReplyTo, answers)),
+		Trailers: slices.Clip(trailers.With(format.KeyOrigin, string(original.ID)).With(format.KeyInReplyTo, answers)),
 	}, nil
 }
 

@@ -65,6 +65,11 @@ func (m *Mailbox) Posts(ctx context.Context, channel string, query PostsQuery) (
 	return posts, s.addReactions(ctx, ref, messages)
 }
 
+// Posts is [Mailbox.Posts] for one who is not a member.
+func (s *Store) Posts(ctx context.Context, channel string, query PostsQuery) (Posts, error) {
+	return s.onlooker().Posts(ctx, channel, query)
+}
+
 func (m *Mailbox) unreadPosts(ctx context.Context, path string) (map[refs.ID]bool, Cursor, error) {
 	joined, err := m.joined(ctx)
 	position, member := joined[path]

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
+	"time"
 
 	"git-mail/gitmail/internal/projects"
 )
@@ -29,12 +31,18 @@ func (s *Store) inProject(ctx context.Context, name string, use func(*Store) err
 		return err
 	}
 	defer other.Close()
+	if other.repo.CommonDir() != project.CommonDir {
+		return ErrNoProject.Errorf("git does not find the project '%s' at %s", name, project.CommonDir).Hintf("unset GIT_DIR and GIT_COMMON_DIR if they are set")
+	}
 	return use(other)
 }
 
 // resolveQualified resolves name@project, where the name may be an alias there.
 func (s *Store) resolveQualified(ctx context.Context, address string) (resolved string, err error) {
 	name, project, _ := strings.Cut(address, "@")
+	if name == "" {
+		return "", ErrInvalidName.Errorf("%.80q is not a valid name", address).Hintf("leave out the @")
+	}
 	if project, err = CleanName(project); err != nil {
 		_, err = CleanName(address)
 		return "", err
@@ -77,12 +85,24 @@ func (s *Store) agentsElsewhere(ctx context.Context, query AgentQuery) ([]Agent,
 	if !query.AllProjects {
 		return nil, nil
 	}
+	return s.liveIn(ctx, slices.DeleteFunc(projects.List(), func(p projects.Project) bool { return p.CommonDir == s.repo.CommonDir() }), query)
+}
+
+// LiveAgents gives the live agents of every repository on this machine, each
+// with its Project. It needs no repository of its own.
+func LiveAgents(ctx context.Context, options ...Option) ([]Agent, error) {
+	s := &Store{now: time.Now, warn: func(error) {}}
+	for _, option := range options {
+		option(s)
+	}
+	return s.liveIn(ctx, projects.List(), AgentQuery{})
+}
+
+// liveIn does not use the store's own repository.
+func (s *Store) liveIn(ctx context.Context, list []projects.Project, query AgentQuery) ([]Agent, error) {
 	query.AllProjects, query.Live = false, true
 	var all []Agent
-	for _, project := range projects.List() {
-		if project.CommonDir == s.repo.CommonDir() {
-			continue
-		}
+	for _, project := range list {
 		err := s.inProject(ctx, project.Name, func(other *Store) error {
 			agents, err := other.Agents(ctx, query)
 			for _, agent := range agents {

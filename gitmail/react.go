@@ -46,7 +46,7 @@ func (m *Mailbox) React(ctx context.Context, id, emoji string) (Receipt, error) 
 	if out.alsoTo, err = m.store.holdersOf(ctx, message); err != nil {
 		return Receipt{}, err
 	}
-	if message.From != m.name && slices.Contains(out.alsoTo, message.From) {
+	if message.From != m.name && slices.Contains(out.alsoTo, message.From) || isQualified(message.From) {
 		out.fixedTo = []string{message.From}
 	}
 	return m.submit(ctx, out)
@@ -100,21 +100,14 @@ func (s *Store) addReactions(ctx context.Context, name string, messages []Messag
 
 func (s *Store) addReactionsFrom(ctx context.Context, source string, messages []*Message) error {
 	byID, threads := map[refs.ID]*Message{}, map[refs.ID]bool{}
+	crossed := false
 	for _, message := range messages {
 		byID[message.stored.ID], threads[message.stored.ThreadID()], message.Reactions = message, true, nil
+		crossed = crossed || slices.ContainsFunc(message.To, isQualified) || slices.ContainsFunc(message.Cc, isQualified)
 	}
 	var signals []*index.Record
 	err := s.view(ctx, source, func(v *index.View) error {
-		signals = nil
-		// Most chains have no reaction at all, and their threads need not be gone through.
-		for range v.OfKind(signalReaction) {
-			for thread := range threads {
-				signals = append(signals, slices.DeleteFunc(v.Members(thread), func(r *index.Record) bool {
-					return !r.Has(index.FlagSignal) || byID[r.Parent] == nil
-				})...)
-			}
-			break
-		}
+		signals = slices.DeleteFunc(possibleReactions(v, threads, crossed), func(r *index.Record) bool { return !r.Has(index.FlagSignal) || byID[r.Parent] == nil })
 		return nil
 	})
 	if err != nil {
@@ -122,11 +115,29 @@ func (s *Store) addReactionsFrom(ctx context.Context, source string, messages []
 	}
 	stored, err := s.readStored(ctx, source, messageIDs(signals))
 	for _, reaction := range stored {
-		if reaction != nil && reaction.Trailers.Get(format.KeySignal) == signalReaction && byID[reaction.Parent] != nil {
-			byID[reaction.Parent].addReaction(reaction.Subject, reaction.From)
+		if reaction != nil && reaction.Trailers.Get(format.KeySignal) == signalReaction && byID[reaction.Answers()] != nil {
+			byID[reaction.Answers()].addReaction(reaction.Subject, reaction.From)
 		}
 	}
 	return err
+}
+
+// possibleReactions gives records, oldest first, among which are the reactions in
+// those threads. One that crossed from another project is in no thread.
+func possibleReactions(v *index.View, threads map[refs.ID]bool, crossed bool) (records []*index.Record) {
+	if crossed {
+		records = slices.Collect(v.OfKind(signalReaction))
+		slices.Reverse(records)
+		return records
+	}
+	// Most chains have no reaction at all, and their threads need not be gone through.
+	for range v.OfKind(signalReaction) {
+		for thread := range threads {
+			records = append(records, v.Members(thread)...)
+		}
+		break
+	}
+	return records
 }
 
 func (m *Message) addReaction(emoji, from string) {

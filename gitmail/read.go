@@ -12,14 +12,14 @@ import (
 
 // Message gives a message that the mailbox sent or received, a post in a
 // channel, or one that led up to either. The id is any unambiguous start of its
-// hash, of six digits or more. Nothing is marked.
+// hash, of six digits or more. [Store.Person] gets any message. Nothing is marked.
 func (m *Mailbox) Message(ctx context.Context, id string) (Message, error) {
 	message, err := m.visible(ctx, id)
 	if err != nil {
 		return Message{}, err
 	}
 	one := []Message{message}
-	err = m.store.addReactions(ctx, m.name, one)
+	err = m.addReactions(ctx, one)
 	return one[0], err
 }
 
@@ -32,16 +32,29 @@ func (m *Mailbox) Thread(ctx context.Context, id string) ([]Message, error) {
 		return nil, err
 	}
 	thread, err := m.threadOf(ctx, message.stored)
+	if err == nil && !slices.ContainsFunc(thread, func(other Message) bool { return other.Commit == message.Commit }) && m.person {
+		thread, err = m.store.Conversation(ctx, message.Commit)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return thread, m.store.addReactions(ctx, m.name, thread)
+	return thread, m.addReactions(ctx, thread)
 }
 
-// answerable gives a message that the mailbox sent or received, or a post.
+func (m *Mailbox) addReactions(ctx context.Context, messages []Message) error {
+	if m.person {
+		return m.store.AddReactions(ctx, messages)
+	}
+	return m.store.addReactions(ctx, m.name, messages)
+}
+
+// answerable gives a message that the mailbox sent or received, or a post. The
+// person can answer anything.
 func (m *Mailbox) answerable(ctx context.Context, id string) (Message, error) {
 	message, err := m.own(ctx, id)
-	if isNotOwn(err) {
+	if isNotOwn(err) && m.person {
+		return m.store.Message(ctx, id)
+	} else if isNotOwn(err) {
 		if post, postErr := m.others(ctx, id); postErr == nil && post.Channel != "" {
 			return post, nil
 		}
@@ -53,6 +66,8 @@ func (m *Mailbox) visible(ctx context.Context, id string) (Message, error) {
 	message, err := m.own(ctx, id)
 	if !isNotOwn(err) {
 		return message, err
+	} else if m.person {
+		return m.store.Message(ctx, id)
 	}
 	message, othersErr := m.others(ctx, id)
 	if errors.Is(othersErr, ErrUnknownMessage) {

@@ -130,7 +130,7 @@ func (s *Store) lapse(r *Request) Reason {
 		return ""
 	}
 	session := presence.Load(s.repo, r.To)
-	if session == nil || !session.Live() && s.now().Sub(session.LastHeardAt) > restartGrace {
+	if session == nil || !session.Live() && min(s.now().Sub(session.LastHeardAt), s.now().Sub(r.Message.CreatedAt)) > restartGrace {
 		return ReasonGone
 	}
 	return ""
@@ -225,6 +225,16 @@ func (m *Mailbox) Request(ctx context.Context, id string) (Request, error) {
 	return requests[0], err
 }
 
+// MarkAnswerShown marks as read the reply that answered one of the mailbox's
+// requests. Call it once the answer has reached the reader.
+func (m *Mailbox) MarkAnswerShown(ctx context.Context, request Request) error {
+	if request.AnswerID == "" || request.From != m.name {
+		return nil
+	}
+	_, err := m.Mark(ctx, MarkRead, request.AnswerID)
+	return err
+}
+
 // AwaitRequest gives a request once it is answered or has failed. If timeout
 // passes first it gives the request as it stands, with [ErrTimeout].
 func (m *Mailbox) AwaitRequest(ctx context.Context, id string, timeout time.Duration) (Request, error) {
@@ -235,7 +245,7 @@ func (m *Mailbox) AwaitRequest(ctx context.Context, id string, timeout time.Dura
 	})
 	if errors.Is(err, ErrTimeout) {
 		id := request.Message.ID
-		err = ErrTimeout.Errorf("request %s is still %s after %s", id, request.State, timeout).Hintf("go on with 'git mail request show %s --wait 5m', or cancel it", id)
+		err = ErrTimeout.Errorf("request %s is still %s after %s", id, request.State, timeout.Round(time.Millisecond)).Hintf("go on with 'git mail request show %s --wait 5m', or cancel it", id)
 	}
 	return request, err
 }

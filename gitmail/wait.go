@@ -128,7 +128,7 @@ func (m *Mailbox) AwaitReply(ctx context.Context, id string, timeout time.Durati
 		return reply != nil, err
 	})
 	if errors.Is(err, ErrTimeout) {
-		return Message{}, ErrTimeout.Errorf("message %s was sent, but no reply came within %s", id, timeout).Hintf("do not send it again; go on with 'git mail wait --reply-to %s'", id)
+		return Message{}, ErrTimeout.Errorf("message %s was sent, but no reply came within %s", id, timeout.Round(time.Millisecond)).Hintf("do not send it again; go on with 'git mail wait --reply-to %s'", id)
 	} else if err != nil {
 		return Message{}, err
 	}

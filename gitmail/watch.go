@@ -78,7 +78,7 @@ func (s *Store) pollFor(ctx context.Context, timeout time.Duration, look func() 
 	defer stop()
 	err := s.poll(timed, look)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		return ErrTimeout.Errorf("nothing came within %s", timeout)
+		return ErrTimeout.Errorf("nothing came within %s", timeout.Round(time.Millisecond))
 	}
 	return err
 }

@@ -1,7 +1,10 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"git-mail/gitmail"
@@ -10,6 +13,8 @@ import (
 // Agent is a mailbox and its session.
 type Agent struct {
 	Actor          string     `json:"actor"`
+	Address        string     `json:"address"`
+	Project        string     `json:"project,omitempty"`
 	Alias          string     `json:"alias"`
 	Role           string     `json:"role"`
 	Title          string     `json:"title"`
@@ -31,7 +36,8 @@ type Agent struct {
 // NewAgent converts an agent.
 func NewAgent(a gitmail.Agent) Agent {
 	return Agent{
-		Actor: a.Name, Alias: a.Alias, Role: a.Role, Title: a.Title, Registered: a.Registered, Discoverable: a.Discoverable,
+		Actor: a.Name, Address: a.Address(), Project: a.Project,
+		Alias: a.Alias, Role: a.Role, Title: a.Title, Registered: a.Registered, Discoverable: a.Discoverable,
 		Online: a.Online(), State: string(a.State), Harness: a.Harness, SessionID: a.SessionID,
 		Cwd: a.Cwd, WorkTree: a.WorkTree, Branch: a.Branch, Parent: a.Parent, ContextPercent: a.ContextPercent,
 		StartedAt: Optional(a.StartedAt), LastHeardAt: Optional(a.LastHeardAt),
@@ -43,13 +49,51 @@ func Agents(agents []gitmail.Agent) List[Agent] {
 	return NewList(gitmail.Page[gitmail.Agent]{Items: agents}, NewAgent, "no agents")
 }
 
+// AgentsOf is like [Agents], but names the project of the store's own agents too.
+func AgentsOf(store *gitmail.Store, agents []gitmail.Agent) List[Agent] {
+	list, home := Agents(agents), store.Project()
+	for i := range list.Items {
+		list.Items[i].Project = cmp.Or(list.Items[i].Project, home)
+	}
+	return list
+}
+
+// Map is live agents, by project and worktree.
+type Map struct{ List[Agent] }
+
+// NewMap sorts a listing whose agents all have their project.
+func NewMap(agents List[Agent]) Map {
+	slices.SortStableFunc(agents.Items, func(a, b Agent) int {
+		return cmp.Or(cmp.Compare(a.Project, b.Project), cmp.Compare(a.WorkTree, b.WorkTree))
+	})
+	return Map{agents}
+}
+
+// Text writes a tree.
+func (m Map) Text(t *Text) {
+	if len(m.Items) == 0 {
+		t.Printf("no live sessions")
+	}
+	var last Agent
+	for _, a := range m.Items {
+		if a.Project != last.Project {
+			t.Printf("%s", t.Paint(Bold, Line(a.Project)))
+		}
+		if a.Project != last.Project || a.WorkTree != last.WorkTree {
+			t.Printf("  %s", Line(cmp.Or(a.WorkTree, "(no worktree)")+labelled(" on %s", a.Branch)))
+		}
+		last, a.WorkTree, a.Branch = a, "", ""
+		t.Printf("    %s", strings.Join(slices.DeleteFunc(a.Cells(t), func(cell string) bool { return cell == "" }), "  "))
+	}
+}
+
 // Cells gives the name, the state, and whatever else is known.
 func (a Agent) Cells(t *Text) []string {
 	state := t.Paint(Faint, a.standing())
 	if a.Online {
 		state = t.Paint(Green, a.State)
 	}
-	return append([]string{t.Paint(Bold, a.Actor), state}, Each([]string{
+	return append([]string{t.Paint(Bold, a.Address), state}, Each([]string{
 		labelled("alias %q", a.Alias), labelled("role %q", a.Role), a.Harness, a.WorkTree, labelled("on %s", a.Branch),
 		labelled("under %s", a.Parent), labelled("context %s", a.context()), labelled("%q", a.Title),
 	}, Line)...)

@@ -14,13 +14,32 @@ type Receipt struct {
 	Unregistered  []string `json:"unregistered"`
 	Inactive      []string `json:"inactive"`
 	MessageStored bool     `json:"messageStored"`
+	// Projects says how delivery went in each other repository.
+	Projects []Crossing `json:"projects,omitempty"`
+	// Reply is the first reply, if the sender waited for one.
+	Reply *Message `json:"reply,omitempty"`
 	// Notes are for the sender to read. A command prints them to stderr too.
 	Notes []string `json:"notes,omitempty"`
+}
+
+// Crossing is the outcome of delivering a message in another repository.
+type Crossing struct {
+	Project   string `json:"project"`
+	Delivered bool   `json:"delivered"`
+	Error     string `json:"error,omitempty"`
+}
+
+func newCrossing(c gitmail.Crossing) Crossing {
+	if c.Err != nil {
+		return Crossing{Project: c.Project, Error: c.Err.Error()}
+	}
+	return Crossing{Project: c.Project, Delivered: true}
 }
 
 // NewReceipt converts a receipt. That of a retry differs from the first only in its notes.
 func NewReceipt(r gitmail.Receipt) Receipt {
 	receipt := Receipt{Header: NewHeader(r.Message), Unregistered: []string{}, Inactive: NonNil(r.Inactive), MessageStored: true}
+	receipt.Projects = Each(r.Projects, newCrossing)
 	if r.Repeated {
 		receipt.Notes = append(receipt.Notes, "that key was used before, so nothing was sent; this is the first receipt.")
 	}
@@ -35,7 +54,13 @@ func NewReceipt(r gitmail.Receipt) Receipt {
 	return receipt
 }
 
-// Text writes one line: the id and who got the message.
+// WithReply adds the reply that the sender waited for.
+func (r Receipt) WithReply(reply gitmail.Message) Receipt {
+	r.Reply = new(NewMessage(reply))
+	return r
+}
+
+// Text writes one line with the id and who got the message, then any reply.
 func (r Receipt) Text(t *Text) {
 	line := "sent " + t.Paint(Yellow, r.ID)
 	if r.Channel != "" {
@@ -48,11 +73,28 @@ func (r Receipt) Text(t *Text) {
 		line += " cc " + r.names(r.Cc)
 	}
 	t.Printf("%s", line)
+	if r.Reply != nil {
+		t.Printf("")
+		r.Reply.Text(t)
+	}
+}
+
+// Reacted is the receipt of a reaction, whose subject is the emoji.
+type Reacted struct{ Receipt }
+
+// NewReacted converts it.
+func NewReacted(r gitmail.Receipt) Reacted { return Reacted{NewReceipt(r)} }
+
+// Text writes one line.
+func (r Reacted) Text(t *Text) {
+	t.Printf("reacted %s to %s", Line(r.Subject), t.Paint(Yellow, *r.InReplyTo))
 }
 
 func (r Receipt) names(names []string) string {
 	return Line(strings.Join(Each(names, func(name string) string {
-		if slices.Contains(r.Inactive, name) {
+		if slices.ContainsFunc(r.Projects, func(c Crossing) bool { return !c.Delivered && strings.HasSuffix(name, "@"+c.Project) }) {
+			return name + " (NOT delivered)"
+		} else if slices.Contains(r.Inactive, name) {
 			return name + " (offline; kept)"
 		}
 		return name

@@ -1,0 +1,119 @@
+package view
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"git-mail/gitmail"
+)
+
+const maxMembersShown = 6
+
+// Channel is a place to post.
+type Channel struct {
+	Path        string   `json:"path"`
+	Description string   `json:"description"`
+	Members     []string `json:"members"`
+	Posts       int      `json:"posts"`
+	// Joined and Unread are those of the mailbox that asked.
+	Joined bool `json:"joined"`
+	Unread int  `json:"unread"`
+
+	// depth is how far the channel is indented under the ones listed before it.
+	depth int
+}
+
+// NewChannel converts a channel.
+func NewChannel(c gitmail.Channel) Channel {
+	return Channel{Path: c.Path, Description: c.Description, Members: NonNil(c.Members), Posts: c.Posts, Joined: c.Joined, Unread: c.Unread}
+}
+
+// Channels converts a listing in which each channel follows its parent.
+func Channels(channels []gitmail.Channel) List[Channel] {
+	list := NewList(gitmail.Page[gitmail.Channel]{Items: channels}, NewChannel, "no channels")
+	below := map[string]int{}
+	for i, c := range list.Items {
+		list.Items[i].depth = below[path.Dir(c.Path)]
+		below[c.Path] = list.Items[i].depth + 1
+	}
+	return list
+}
+
+// Cells gives the path as part of a tree, the counts, the members and the description.
+func (c Channel) Cells(t *Text) []string {
+	counts := Count(c.Posts, "post")
+	if c.Unread > 0 {
+		counts = t.Paint(Bold, fmt.Sprintf("%s, %d unread", counts, c.Unread))
+	}
+	name, joined := strings.Repeat("  ", c.depth)+"#"+c.Path, ""
+	if c.Joined {
+		joined = "joined"
+	}
+	members := "no members"
+	if len(c.Members) > maxMembersShown {
+		members = fmt.Sprintf("%s and %d more", strings.Join(c.Members[:maxMembersShown], ", "), len(c.Members)-maxMembersShown)
+	} else if len(c.Members) > 0 {
+		members = strings.Join(c.Members, ", ")
+	}
+	return []string{t.Paint(Bold, name), joined, counts, members, t.Paint(Faint, "│ "+Line(c.Description))}
+}
+
+// Text writes where the mailbox stands after creating, joining or leaving the channel.
+func (c Channel) Text(t *Text) {
+	verb := "left"
+	if c.Joined {
+		verb = "joined"
+	}
+	t.Printf("%s %s (%s, %s)", verb, t.Paint(Bold, "#"+c.Path), Count(len(c.Members), "member"), Count(c.Posts, "post"))
+}
+
+// Post is a row with its reactions.
+type Post struct {
+	Row
+	Reactions []Reaction `json:"reactions,omitempty"`
+}
+
+// Posts is the latest part of a channel, oldest first.
+type Posts struct{ List[Post] }
+
+// NewPosts converts them.
+func NewPosts(posts gitmail.Posts) Posts {
+	return Posts{NewList(posts.Page, func(m gitmail.Message) Post { return Post{NewRow(m), NewMessage(m).Reactions} }, "no posts")}
+}
+
+// Text writes each post's preview under a line that says whose it is.
+func (p Posts) Text(t *Text) {
+	switch {
+	case len(p.Items) == 0:
+		t.Printf("%s", p.none)
+	case p.More && p.remaining > 0:
+		t.Printf("%d more before these; --limit 0 shows all", p.remaining)
+	case p.More:
+		t.Printf("more come before these; --limit 0 shows all")
+	}
+	for _, post := range p.Items {
+		post.text(t)
+	}
+}
+
+func (p Post) text(t *Text) {
+	line := fmt.Sprintf("%s  %s  %s", t.Paint(Yellow, p.ID), Stamp(p.CreatedAt), Line(p.Sender()+labelled(" to %s", strings.Join(p.To, ", "))))
+	if p.InReplyTo != nil {
+		line += ", answering " + *p.InReplyTo
+	}
+	if !p.Read {
+		line += t.Paint(Bold, "  (new)")
+	}
+	t.Printf("%s", line)
+	if p.Subject != gitmail.NoSubject && p.InReplyTo == nil {
+		t.Quote(p.Subject)
+	}
+	t.Quote(p.Preview)
+	if strings.HasSuffix(p.Preview, "…") || len(p.Attachments) > 0 {
+		t.Printf("  all of it: git mail read %s", p.ID)
+	}
+	for _, reaction := range p.Reactions {
+		t.Printf("  reaction %s", Line(reaction.Emoji+" from "+strings.Join(reaction.From, ", ")))
+	}
+}

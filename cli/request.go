@@ -1,0 +1,224 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"git-mail/cli/internal/view"
+	"git-mail/gitmail"
+)
+
+func init() {
+	addCommands(groupTogether, askCommand, delegateCommand, selectCommand, compactCommand, requestCommand)
+}
+
+func askCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "ask",
+		Short: "Have a live agent answer a question when it is idle",
+		Long: `Queue a question for a live agent, which answers in its own context, one request
+at a time. Where its harness reports a turn's final text, that is the answer;
+elsewhere its reply is.
+
+A request is queued, running, then answered or failed: busy if four are already
+queued, offline, target gone, deadline, cancelled or error. A failure exits 1.`,
+		Example: `  git mail ask --to theo --body "Does the parser accept CRLF?" --wait 2m`,
+		Args:    cobra.NoArgs,
+	}
+	flags := addQuestion(cmd)
+	cmd.Flags().StringVar(&flags.question.To, "to", "", "the `NAME` or alias of the one to ask")
+	_ = cmd.MarkFlagRequired("to")
+	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, _ []string) error {
+		return a.ask(ctx, box, flags, box.Ask)
+	})
+	return cmd
+}
+
+func delegateCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "delegate",
+		Short:   "Select a live peer and ask it",
+		Long:    "Pick a peer of this repository as 'git mail select' does, and ask it as 'git mail ask' does.",
+		Example: `  git mail delegate --role reviewer --body "Review the last commit on parser." --wait 10m`,
+		Args:    cobra.NoArgs,
+	}
+	flags := addQuestion(cmd)
+	role := addRole(cmd)
+	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, _ []string) error {
+		return a.ask(ctx, box, flags, func(ctx context.Context, question gitmail.Question) (gitmail.Request, error) {
+			return box.Delegate(ctx, gitmail.AgentQuery{Role: *role}, question)
+		})
+	})
+	return cmd
+}
+
+func addRole(cmd *cobra.Command) *string {
+	return cmd.Flags().String("role", "", "only agents with this `ROLE`")
+}
+
+// questionFlags are the flags that ask and delegate share.
+type questionFlags struct {
+	question gitmail.Question
+	body     *bodyFlags
+	wait     *time.Duration
+}
+
+func addQuestion(cmd *cobra.Command) *questionFlags {
+	f := &questionFlags{body: addBody(cmd), wait: addAnswerWait(cmd)}
+	cmd.Flags().StringVar(&f.question.Subject, "subject", "", "one line of `TEXT`, at most 500 characters")
+	addDuration(cmd, &f.question.Deadline, "deadline", "fail the request if it is not answered in this time (default 30m)")
+	return f
+}
+
+func addAnswerWait(cmd *cobra.Command) *time.Duration {
+	var wait time.Duration
+	addDuration(cmd, &wait, "wait", "wait this long for the outcome; the request stays open if there is none")
+	return &wait
+}
+
+func (a *app) ask(ctx context.Context, box *gitmail.Mailbox, flags *questionFlags, ask func(context.Context, gitmail.Question) (gitmail.Request, error)) (err error) {
+	if flags.question.Body, err = flags.body.read(a); err != nil {
+		return err
+	}
+	request, err := ask(ctx, flags.question)
+	if err != nil {
+		return err
+	}
+	return a.showRequest(ctx, box, request, *flags.wait)
+}
+
+// showRequest prints a request, once it has ended if wait is not zero. One that failed exits 1.
+func (a *app) showRequest(ctx context.Context, box *gitmail.Mailbox, request gitmail.Request, wait time.Duration) (err error) {
+	if wait > 0 && request.Open() {
+		if request, err = box.AwaitRequest(ctx, request.Message.Commit, wait); err != nil {
+			return err
+		}
+	}
+	if err := a.print(view.NewRequest(request)); err != nil {
+		return err
+	}
+	if request.State == gitmail.Failed {
+		return answeredNo{}
+	}
+	return a.unlessReadOnly(box.MarkAnswerShown(ctx, request))
+}
+
+func selectCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "select",
+		Short: "Pick a live peer to give work to",
+		Long: `Pick a live peer: an idle one if there is any, and then the one with most room in
+its context. Subagents are never picked. It is an error if nobody matches.`,
+		Example: "  git mail select --role reviewer",
+		Args:    cobra.NoArgs,
+	}
+	role := addRole(cmd)
+	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, _ []string) error {
+		peer, err := box.Select(ctx, gitmail.AgentQuery{Role: *role})
+		if err != nil {
+			return err
+		}
+		return a.print(view.Identity{Agent: view.NewAgent(peer)})
+	})
+	return cmd
+}
+
+func compactCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "compact NAME [INSTRUCTIONS]",
+		Short: "Have an idle agent compact its context",
+		Long: `Have an idle agent compact its context, and wait for the outcome. This is never
+queued: it fails at once, with exit code 1, if the agent is busy or offline, or
+as unsupported if its harness cannot be told to. Only Pi can.`,
+		Example: `  git mail compact theo "Keep the parser design."`,
+		Args:    cobra.RangeArgs(1, 2),
+		RunE: a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, args []string) error {
+			request, err := box.Compact(ctx, args[0], append(args, "")[1])
+			if err != nil {
+				return err
+			}
+			return a.showRequest(ctx, box, request, 0)
+		}),
+	}
+}
+
+func requestCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "request",
+		Short:   "List, show and cancel the requests that you made or got",
+		Example: "  git mail request list\n  git mail request show 1a2b3c --wait 5m",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(requestListCommand(a), requestShowCommand(a), requestCancelCommand(a))
+	return cmd
+}
+
+func requestListCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List your requests, newest first",
+		Example: "  git mail request list --json",
+		Args:    cobra.NoArgs,
+	}
+	paging := addPaging(cmd)
+	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, _ []string) error {
+		limit := paging.paging(a).Limit
+		if limit < 0 {
+			return errUsage.Errorf("the limit %d is negative", limit)
+		}
+		requests, err := box.Requests(ctx)
+		if err != nil {
+			return err
+		}
+		return a.print(view.FirstRequests(requests, limit))
+	})
+	return cmd
+}
+
+func requestShowCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "show ID",
+		Short:   "Show how a request stands, and its answer",
+		Long:    "Show how a request stands, and its answer. If it has failed, the exit code is 1.",
+		Example: "  git mail request show 1a2b3c --wait 5m",
+	}
+	id := addMessageFlag(cmd, "the `ID` of the request")
+	wait := addAnswerWait(cmd)
+	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, args []string) error {
+		wanted, err := id.one(args)
+		if err != nil {
+			return err
+		}
+		request, err := box.Request(ctx, wanted)
+		if err != nil {
+			return err
+		}
+		return a.showRequest(ctx, box, request, *wait)
+	})
+	return cmd
+}
+
+func requestCancelCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "cancel ID",
+		Short:   "Withdraw or decline a request",
+		Long:    "Fail a request as cancelled. One that has ended stays as it is, and a turn that has begun is not interrupted.",
+		Example: "  git mail request cancel 1a2b3c",
+	}
+	id := addMessageFlag(cmd, "the `ID` of the request")
+	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, args []string) error {
+		wanted, err := id.one(args)
+		if err != nil {
+			return err
+		}
+		request, err := box.Cancel(ctx, wanted)
+		if err != nil {
+			return err
+		}
+		return a.print(view.NewRequest(request))
+	})
+	return cmd
+}
