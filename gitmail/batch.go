@@ -69,16 +69,18 @@ func (s *Store) SendBatch(ctx context.Context, batch Batch) (BatchReceipt, error
 }
 
 func (s *Store) postAll(ctx context.Context, messages []format.Message) ([]string, error) {
-	// Making the commits is about half of the work, and storing them the rest.
-	const every = 1024
+	// Making the commits is about one part of the work in three, and storing them the rest.
+	const every, parts = 1024, 3
+	n := len(messages)
 	report := func(done int) {
-		if len(messages) > every {
-			s.progress(Progress{Task: fmt.Sprintf("sending %d messages", len(messages)), Done: done, Total: 2 * len(messages)})
+		if n > every {
+			s.progress(Progress{Task: fmt.Sprintf("sending %d messages", n), Done: done, Total: parts*n + 1})
 		}
 	}
-	defer report(2 * len(messages))
+	defer report(parts*n + 1)
 	ids, whereabouts := make([]string, len(messages)), s.whereabouts(ctx)
 	return ids, s.update(ctx, func(c *change) error {
+		c.tx.Progress = func(done, total int) { report(n + (parts-1)*n*done/total) }
 		for i, stored := range messages {
 			if i%every == 0 {
 				if report(i); ctx.Err() != nil {

@@ -35,7 +35,12 @@ func TestModel(t *testing.T) {
 			scratch.EachKind(t, func(t *testing.T, repo *scratch.Repo) {
 				t.Parallel()
 				r := newModelRun(t, repo, rand.New(rand.NewPCG(uint64(seed), uint64(len(t.Name())))))
-				for range 150 {
+				// The other kinds start git at every step.
+				steps := 60
+				if strings.HasSuffix(t.Name(), "/files") {
+					steps = 200
+				}
+				for range steps {
 					r.step()
 				}
 				for _, name := range modelNames {
@@ -70,12 +75,9 @@ func modelPick[T any](r *modelRun, items []T) T { return items[r.random.IntN(len
 func newModelRun(t *testing.T, repo *scratch.Repo, random *rand.Rand) *modelRun {
 	r := &modelRun{t: t, random: random, repo: repo, boxes: map[string]*modelBox{}, forks: map[string][]modelFork{}}
 	open := func(options ...gitmail.Option) *gitmail.Store {
-		store, err := gitmail.Open(t.Context(), repo.Dir, append(options,
+		return openStore(t, repo, append(options,
 			gitmail.WithClock(func() time.Time { return modelTime(r.now) }),
 			gitmail.WithWarnings(func(err error) { t.Errorf("warning: %v", err) }))...)
-		require.NoError(t, err)
-		t.Cleanup(func() { _ = store.Close() })
-		return store
 	}
 	r.indexed, r.unindexed = open(), open(gitmail.WithoutIndex())
 	for _, name := range modelNames {
@@ -107,9 +109,7 @@ func (r *modelRun) step() {
 }
 
 func (r *modelRun) mailbox(store *gitmail.Store, box *modelBox) *gitmail.Mailbox {
-	mailbox, err := store.Mailbox(box.name)
-	require.NoError(r.t, err)
-	return mailbox
+	return openMailbox(r.t, store, box.name)
 }
 
 // acting gives the mailbox through either store, so that the index is often stale.
