@@ -18,6 +18,7 @@ import (
 const (
 	intentName   = "intent.record"
 	statePending = "pending"
+	stateStalled = "stalled"
 	stateRetired = "retired"
 	headerFormat = "%s %08x %010d\n"
 	headerSize   = len(statePending) + 1 + 8 + 1 + 10 + 1
@@ -35,6 +36,9 @@ type intent struct {
 	Objects []Object `json:",omitempty"`
 	// Packed says that the objects are in a pack, which a .keep file protects instead.
 	Packed bool `json:",omitempty"`
+
+	// stalled says that the writer gave up with some refs moved and others not.
+	stalled bool
 }
 
 func newIntent(w *write) *intent {
@@ -112,6 +116,12 @@ func (f *intentFile) write(record *intent) error {
 
 func (f *intentFile) flush() error { return f.file.Sync() }
 
+// markStalled changes only the header's first word, which needs no space and cannot tear the record.
+func (f *intentFile) markStalled() error {
+	_, err := f.file.WriteAt([]byte(stateStalled), 0)
+	return errors.Join(err, f.flush())
+}
+
 func (f *intentFile) close() { _ = f.file.Close() }
 
 func (f *intentFile) read() (header string, pending *intent, err error) { return readIntent(f.file) }
@@ -125,16 +135,17 @@ func readIntent(file io.ReaderAt) (header string, pending *intent, err error) {
 		return "", nil, err
 	}
 	header = string(buffer[:n])
-	if !strings.HasPrefix(header, statePending) {
+	state, rest, _ := strings.Cut(header, " ")
+	if state != statePending && state != stateStalled {
 		return header, nil, nil
 	}
 	var sum uint32
 	var length uint64
-	if _, err := fmt.Sscanf(header, statePending+" %x %d", &sum, &length); err != nil {
+	if _, err := fmt.Sscanf(rest, "%x %d", &sum, &length); err != nil {
 		return header, nil, nil
 	}
 	body, err := io.ReadAll(io.NewSectionReader(file, int64(headerSize), int64(length)))
-	pending = &intent{}
+	pending = &intent{stalled: state == stateStalled}
 	if err != nil || crc32.ChecksumIEEE(body) != sum || json.Unmarshal(body, pending) != nil || !pending.isSound() {
 		return header, nil, err
 	}

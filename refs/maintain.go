@@ -17,7 +17,8 @@ func (r *Repo) maybeMaintain(stored []Object) {
 	if !r.wantsMaintenance() || checkWritable(r.CommonDir()) != nil {
 		return
 	}
-	cmd := r.Porcelain(context.Background(), "maintenance", "run", "--auto", "--quiet")
+	// Left to itself, git would move flushed refs into a file that it does not flush.
+	cmd := r.Porcelain(context.Background(), "-c", "core.fsync=all", "maintenance", "run", "--auto", "--quiet")
 	detach(cmd, nil)
 	if cmd.Start() == nil {
 		go func() { _ = cmd.Wait() }()

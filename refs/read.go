@@ -65,7 +65,7 @@ func (r *Repo) readThrough(ctx context.Context, names []string, pending *intent)
 		}
 	}
 	// The write's refs are read by name: a listing can miss one as it is renamed.
-	moved, err := r.asFinished(ctx, pending.Moves)
+	moved, err := r.asFinished(ctx, pending)
 	if err != nil {
 		return nil, err
 	}
@@ -77,14 +77,15 @@ func (r *Repo) readThrough(ctx context.Context, names []string, pending *intent)
 }
 
 // asFinished gives the refs of a write: all moved if any has, and else none.
-func (r *Repo) asFinished(ctx context.Context, moves []move) (map[string]ID, error) {
+func (r *Repo) asFinished(ctx context.Context, pending *intent) (map[string]ID, error) {
+	moves := pending.Moves
 	now, err := r.backend.readRefs(ctx, movedNames(moves))
 	if err != nil || !tookEffect(moves, now) {
 		return now, err
 	}
 	// The writer may still be at work, turning locks into refs. Looking at the
 	// locks and then at the refs once more finds each move in one place or the other.
-	unmade, err := r.unmade(moves, now)
+	unmade, err := r.unmade(pending, now)
 	if err != nil {
 		return nil, err
 	}

@@ -103,15 +103,16 @@ func (r *Repo) outstanding(ctx context.Context, record *intent) ([]move, error) 
 	if err != nil || !tookEffect(record.Moves, now) {
 		return nil, err
 	}
-	return r.unmade(record.Moves, now)
+	return r.unmade(record, now)
 }
 
 // unmade lists the moves whose refs are as they were. A ref that was to be
 // created is absent both before its move and after a person has deleted it. It
-// is yet to be made if its lock is still there, or if its turn never came and
-// the write's other locks have been cleared away too.
-func (r *Repo) unmade(moves []move, now map[string]ID) ([]move, error) {
-	locked, cleared, reached := make([]bool, len(moves)), false, 0
+// is yet to be made if its lock is still there, or if its turn never came: the
+// write stalled, or the locks of its other unmade moves have been cleared away too.
+func (r *Repo) unmade(record *intent, now map[string]ID) ([]move, error) {
+	moves := record.Moves
+	locked, cleared, reached := make([]bool, len(moves)), record.stalled, 0
 	for i, m := range moves {
 		var err error
 		if locked[i], err = r.ownsRefLock(m); err != nil {

@@ -182,6 +182,21 @@ func TestRecoveryAfterLocksAreRemovedByHand(t *testing.T) {
 	})
 }
 
+// Git removes its locks when it fails halfway, and then only the writer knows
+// that an absent ref was never made.
+func TestRecoveryOfCreationsThatGitGaveUp(t *testing.T) {
+	eachFileWay(t, func(t *testing.T, f *fixture) {
+		after := f.interrupt(f.extending("entry", "new1", "new2"), 1, 1)
+		file, err := f.openIntent()
+		require.NoError(t, err)
+		defer file.close()
+		_, record, err := file.read()
+		require.NoError(t, err)
+		require.ErrorIs(t, f.checkNoEffect(t.Context(), &write{intent: file, moves: record.Moves}, os.ErrInvalid), ErrUnconfirmed)
+		f.requireOutcome(after)
+	})
+}
+
 func TestRecoveryLeavesAForeignLock(t *testing.T) {
 	eachFileWay(t, func(t *testing.T, f *fixture) {
 		before, _ := f.interruptFour("entry", 2, 0)

@@ -103,8 +103,8 @@ func (r *Repo) commit(ctx context.Context, w *write) error {
 			return nil
 		}
 		if !errors.Is(err, errRefChanged) {
-			if now, readErr := r.backend.readRefs(ctx, movedNames(w.moves)); readErr != nil || tookEffect(w.moves, now) {
-				return fmt.Errorf("%w: %w", ErrUnconfirmed, err)
+			if unconfirmed := r.checkNoEffect(ctx, w, err); unconfirmed != nil {
+				return unconfirmed
 			}
 		}
 	}
@@ -113,6 +113,18 @@ func (r *Repo) commit(ctx context.Context, w *write) error {
 		return leftover
 	}
 	return err
+}
+
+// checkNoEffect gives [ErrUnconfirmed] if a write that failed with cause has, or may have, moved a ref.
+func (r *Repo) checkNoEffect(ctx context.Context, w *write, cause error) error {
+	now, err := r.backend.readRefs(ctx, movedNames(w.moves))
+	if err == nil && !tookEffect(w.moves, now) {
+		return nil
+	}
+	if err == nil && slices.ContainsFunc(w.moves, func(m move) bool { return now[m.Name] != m.New }) {
+		cause = errors.Join(cause, w.intent.markStalled())
+	}
+	return fmt.Errorf("%w: %w", ErrUnconfirmed, cause)
 }
 
 func movedNames(moves []move) []string {

@@ -16,7 +16,11 @@ var seed = flag.Uint64("seed", rand.Uint64(), "seed of the random choices; timin
 func TestMain(m *testing.M) { os.Exit(scratch.Main(m)) }
 
 func random(t *testing.T) *rand.Rand {
-	t.Logf("-seed %d", *seed)
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("-seed %d", *seed)
+		}
+	})
 	stream := uint64(0)
 	for _, c := range t.Name() {
 		stream = stream*31 + uint64(c)
