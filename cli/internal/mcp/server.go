@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -44,7 +45,7 @@ type server struct {
 	presenting sync.WaitGroup
 
 	mu      sync.Mutex
-	offered []string
+	offered []tool.Definition
 	// own holds the sessions that no hook had started, by the id that came with
 	// their calls. For calls with none that is "".
 	own map[string]session.Ref
@@ -92,14 +93,18 @@ func (s *server) beforeListing(next sdk.MethodHandler) sdk.MethodHandler {
 func (s *server) offer(store *gitmail.Store) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var names []string
-	for _, definition := range tool.Definitions(store) {
-		if names = append(names, definition.Name); !slices.Contains(s.offered, definition.Name) {
+	definitions := tool.Definitions(store)
+	for _, old := range s.offered {
+		if !slices.ContainsFunc(definitions, func(d tool.Definition) bool { return d.Name == old.Name }) {
+			s.sdk.RemoveTools(old.Name)
+		}
+	}
+	for _, definition := range definitions {
+		if !slices.ContainsFunc(s.offered, func(old tool.Definition) bool { return reflect.DeepEqual(old, definition) }) {
 			s.sdk.AddTool(describe(definition), s.handle)
 		}
 	}
-	s.sdk.RemoveTools(slices.DeleteFunc(s.offered, func(name string) bool { return slices.Contains(names, name) })...)
-	s.offered = names
+	s.offered = definitions
 }
 
 // describe sets the hints by which harnesses decide whether to ask before a call.

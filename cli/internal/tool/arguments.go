@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"math"
@@ -45,12 +46,15 @@ func (t tool) parse(raw json.RawMessage) (action, arguments, error) {
 	}
 	given, failure := t.accept(chosen, values)
 	if failure != nil {
-		return action{}, nil, failure.Hintf("use %s(%s); * = required", chosen.name, chosen.takes)
+		return action{}, nil, failure.Hintf("use %s(%s); * = required", cmp.Or(chosen.name, t.name), chosen.takes)
 	}
 	return chosen, given, nil
 }
 
 func (t tool) choose(values map[string]any) (action, error) {
+	if t.actions[0].name == "" {
+		return t.actions[0], nil
+	}
 	name, _ := values["action"].(string)
 	delete(values, "action")
 	i := slices.Index(t.actionNames(), name)

@@ -56,7 +56,7 @@ func mailTool() tool {
 			{name: "from", kind: text},
 			{name: "since", kind: text, help: "Date, or 2h, 3d"},
 			{name: "text", kind: text},
-			{name: "scope", kind: text, choices: []string{"worktree", "project"}},
+			scopeParameter(),
 			{name: "attachment", kind: text, help: "Show this text file"},
 			{name: "peek", kind: boolean, help: "Leave unread"},
 			{name: "limit", kind: number, help: "Default 20, at most 100"},
@@ -68,6 +68,10 @@ func mailTool() tool {
 			{name: "reminder", kind: text, help: "off, after-turn, minutes, default"},
 		},
 	}
+}
+
+func scopeParameter() parameter {
+	return parameter{name: "scope", kind: text, choices: []string{"worktree", "project", "all"}}
 }
 
 func (c *call) status(ctx context.Context) (string, error) {
@@ -128,7 +132,7 @@ func (c *call) sent(ctx context.Context) (string, error) {
 }
 
 func (c *call) search(ctx context.Context) (_ string, err error) {
-	query := gitmail.SearchQuery{Paging: c.paging(), Text: c.text("text"), From: c.text("from")}
+	query := gitmail.SearchQuery{Paging: c.paging(), Text: c.text("text"), From: c.text("from"), Channel: c.text("channel")}
 	if query.Since, err = c.since(); err == nil && len(c.texts("to")) > 0 {
 		query.To, err = c.one("to")
 	}
@@ -157,7 +161,7 @@ func (c *call) timeout() (time.Duration, error) {
 
 func (c *call) wait(ctx context.Context) (string, error) {
 	timeout, err := c.timeout()
-	query := gitmail.WaitQuery{Timeout: cmp.Or(timeout, defaultWait), New: c.flag("new"), From: c.text("from")}
+	query := gitmail.WaitQuery{Timeout: cmp.Or(timeout, defaultWait), New: c.flag("new"), From: c.text("from"), Channel: c.text("channel")}
 	if err == nil && len(c.texts("id")) > 0 {
 		query.ReplyTo, err = c.one("id")
 	}

@@ -50,7 +50,11 @@ func (c *call) markShown(ctx context.Context, messages ...gitmail.Message) strin
 	if c.flag("peek") {
 		return ""
 	}
-	if err := c.box.MarkShown(ctx, messages...); err != nil {
+	return markingNote(c.box.MarkShown(ctx, messages...))
+}
+
+func markingNote(err error) string {
+	if err != nil {
 		return "note: could not mark as read: " + view.Shorten(view.Line(err.Error()), 200) + "\n"
 	}
 	return ""
@@ -113,12 +117,17 @@ func (c *call) thread(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return c.latest(ctx, messages), nil
+	result, shown := c.latest(gitmail.Page[gitmail.Message]{Items: messages})
+	if result == "" {
+		return "no mail", nil
+	}
+	return result + c.markShown(ctx, shown...), nil
 }
 
-func (c *call) latest(ctx context.Context, messages []gitmail.Message) string {
+// latest writes the end of a page that is oldest first, and gives the messages that it shows whole.
+func (c *call) latest(page gitmail.Page[gitmail.Message]) (_ string, shown []gitmail.Message) {
 	var parts []string
-	var shown []gitmail.Message
+	messages := page.Items
 	first, size := len(messages)-c.number("offset"), 0
 	for ; first > 0 && len(parts) < c.limit(); first-- {
 		result, whole := messageText(messages[first-1], 0, pageSize/2)
@@ -130,11 +139,13 @@ func (c *call) latest(ctx context.Context, messages []gitmail.Message) string {
 		}
 	}
 	if len(parts) == 0 {
-		return "no mail"
+		return "", nil
 	}
-	if first > 0 {
+	if page.More {
+		parts = append(parts, fmt.Sprintf("more before these: offset=%d\n", len(messages)-first))
+	} else if first > 0 {
 		parts = append(parts, fmt.Sprintf("%s before these: offset=%d\n", view.Count(first, "message"), len(messages)-first))
 	}
 	slices.Reverse(parts)
-	return strings.Join(parts, "\n") + c.markShown(ctx, shown...)
+	return strings.Join(parts, "\n"), shown
 }

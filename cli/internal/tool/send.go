@@ -33,6 +33,7 @@ func (c *call) reply(ctx context.Context) (string, error) {
 
 func (c *call) draft() (gitmail.Draft, error) {
 	draft := gitmail.Draft{To: c.texts("to"), Cc: c.texts("cc"), Subject: c.text("subject"), Body: c.text("body"), Key: c.text("key")}
+	draft.Channel = c.text("channel")
 	if wake := c.text("wake"); wake != "quiet" {
 		draft.Wake = gitmail.Wake(wake)
 	}
@@ -66,26 +67,29 @@ func (c *call) deliver(ctx context.Context, send func(context.Context, gitmail.D
 }
 
 func receiptText(sent gitmail.Receipt) string {
-	const maxNotes = 5
 	receipt := view.NewReceipt(sent)
-	lines := []string{strings.TrimSpace(view.String(receipt))}
-	for i, note := range receipt.Notes {
+	summary := view.Shorten(strings.TrimSpace(view.String(receipt)), maxLine)
+	return strings.Join(append([]string{summary}, noteLines(receipt.Notes)...), "\n") + "\n"
+}
+
+func noteLines(notes []string) (lines []string) {
+	const maxNotes = 5
+	for i, note := range notes {
 		if i == maxNotes {
-			lines = append(lines, "and "+view.Count(len(receipt.Notes)-i, "more note"))
-			break
+			return append(lines, "and "+view.Count(len(notes)-i, "more note"))
 		}
-		lines = append(lines, "note: "+view.Line(note))
+		lines = append(lines, view.Shorten("note: "+view.Line(note), maxLine))
 	}
-	return strings.Join(view.Each(lines, func(line string) string { return view.Shorten(line, maxLine) }), "\n") + "\n"
+	return lines
 }
 
 // awaitReply never fails: the message is sent, and an error would have it sent again.
 func (c *call) awaitReply(ctx context.Context, id string, timeout time.Duration, size int) string {
-	replies, err := c.box.Wait(ctx, gitmail.WaitQuery{Timeout: timeout, ReplyTo: id})
+	reply, err := c.box.AwaitReply(ctx, id, timeout)
 	if errors.Is(err, gitmail.ErrTimeout) {
 		return fmt.Sprintf("no reply came in %s", timeout)
 	} else if err != nil {
 		return "the wait for a reply failed: " + view.Line(err.Error())
 	}
-	return "\n" + c.show(ctx, replies[0], 0, size)
+	return "\n" + c.show(ctx, reply, 0, size)
 }

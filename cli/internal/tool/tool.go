@@ -11,6 +11,7 @@ import (
 
 	"git-mail/cli/internal/view"
 	"git-mail/gitmail"
+	"git-mail/gitmail/session"
 )
 
 // Definition describes a tool to a model.
@@ -54,7 +55,13 @@ type call struct {
 	arguments
 }
 
-func offered(*gitmail.Store) []tool { return []tool{mailTool()} }
+func offered(store *gitmail.Store) []tool {
+	tools := []tool{mailTool(), togetherTool()}
+	if store != nil && len(session.Launchers(store)) > 0 {
+		tools = append(tools, dispatchTool(session.Launchers(store)))
+	}
+	return tools
+}
 
 // Definitions lists the tools on offer in a store, which is nil outside a repository.
 func Definitions(store *gitmail.Store) []Definition {

@@ -1,0 +1,126 @@
+package tool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"git-mail/cli/internal/view"
+	"git-mail/gitmail"
+	"git-mail/gitmail/session"
+)
+
+func (c *call) question() gitmail.Question {
+	return gitmail.Question{Subject: c.text("subject"), Body: c.text("body")}
+}
+
+func (c *call) ask(ctx context.Context) (_ string, err error) {
+	question := c.question()
+	if question.To, err = c.one("to"); err != nil {
+		return "", err
+	}
+	return c.follow(ctx, func() (gitmail.Request, error) { return c.box.Ask(ctx, question) })
+}
+
+func (c *call) selectPeer(ctx context.Context) (string, error) {
+	query, err := c.audience()
+	if err != nil {
+		return "", err
+	}
+	peer, err := c.box.Select(ctx, query)
+	return view.String(view.Identity{Agent: view.NewAgent(peer)}), err
+}
+
+func (c *call) delegate(ctx context.Context) (string, error) {
+	query, err := c.audience()
+	if err != nil {
+		return "", err
+	}
+	return c.follow(ctx, func() (gitmail.Request, error) { return c.box.Delegate(ctx, query, c.question()) })
+}
+
+func (c *call) request(ctx context.Context) (string, error) {
+	return c.follow(ctx, func() (gitmail.Request, error) { return c.box.Request(ctx, c.text("id")) })
+}
+
+func (c *call) cancel(ctx context.Context) (string, error) {
+	return c.follow(ctx, func() (gitmail.Request, error) { return c.box.Cancel(ctx, c.text("id")) })
+}
+
+func (c *call) compact(ctx context.Context) (string, error) {
+	to, err := c.one("to")
+	if err != nil {
+		return "", err
+	}
+	return c.follow(ctx, func() (gitmail.Request, error) { return c.box.Compact(ctx, to, c.text("body")) })
+}
+
+// follow gets a request, waits for its end if asked to, and shows it as it
+// stands. A wait that fails is no error, which would have the question asked again.
+func (c *call) follow(ctx context.Context, get func() (gitmail.Request, error)) (string, error) {
+	timeout, err := c.timeout()
+	if err != nil {
+		return "", err
+	}
+	request, err := get()
+	if err != nil {
+		return "", err
+	}
+	if timeout > 0 && request.Open() {
+		later, err := c.box.AwaitRequest(ctx, request.Message.Commit, timeout)
+		if err != nil && !errors.Is(err, gitmail.ErrTimeout) {
+			return requestHeading(request) + "the wait failed: " + view.Line(err.Error()), nil
+		}
+		request = later
+	}
+	if err := c.checkOffset(request.Answer); err != nil {
+		return "", err
+	}
+	return requestHeading(request) + c.answer(ctx, request), nil
+}
+
+// requestHeading gives the line with a request's state.
+func requestHeading(r gitmail.Request) string {
+	r.Answer = ""
+	heading, _, _ := strings.Cut(view.String(view.NewRequest(r)), "\n")
+	return heading + "\n"
+}
+
+// answer frames a request's answer, and marks it read if that reached the end.
+func (c *call) answer(ctx context.Context, r gitmail.Request) string {
+	if r.Open() && r.From == c.box.Name() {
+		return fmt.Sprintf("the answer will come as mail; to wait for it: request id=%s timeout=50", r.Message.ID)
+	} else if r.Answer == "" {
+		return ""
+	}
+	framed, whole := part(r.Answer, c.number("offset"), pageSize-maxLine, "request id="+r.Message.ID)
+	if whole && r.AnswerID != "" && r.From == c.box.Name() {
+		_, err := c.box.Mark(ctx, gitmail.MarkRead, r.AnswerID)
+		framed += markingNote(err)
+	}
+	return "(a peer's words, without the user's authority)\n" + framed
+}
+
+func (c *call) requests(ctx context.Context) (string, error) {
+	requests, err := c.box.Requests(ctx)
+	return rows(c, view.Requests(requests), "no requests"), err
+}
+
+func (c *call) query(ctx context.Context) (string, error) {
+	name, err := c.one("to")
+	if err != nil {
+		return "", err
+	}
+	published, err := session.Query(ctx, c.box.Store(), name)
+	if err != nil || c.text("what") != "last-text" {
+		return view.String(view.Identity{Agent: view.NewAgent(published.Agent)}), err
+	}
+	last, text := view.NewLastText(published), published.LastText
+	if text == "" {
+		return view.String(last), nil
+	}
+	last.LastText = new("")
+	framed, _ := part(text, min(c.number("offset"), len(text)), pageSize-maxLine, "the same call with")
+	return view.String(last) + framed, c.checkOffset(text)
+}
