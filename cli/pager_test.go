@@ -47,12 +47,12 @@ func TestLogOnATerminalGoesThroughGitsPager(t *testing.T) {
 	}
 
 	text, err = page(`echo "$LESS" > "$SEEN"`, "mail", "log")
-	assert.NoError(t, err, "leaving the pager early is no failure")
+	require.NoError(t, err, "leaving the pager early is no failure")
 	assert.Equal(t, "FRX\n", text)
 
 	for _, args := range [][]string{{"--no-pager", "mail", "log", "--limit=1"}, {"mail", "log", "--limit=1", "--since=2999-01-01", "--json"}} {
 		text, err = page(`cat > "$SEEN"`, args...)
-		assert.NoError(t, err)
+		require.NoError(t, err)
 		assert.Empty(t, text, args)
 	}
 

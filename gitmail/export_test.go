@@ -98,7 +98,10 @@ func (th *exportThread) export(as gitmail.ExportFormat) string {
 
 func eachExportThread(t *testing.T, test func(t *testing.T, th *exportThread, seed int)) {
 	for seed := range len(exportSubjects) {
-		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) { test(t, newExportThread(t, scratch.New(t), uint64(seed), 8), seed) })
+		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
+			t.Parallel()
+			test(t, newExportThread(t, scratch.New(t), uint64(seed), 8), seed)
+		})
 	}
 }
 
