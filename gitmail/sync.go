@@ -68,7 +68,7 @@ type SkippedRef struct {
 }
 
 // Moved reports whether the sync changed anything, here or on the remote.
-func (r *SyncResult) Moved() bool { return len(r.PulledRefs)+len(r.PushedRefs) > 0 }
+func (r SyncResult) Moved() bool { return len(r.PulledRefs)+len(r.PushedRefs) > 0 }
 
 // Sync exchanges mail with a bare repository: it fetches, checks what came,
 // merges it in one write, and pushes atomically. It never conflicts, and tries
