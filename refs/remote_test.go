@@ -1,0 +1,43 @@
+package refs
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestLocalPath(t *testing.T) {
+	for address, want := range map[string]string{
+		"../mail.git": "../mail.git", "/a:b": "/a:b", "./a:b": "./a:b", "file:///a%20b": "/a b", "file://localhost/a": "/a",
+		"host:mail.git": "", "git@host:a/b": "", "ssh://host/a": "", "https://host/a": "", "helper::/a": "",
+	} {
+		path, local := localPath(address)
+		if assert.Equal(t, want != "", local, address) && local {
+			assert.Equal(t, want, path)
+		}
+	}
+}
+
+func FuzzRemoteAddress(f *testing.F) {
+	f.Add("me", "p@ss", "host/a@b")
+	f.Add("token", "", "host")
+	f.Fuzz(func(t *testing.T, user, password, rest string) {
+		localPath(rest)
+		localPath("file://" + rest)
+		if host, _, _ := strings.Cut(rest, "/"); !strings.Contains(host, "@") && !strings.Contains(user+password, "/") {
+			assert.Equal(t, "https://"+rest, (&Remote{address: "https://" + user + ":" + password + "@" + rest}).String())
+		}
+	})
+}
+
+func FuzzRemoteListing(f *testing.F) {
+	id := strings.Repeat("a", 40)
+	f.Add(id + "\trefs/ns/theo\n" + id + "\trefs/heads/refs/ns/eli\nwarning\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		for name, id := range parseListing(text, "refs/ns/") {
+			assert.True(t, id.Valid())
+			assert.Contains(t, "\n"+text+"\n", "\n"+string(id)+"\trefs/ns/"+name+"\n")
+		}
+	})
+}
