@@ -37,7 +37,11 @@ func (a area) same(b area) bool {
 
 // within reports whether b is sure to cover all of a.
 func (a area) within(b area) bool {
-	return a.same(b) || a.WorkTree == b.WorkTree && (b.Glob == "" || a.Glob == "" && !a.Folder) && atOrBelow(a.folded().Base, b.folded().Base) && a.overlaps(b)
+	a, b = a.folded(), b.folded()
+	if a.WorkTree != b.WorkTree || !atOrBelow(a.Base, b.Base) {
+		return a.same(b)
+	}
+	return b.Glob == "" || a.same(b) || a.Glob == "" && !a.Folder && a.Base != b.Base && a.overlaps(b)
 }
 
 func atOrBelow(path, folder string) bool {
