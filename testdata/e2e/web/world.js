@@ -2,12 +2,13 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
+import { after, test } from "node:test";
 import { chromium } from "playwright-core";
-/** @import { Browser, BrowserContextOptions, Locator } from "playwright-core" */
+/** @import { Browser, BrowserContextOptions, Locator, Page } from "playwright-core" */
 
 const bin = join(import.meta.dirname, "../../../bin");
 const searchPath = process.env.PATH ?? "";
@@ -39,16 +40,6 @@ export class World {
     this.git(["config", "user.name", "Test"]);
     this.git(["config", "user.email", "test@example.com"]);
     this.git(["commit", "--quiet", "--allow-empty", "--message=Begin"]);
-  }
-
-  /** A world that ends with the test, and fails it on any fault. @param {import("node:test").TestContext} test @param {Browser} browser */
-  static of(test, browser) {
-    const world = new World(browser);
-    test.after(async () => {
-      await world.end();
-      assert.deepEqual(world.faults, []);
-    });
-    return world;
   }
 
   async end() {
@@ -96,10 +87,36 @@ export class World {
     page.on("pageerror", (error) => this.faults.push(String(error)));
     page.on("dialog", (dialog) => this.faults.push(`dialog: ${dialog.message()}`));
     page.on("console", (line) => /Content Security Policy|Trusted/i.test(line.text()) && this.faults.push(line.text()));
-    context.on("request", (request) => new URL(request.url()).origin === new URL(address).origin || this.faults.push(request.url()));
+    context.on("request", (request) => /^(blob:)?http:\/\/127\.0\.0\.1:/.test(request.url()) || this.faults.push(request.url()));
     await page.goto(address);
     return page;
   }
+}
+
+/** Gives a way to declare tests that each have a world of their own, and fail on any of its faults. */
+export async function scenarios() {
+  const browser = await launchBrowser();
+  after(() => browser.close());
+  /** @param {string} name @param {(world: World) => Promise<void>} run */
+  return (name, run) =>
+    test(name, { timeout: 120_000 }, async (t) => {
+      const world = new World(browser);
+      t.after(() => world.end());
+      await run(world);
+      assert.deepEqual(world.faults, []);
+    });
+}
+
+/** Opens a folder from the sidebar, then a conversation in it. @param {Page} page @param {string | RegExp} folder @param {string} [subject] */
+export async function visit(page, folder, subject) {
+  await page.locator(".side").getByRole("link", { name: folder }).click();
+  if (subject) await page.locator(".list .row", { hasText: subject }).click();
+}
+
+/** Clicks, and gives the file that the browser saves. @param {Locator} button */
+export async function saved(button) {
+  const [download] = await Promise.all([button.page().waitForEvent("download"), button.click()]);
+  return { name: download.suggestedFilename(), data: readFileSync(await download.path()) };
 }
 
 /** Fails unless it comes into view. @param {Locator} locator */

@@ -52,9 +52,11 @@ export class Draft {
 
   /** @param {Partial<typeof blank>} changed */
   edit(changed, files = this.files) {
+    update();
+    // What was typed now would be neither sent nor kept.
+    if (this.sending) return;
     this.fields = { ...this.fields, ...changed, key: crypto.randomUUID() };
     this.files = files;
-    update();
     try {
       sessionStorage.setItem(this.#place, JSON.stringify(this.fields));
     } catch {
@@ -74,11 +76,11 @@ export class Draft {
     update();
     try {
       acknowledge(await post("send", await this.#request()));
-      this.discard();
     } catch (error) {
       this.failure = Failure.from(error);
     }
     this.sending = false;
+    if (!this.failure) this.discard();
     update();
     return !this.failure;
   }

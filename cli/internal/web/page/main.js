@@ -3,20 +3,19 @@ import { markShown } from "./actions.js";
 import { takeToken } from "./api.js";
 import { onKey } from "./keys.js";
 import { followRoute, followServer } from "./live.js";
+import { keepingPlace } from "./scrolling.js";
 import { language, theme } from "./settings.js";
 import { changes, state, update } from "./state.js";
 import { showDialog } from "./views/dialogs.js";
 import { shell } from "./views/shell.js";
-import { revealOpened } from "./views/thread.js";
 
 function draw() {
   const { project, unread = 0 } = state.overview ?? {};
   document.title = `${unread > 0 ? `(${unread}) ` : ""}${project ? `${project} · ` : ""}git-mail`;
   document.documentElement.lang = { en: "en", zh: "zh-Hans" }[language.value];
   document.documentElement.dataset.theme = theme.value;
-  render(shell(), document.body);
+  keepingPlace(() => render(shell(), document.body));
   showDialog();
-  revealOpened();
   markShown();
 }
 

@@ -1,7 +1,7 @@
 // The browser's notifications of new mail for the person.
 import { go } from "./route.js";
 import { update } from "./state.js";
-import { senderOf, visible } from "./words.js";
+import { gist, senderOf, visible } from "./words.js";
 /** @import { Overview } from "./shapes" */
 
 /** Mail that the person has had the chance to see, by id. @type {Set<string>} */
@@ -25,7 +25,7 @@ export function notify(before, after) {
   for (const row of after.waiting) known.add(row.id);
   if (!arrived || permission() !== "granted") return;
   const title = `${senderOf(newest)}: ${visible(newest.subject)}`;
-  new Notification(title, { body: visible(newest.preview), tag: newest.id }).addEventListener("click", () => {
+  new Notification(title, { body: gist(newest.preview), tag: newest.id }).addEventListener("click", () => {
     window.focus();
     go({ view: "inbox", id: newest.id });
   });

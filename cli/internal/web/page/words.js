@@ -53,6 +53,9 @@ export function shortTime(time) {
 export const visible = (text) =>
   text.replace(/[[\p{Cc}\u202a-\u202e\u2066-\u2069]--[\t\n\r]]/gv, (c) => `<U+${c.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}>`);
 
+/** The start of a body for one line, without Markdown's noisiest marks. @param {string} body */
+export const gist = (body) => visible(body.trimStart().slice(0, 240).replace(/```\w*|`|\*\*|^#+ |\|[-:| ]+\|/g, ""));
+
 /** @param {string} name */
 export const nameOf = (name) => (name === "user" ? t().you : name);
 

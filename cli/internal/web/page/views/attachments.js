@@ -3,6 +3,7 @@ import { html, nothing, render } from "/lib/lit-html/lit-html.js";
 import { attempt } from "../actions.js";
 import { download, getFile, withQuery } from "../api.js";
 import { diffLines } from "../diff.js";
+import { revealAgain } from "../scrolling.js";
 import { size, t, visible } from "../words.js";
 import { icon } from "./icons.js";
 import { iconButton } from "./parts.js";
@@ -38,7 +39,10 @@ function patch(id, file, unfolded) {
   /** @param {Event & {currentTarget: HTMLDetailsElement}} event */
   const load = async ({ currentTarget: details }) => {
     const pre = details.querySelector("pre");
-    if (details.open && pre && !pre.firstElementChild) render(diffLines(await (await getFile(pathOf(id, file))).text()), pre);
+    if (!details.open || !pre || pre.firstElementChild) return;
+    const text = await (await getFile(pathOf(id, file))).text();
+    render(diffLines(text), pre);
+    if (unfolded) revealAgain();
   };
   return html`
     <div class="patch">

@@ -2,10 +2,10 @@
 import { live } from "/lib/lit-html/directives/live.js";
 import { html, nothing } from "/lib/lit-html/lit-html.js";
 import { Draft, namesIn } from "../drafts.js";
+import { scrollToEnd } from "../scrolling.js";
 import { state, update } from "../state.js";
-import { size, t } from "../words.js";
+import { gist, size, t } from "../words.js";
 import { icon } from "./icons.js";
-import { gist } from "./message.js";
 import { dot, iconButton, problem, valueOf } from "./parts.js";
 /** @import { Message, Overview } from "../shapes" */
 
@@ -94,30 +94,30 @@ export function replyBox(messages) {
   if (!latest) return nothing;
   const draft = Draft.named(latest.threadId);
   const parent = messages.find((m) => m.id === draft.fields.replyTo) ?? latest;
-  const [author = "", ...others] = new Set([parent.from, ...parent.to, ...parent.cc].filter((name) => name !== "user"));
-  const label = t().replyTo([parent.channel && `#${parent.channel}`, author].filter(Boolean).join(", "));
+  const { always, optional } = audienceOfReply(parent);
+  const label = t().replyTo(always.join(", "));
   const send = async () => {
-    if (draft.fields.replyTo !== parent.id) draft.edit({ replyTo: parent.id });
+    const senderOnly = draft.fields.senderOnly && optional.length > 0;
+    if (draft.fields.replyTo !== parent.id || draft.fields.senderOnly !== senderOnly) draft.edit({ replyTo: parent.id, senderOnly });
     if (await draft.send()) scrollToEnd();
   };
   // Typing fixes the parent, so that mail arriving meanwhile cannot change who gets the reply.
   /** @param {Event} event */
   const type = (event) => draft.edit({ body: valueOf(event), replyTo: parent.id });
   const content = html`
-    <p class="parent">${icon("reply")}<b>${label}</b><span>${gist(parent)}</span></p>
+    <p class="parent">${icon("reply")}<b>${label}</b><span>${gist(parent.body)}</span></p>
     <textarea id="reply" required rows="1" aria-label=${label} placeholder="${label}…" .value=${live(draft.fields.body)} @input=${type}></textarea>
   `;
-  const choice = others.length > 0 && !parent.channel && parent.from !== "user" ? alsoTo(draft, others) : nothing;
+  const choice = optional.length > 0 ? alsoTo(draft, optional) : nothing;
   return html`<div class="replying ${draft.begun ? "begun" : ""}">${form(draft, send, content, choice)}</div>`;
 }
 
-/** Keeps the end of the conversation in view as the reply arrives in it. */
-function scrollToEnd() {
-  const scroller = document.querySelector(".thread .scroll");
-  const observer = new MutationObserver(() => scroller?.scrollTo({ top: scroller.scrollHeight }));
-  scroller?.scrollTo({ top: scroller.scrollHeight });
-  if (scroller) observer.observe(scroller, { childList: true });
-  setTimeout(() => observer.disconnect(), 3000);
+/** Whom the form names. The server decides who gets the reply. @param {Message} parent */
+function audienceOfReply({ from, to, cc, channel }) {
+  const author = from === "user" ? [] : [from];
+  const others = [...to, ...cc].filter((name) => name !== "user" && name !== from);
+  if (channel) return { always: [`#${channel}`, ...author], optional: [] };
+  return author.length > 0 ? { always: author, optional: others } : { always: others, optional: [] };
 }
 
 /** @param {Draft} draft @param {string[]} others */
@@ -137,7 +137,7 @@ function form(draft, send, content, choice = nothing) {
   };
   const unsure = draft.failure?.code === "unreachable" || draft.failure?.code === "unconfirmed";
   return html`
-    <form class="draft" ?inert=${draft.sending} @submit=${submit} @keydown=${sendOnControlEnter}>
+    <form class="draft" tabindex="-1" aria-busy=${draft.sending} @submit=${submit} @keydown=${sendOnControlEnter}>
       ${content} ${files(draft)} ${draft.failure ? problem(draft.failure, unsure ? t().unconfirmed : t().notSent) : nothing}
       <footer>
         <button class="primary">${icon("send")}${draft.sending ? t().sending : t().send}</button>

@@ -4,7 +4,7 @@ import { html, nothing } from "/lib/lit-html/lit-html.js";
 import { compose } from "../actions.js";
 import { folderOf, link } from "../route.js";
 import { canWrite, mailboxNamed, state } from "../state.js";
-import { nameOf, senderOf, t, visible } from "../words.js";
+import { gist, nameOf, senderOf, t, visible } from "../words.js";
 import { icon } from "./icons.js";
 import { iconButton, senderAvatar, standing, tabs, time, whenLoaded } from "./parts.js";
 /** @import { Overview, Row, Rows } from "../shapes" */
@@ -103,7 +103,7 @@ export function row(messages, place, current = false) {
       <span class="when">${messages.some((m) => m.attachments.length > 0) ? icon("clip") : nothing}${time(newest.createdAt)}</span>
       <span class="subject">${visible(newest.subject)}</span>
       ${messages.length > 1 ? html`<span class="count" title=${t().messageCount(messages.length)}>${messages.length}</span>` : nothing}
-      <span class="preview">${visible(newest.preview)}</span>
+      <span class="preview">${gist(newest.preview)}</span>
     </a>
   `;
 }

@@ -4,24 +4,15 @@ import { html, nothing } from "/lib/lit-html/lit-html.js";
 import { react, reply } from "../actions.js";
 import { markdown } from "../markdown.js";
 import { linkTo } from "../route.js";
+import { jumpTo } from "../scrolling.js";
 import { canWrite, mailboxNamed } from "../state.js";
-import { nameOf, senderOf, t, visible } from "../words.js";
+import { gist, nameOf, senderOf, t, visible } from "../words.js";
 import { attachments } from "./attachments.js";
 import { icon } from "./icons.js";
 import { iconButton, menu, senderAvatar, time } from "./parts.js";
 /** @import { Message } from "../shapes" */
 
 const offeredReactions = ["👍", "✅", "👀", "🎉", "❓", "👎"];
-
-/** @param {Message} m */
-export const gist = (m) => visible(m.body.trimStart().slice(0, 160));
-
-/** @param {string} id */
-export function jumpTo(id) {
-  const card = document.getElementById(`m-${id}`);
-  card?.scrollIntoView({ block: "nearest" });
-  card?.focus({ preventScroll: true });
-}
 
 /** @param {Message} m @param {Message} [parent] is named above the body */
 export const message = (m, parent) => html`
@@ -71,7 +62,7 @@ function tools(m) {
 
 /** @param {Message} parent */
 const answering = (parent) => html`
-  <button type="button" class="answering" @click=${() => jumpTo(parent.id)}>${icon("reply")}<b>${t().answering(senderOf(parent))}</b><span>${gist(parent)}</span></button>
+  <button type="button" class="answering" @click=${() => jumpTo(parent.id)}>${icon("reply")}<b>${t().answering(senderOf(parent))}</b><span>${gist(parent.body)}</span></button>
 `;
 
 /** @param {Message} m */

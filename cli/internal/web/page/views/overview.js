@@ -5,7 +5,7 @@ import { html, nothing } from "/lib/lit-html/lit-html.js";
 import { planDeletion } from "../actions.js";
 import { link, linkTo } from "../route.js";
 import { canWrite, state, update } from "../state.js";
-import { count, distance, fullTime, nameOf, t, visible } from "../words.js";
+import { count, distance, fullTime, gist, nameOf, t, visible } from "../words.js";
 import { icon } from "./icons.js";
 import { row } from "./list.js";
 import { avatar, standing } from "./parts.js";
@@ -133,7 +133,7 @@ function requests({ requests: open }) {
   const lines = open.map(({ id, kind, from, to, preview, state: stage, createdAt }) => html`
     <a class="line" href=${kind === "ask" ? link({ view: "all", id }) : linkTo(to[0] ?? from)}>
       <b>${nameOf(from)} → ${to.join(", ")}</b>
-      <span class="label">${kind === "ask" ? visible(preview) : t().compactRequest}</span>
+      <span class="label">${kind === "ask" ? gist(preview) : t().compactRequest}</span>
       <span class="tag ${stage === "running" ? "good" : ""}">${t().requestStates[stage]}</span>
       <small>${distance(createdAt)}</small>
     </a>

@@ -4,11 +4,12 @@ import { html, nothing } from "/lib/lit-html/lit-html.js";
 import { archive, attempt, closeThread, markUnread, mine, unarchive } from "../actions.js";
 import { download, withQuery } from "../api.js";
 import { link } from "../route.js";
+import { jumpTo } from "../scrolling.js";
 import { canWrite, state } from "../state.js";
-import { senderOf, t, visible } from "../words.js";
+import { gist, senderOf, t, visible } from "../words.js";
 import { replyBox } from "./compose.js";
 import { icon } from "./icons.js";
-import { gist, jumpTo, message } from "./message.js";
+import { message } from "./message.js";
 import { hue, iconButton, menu, time, whenLoaded } from "./parts.js";
 /** @import { Message, Thread } from "../shapes" */
 
@@ -87,16 +88,5 @@ function tree(messages) {
 
 /** @param {Message} m */
 const entry = (m) => html`
-  <button type="button" class=${hue(m.from)} @click=${() => jumpTo(m.id)}><b>${senderOf(m)}</b><span>${gist(m)}</span>${time(m.createdAt)}</button>
+  <button type="button" class=${hue(m.from)} @click=${() => jumpTo(m.id)}><b>${senderOf(m)}</b><span>${gist(m.body)}</span>${time(m.createdAt)}</button>
 `;
-
-let revealed = "";
-
-/** Once a conversation has been drawn, scrolls to the person's first unread message or else to the one opened. */
-export function revealOpened() {
-  const opened = state.thread.value && state.overview ? state.route.id : "";
-  if (opened && opened !== revealed) {
-    document.getElementById(`m-${mine("unread", "presented")[0]?.id ?? opened}`)?.scrollIntoView({ block: "nearest" });
-  }
-  revealed = opened;
-}

@@ -1,0 +1,115 @@
+import assert from "node:assert/strict";
+import { gone, scenarios, see, visit } from "./world.js";
+/** @import { Page } from "playwright-core" */
+
+const scenario = await scenarios();
+
+/** @param {Page} page */
+async function compose(page) {
+  await page.getByRole("button", { name: "Compose" }).click();
+  const dialog = page.getByRole("dialog");
+  return { dialog, to: dialog.getByLabel("To", { exact: true }), body: dialog.getByLabel("Message", { exact: true }), send: dialog.getByRole("button", { name: "Send" }) };
+}
+
+scenario("a new message has the user's authority, and reaches a live session", async (world) => {
+  for (const name of ["maya", "theo", "eli"]) world.hook(name, "SessionStart");
+  const page = await world.open();
+  const { dialog, to, body, send } = await compose(page);
+  await to.fill("maya，th");
+  await dialog.getByRole("button", { name: "theo" }).click();
+  await dialog.getByLabel("Cc").fill("eli");
+  await dialog.getByLabel("Subject").fill("Stop");
+  await body.fill("Leave 迁移 alone\n");
+  await dialog.getByLabel("Attach files").setInputFiles([
+    { name: "why.txt", mimeType: "text/plain", buffer: Buffer.from("because") },
+    { name: "empty", mimeType: "text/plain", buffer: Buffer.alloc(0) },
+  ]);
+  await send.click();
+  await see(page.getByText("Sent to maya, theo, eli."));
+  const sent = world.as("theo", "read", "--peek", world.as("theo", "inbox").items[0].id);
+  assert.deepEqual([sent.fromUser, sent.to, sent.cc, sent.subject, sent.body], [true, ["maya", "theo"], ["eli"], "Stop", "Leave 迁移 alone\n"]);
+  assert.equal(world.git(["mail", "attachment", "--actor", "theo", sent.id, "why.txt"]), "because");
+  assert.match(world.hook("maya", "PostToolUse"), /Leave 迁移 alone/);
+});
+
+scenario("a message goes to all live agents, or to a channel", async (world) => {
+  world.hook("maya", "SessionStart");
+  world.as("otis", "channel", "create", "build", "--description", "Breakage");
+  const page = await world.open();
+  const { dialog, body, send } = await compose(page);
+  await dialog.getByLabel("All live agents").check();
+  await body.fill("Everyone");
+  await send.click();
+  await see(page.getByText("Sent to maya."));
+  await visit(page, "build");
+  await page.getByRole("button", { name: "Write to #build" }).click();
+  await body.fill("Posted");
+  await send.click();
+  await see(page.locator(".row", { hasText: "Posted" }));
+  assert.equal(world.as("otis", "channel", "read", "build").items[0].preview, "Posted");
+  assert.deepEqual(world.as("otis", "inbox").items, []);
+});
+
+scenario("the person replies to any message between agents, to all or to its sender", async (world) => {
+  const first = world.send("maya", "theo", "Plan", "First");
+  world.as("theo", "reply", first, "--body", "Second");
+  const page = await world.open();
+  await visit(page, "All mail", "Plan");
+  await page.getByLabel("Reply to theo").fill("For both");
+  await page.keyboard.press("Control+Enter");
+  await see(page.locator(".message.own", { hasText: "For both" }));
+  await see(page.getByText("Sent to theo, maya."));
+  await page.locator(`#m-${first}`).getByRole("button", { name: "Reply" }).click();
+  await page.getByLabel("Reply to maya").fill("For maya");
+  await page.getByLabel("Also to theo").uncheck();
+  await page.getByRole("button", { name: "Send" }).click();
+  await see(page.locator(".message.own", { hasText: "For maya" }));
+  const [reply] = world.as("maya", "inbox").items;
+  assert.deepEqual([reply.inReplyTo, reply.to, reply.fromUser], [first, ["maya"], true]);
+});
+
+scenario("a failed send keeps the draft, and trying again makes one message", async (world) => {
+  world.as("maya", "register");
+  const page = await world.open();
+  const { dialog, to, body, send } = await compose(page);
+  await to.fill("no/such name");
+  await body.fill("Precious");
+  await send.click();
+  await see(dialog.getByRole("alert").getByText("no/such name"));
+  await page.reload();
+  await compose(page);
+  assert.equal(await body.inputValue(), "Precious");
+
+  await to.fill("maya");
+  await page.route("**/api/send", async (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await send.click();
+  await see(dialog.getByText("Not confirmed"));
+  await send.click();
+  await gone(dialog);
+  assert.equal(world.as("maya", "inbox").items.length, 1);
+  await compose(page);
+  assert.equal(await body.inputValue(), "");
+});
+
+scenario("inactive mailboxes are deleted together after a confirmation, and live ones never", async (world) => {
+  world.hook("maya", "SessionStart");
+  world.send("old1", "old2", "Private", "Only ours");
+  world.send("old1", "maya", "Shared", "Hers too");
+  const names = () => world.as("maya", "mailbox", "list").items.map((/** @type {{name: string}} */ m) => m.name);
+  const page = await world.open();
+  const dialog = page.getByRole("dialog");
+  assert.ok(await page.getByLabel("Select maya").isDisabled());
+  await page.getByLabel("Select all inactive").check();
+  await page.getByRole("button", { name: "Delete 2 mailboxes" }).click();
+  await see(dialog.getByText("1 message that nobody else holds will be lost."));
+  await see(dialog.getByRole("listitem").filter({ hasText: "old2" }).getByText("1 message, 1 unread"));
+  await dialog.getByRole("button", { name: "Cancel" }).click();
+  assert.deepEqual(names(), ["maya", "old1", "old2"]);
+
+  await page.getByRole("button", { name: "Delete 2 mailboxes" }).click();
+  await dialog.getByRole("button", { name: "Delete 2 mailboxes" }).click();
+  await see(page.getByText("git update-ref refs/agent-mail/old1"));
+  await gone(page.getByLabel("Select old1"));
+  assert.deepEqual(names(), ["maya"]);
+  assert.equal(world.as("maya", "inbox").items[0].subject, "Shared");
+});
