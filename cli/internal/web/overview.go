@@ -10,6 +10,7 @@ import (
 
 	"git-mail/cli/internal/view"
 	"git-mail/gitmail"
+	"git-mail/gitmail/claim"
 )
 
 // overview is all that the page shows beside lists of mail.
@@ -19,12 +20,12 @@ type overview struct {
 	// Version changes whenever a ref moves.
 	Version string `json:"version"`
 	// Unread counts the person's own, and Waiting has the newest of them.
-	Unread    int         `json:"unread"`
-	Waiting   []view.Row  `json:"waiting"`
-	Mailboxes []mailbox   `json:"mailboxes"`
-	Channels  []channel   `json:"channels"`
-	Requests  []request   `json:"requests"`
-	Claims    []fileClaim `json:"claims"`
+	Unread    int          `json:"unread"`
+	Waiting   []view.Row   `json:"waiting"`
+	Mailboxes []mailbox    `json:"mailboxes"`
+	Channels  []channel    `json:"channels"`
+	Requests  []request    `json:"requests"`
+	Claims    []view.Claim `json:"claims"`
 }
 
 const maxWaiting = 5
@@ -49,12 +50,6 @@ type request struct {
 	view.Row
 	Kind  gitmail.RequestKind  `json:"kind"`
 	State gitmail.RequestState `json:"state"`
-}
-
-type fileClaim struct {
-	Path      string    `json:"path"`
-	Actor     string    `json:"actor"`
-	ExpiresAt time.Time `json:"expiresAt"`
 }
 
 func (s *Server) overview(ctx context.Context) (overview, error) {
@@ -112,8 +107,9 @@ func (s *Server) addRequests(ctx context.Context, o *overview) error {
 }
 
 func (s *Server) addClaims(_ context.Context, o *overview) error {
-	o.Claims = []fileClaim{}
-	return nil
+	held, err := claim.List(s.store, claim.Paths{})
+	o.Claims = view.Each(held, view.NewClaim)
+	return err
 }
 
 func (s *Server) project() string {

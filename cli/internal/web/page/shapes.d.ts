@@ -78,7 +78,7 @@ export interface Overview {
   mailboxes: Mailbox[];
   channels: { path: string; description: string; members: string[]; posts: number }[];
   requests: (Row & { kind: "ask" | "compact"; state: "queued" | "running" })[];
-  claims: { path: string; actor: string; expiresAt: string }[];
+  claims: { path: string; actor: string; worktree: string; expiresAt: string; turn: boolean; renewed: boolean }[];
 }
 
 export interface Flow {

@@ -143,9 +143,11 @@ function requests({ requests: open }) {
 
 /** @param {Overview} overview */
 function claims({ claims: held }) {
-  const lines = held.map(({ path, actor, expiresAt }) => html`
+  const lines = held.map(({ path, actor, worktree, expiresAt, turn, renewed }) => html`
     <a class="line" href=${linkTo(actor)}>
-      <code class="label" title=${visible(path)}>${visible(path)}</code><b>${actor}</b><small>${t().left(distance(expiresAt))}</small>
+      <code class="label" title=${visible(`${worktree}/${path}`)}>${visible(path)}</code>
+      <b>${actor}</b>
+      <small>${turn ? t().thisTurn : renewed ? t().whileLive : t().left(distance(expiresAt))}</small>
     </a>
   `);
   return panel(t().claims, lines.length > 0 ? lines : none(t().noClaims));

@@ -69,6 +69,8 @@ export const en = {
   requestStates: { queued: "Queued", running: "Running" },
   compactRequest: "Compact the context",
   claims: "File claims",
+  thisTurn: "this turn",
+  whileLive: "while live",
   noClaims: "No file is claimed.",
 
   select: (/** @type {string} */ name) => `Select ${name}`,

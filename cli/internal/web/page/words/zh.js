@@ -67,6 +67,8 @@ export const zh = {
   requestStates: { queued: "排队中", running: "处理中" },
   compactRequest: "压缩上下文",
   claims: "文件占用",
+  thisTurn: "本轮有效",
+  whileLive: "在线期间有效",
   noClaims: "没有文件被占用。",
 
   select: (name) => `选择 ${name}`,
