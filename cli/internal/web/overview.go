@@ -20,12 +20,12 @@ type overview struct {
 	// Version changes whenever a ref moves.
 	Version string `json:"version"`
 	// Unread counts the person's own, and Waiting has the newest of them.
-	Unread    int          `json:"unread"`
-	Waiting   []view.Row   `json:"waiting"`
-	Mailboxes []mailbox    `json:"mailboxes"`
-	Channels  []channel    `json:"channels"`
-	Requests  []request    `json:"requests"`
-	Claims    []view.Claim `json:"claims"`
+	Unread    int            `json:"unread"`
+	Waiting   []view.Row     `json:"waiting"`
+	Mailboxes []mailbox      `json:"mailboxes"`
+	Channels  []view.Channel `json:"channels"`
+	Requests  []view.Request `json:"requests"`
+	Claims    []view.Claim   `json:"claims"`
 }
 
 const maxWaiting = 5
@@ -37,19 +37,6 @@ type mailbox struct {
 	OldestUnreadAt *time.Time `json:"oldestUnreadAt"`
 	Stalled        bool       `json:"stalled"`
 	ForUser        int        `json:"forUser"`
-}
-
-type channel struct {
-	Path        string   `json:"path"`
-	Description string   `json:"description"`
-	Members     []string `json:"members"`
-	Posts       int      `json:"posts"`
-}
-
-type request struct {
-	view.Row
-	Kind  gitmail.RequestKind  `json:"kind"`
-	State gitmail.RequestState `json:"state"`
 }
 
 func (s *Server) overview(ctx context.Context) (overview, error) {
@@ -93,16 +80,14 @@ func (s *Server) addWaiting(ctx context.Context, o *overview) (err error) {
 }
 
 func (s *Server) addChannels(ctx context.Context, o *overview) error {
-	channels, err := s.store.Person().Channels(ctx, "")
-	o.Channels = view.Each(channels, func(c gitmail.Channel) channel {
-		return channel{c.Path, c.Description, view.NonNil(c.Members), c.Posts}
-	})
+	channels, err := s.store.Channels(ctx, "")
+	o.Channels = view.Each(channels, view.NewChannel)
 	return err
 }
 
 func (s *Server) addRequests(ctx context.Context, o *overview) error {
 	open, err := s.store.OpenRequests(ctx)
-	o.Requests = view.Each(open, func(r gitmail.Request) request { return request{view.NewRow(r.Message), r.Kind, r.State} })
+	o.Requests = view.Each(open, view.NewRequest)
 	return err
 }
 

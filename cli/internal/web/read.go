@@ -32,7 +32,7 @@ func (s *Server) folder(ctx context.Context, query url.Values) (gitmail.Page[git
 	case "mailbox":
 		return s.mailboxFolder(ctx, query.Get("name"), query.Get("show"), paging)
 	case "channel":
-		posts, err := s.store.Person().Posts(ctx, query.Get("name"), gitmail.PostsQuery{Paging: paging})
+		posts, err := s.store.Posts(ctx, query.Get("name"), gitmail.PostsQuery{Paging: paging})
 		slices.Reverse(posts.Items)
 		return posts.Page, err
 	default:

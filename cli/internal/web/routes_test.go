@@ -168,6 +168,6 @@ func TestChangesArePushed(t *testing.T) {
 	_, err = claim.Take(t.Context(), s.box("theo"), claim.Paths{Names: []string{"cart.go"}, Dir: s.repo.Dir}, 0)
 	require.NoError(t, err)
 	o = until(func(o overview) bool { return len(o.Requests) > 0 && len(o.Claims) > 0 })
-	assert.Equal(t, gitmail.Queued, o.Requests[0].State)
+	assert.Equal(t, "queued", o.Requests[0].State)
 	assert.Equal(t, "cart.go", o.Claims[0].Path)
 }

@@ -62,14 +62,19 @@ for (const bypassCSP of [false, true]) {
   });
 }
 
-scenario("a body too long or too deep for Markdown is shown as it is", async (world) => {
-  const bodies = { Long: "*a ".repeat(300_000), Deep: `${">".repeat(40_000)} end` };
+scenario("a body that would swamp Markdown is shown as it is", async (world) => {
+  const bodies = {
+    Long: "*a ".repeat(20_000),
+    Deep: `${">".repeat(40_000)} end`,
+    Linked: `[a]: mailto:${"x".repeat(20_000)}\n\n${"[a] ".repeat(5000)}`,
+    Wide: `${"|a".repeat(4000)}\n${"|-".repeat(4000)}${"\nx".repeat(1000)}`,
+  };
   for (const [subject, input] of Object.entries(bodies)) world.git(["mail", "send", "--actor=maya", "--to=theo", "--subject", subject, "--body-file=-"], { input });
   const page = await world.open();
   for (const [subject, body] of Object.entries(bodies)) {
     await visit(page, "All mail", subject);
     await see(page.getByRole("heading", { name: subject }));
-    assert.equal(await page.locator(".body p").textContent(), body);
+    assert.equal((await page.locator(".body p").textContent())?.replaceAll("\n", ""), body.replaceAll("\n", ""));
   }
 });
 

@@ -8,10 +8,26 @@ import { t, visible } from "./words.js";
 /** A longer body is shown as it is: some text takes the parser time in the square of its length. */
 const maxMarkdown = 50_000;
 
+/** Rows are padded to the header's width, so a little text can ask for millions of cells. */
+const maxCells = 5000;
+/** One long address can be referred to thousands of times. */
+const maxLinkText = 500_000;
+
+/** @param {string} rest starts where a table might */
+function isHugeTable(rest) {
+  const columns = rest.split("\n", 1)[0]?.split("|").length ?? 1;
+  return columns > 1 && columns * (rest.split("\n\n", 1)[0]?.split("\n").length ?? 1) > maxCells;
+}
+
 const parser = new Marked({
   breaks: true,
-  // HTML is not recognised, so Vec<T> and <script> both stay text.
-  tokenizer: { html: () => undefined, tag: () => undefined },
+  // Undefined means no match, and false leaves the matter to the parser.
+  tokenizer: {
+    // HTML is not recognised, so Vec<T> and <script> both stay text.
+    html: () => undefined,
+    tag: () => undefined,
+    table: (rest) => (isHugeTable(rest) ? undefined : false),
+  },
   renderer: {
     checkbox: ({ checked }) => (checked ? "☑ " : "☐ "),
     image({ raw, href, text }) {
@@ -36,7 +52,7 @@ export function markdown(body) {
   try {
     if (text.length <= maxMarkdown) return /^(diff --git |From [0-9a-f]{40,64} Mon )/.test(text) ? patch(text) : sanitised(text);
   } catch {
-    // Quotes nested some thousand deep overflow the parser's stack.
+    // The text is past a limit, or nested so deep that the parser's stack overflowed.
   }
   return html`<p class="verbatim">${text}</p>`;
 }
@@ -46,7 +62,13 @@ const patch = (text) => html`<pre tabindex="0">${diffLines(text, { whole: true }
 
 /** @param {string} text */
 function sanitised(text) {
-  const fragment = DOMPurify.sanitize(parser.parse(text, { async: false }), { ...allowed, RETURN_DOM_FRAGMENT: true });
+  const tokens = parser.lexer(text);
+  let linkText = 0;
+  void parser.walkTokens(tokens, (token) => {
+    if ("href" in token) linkText += token.href.length + (token.title?.length ?? 0);
+  });
+  if (linkText > maxLinkText) throw new RangeError("the links are too long");
+  const fragment = DOMPurify.sanitize(parser.parser(tokens), { ...allowed, RETURN_DOM_FRAGMENT: true });
   if (!fragment) throw new Error("the body cannot be sanitised");
   for (const a of fragment.querySelectorAll("a")) {
     if (a.hasAttribute("href")) Object.assign(a, { target: "_blank", rel: "noopener noreferrer", title: a.href });

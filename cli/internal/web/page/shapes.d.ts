@@ -77,7 +77,7 @@ export interface Overview {
   waiting: Row[];
   mailboxes: Mailbox[];
   channels: { path: string; description: string; members: string[]; posts: number }[];
-  requests: (Row & { kind: "ask" | "compact"; state: "queued" | "running" })[];
+  requests: { id: string; kind: "ask" | "compact"; from: string; to: string; state: "queued" | "running"; preview: string; createdAt: string }[];
   claims: { path: string; actor: string; worktree: string; expiresAt: string; turn: boolean; renewed: boolean }[];
 }
 

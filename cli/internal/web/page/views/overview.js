@@ -131,8 +131,8 @@ function agent(m) {
 /** @param {Overview} overview */
 function requests({ requests: open }) {
   const lines = open.map(({ id, kind, from, to, preview, state: stage, createdAt }) => html`
-    <a class="line" href=${kind === "ask" ? link({ view: "all", id }) : linkTo(to[0] ?? from)}>
-      <b>${nameOf(from)} → ${to.join(", ")}</b>
+    <a class="line" href=${kind === "ask" ? link({ view: "all", id }) : linkTo(to)}>
+      <b>${nameOf(from)} → ${to}</b>
       <span class="label">${kind === "ask" ? gist(preview) : t().compactRequest}</span>
       <span class="tag ${stage === "running" ? "good" : ""}">${t().requestStates[stage]}</span>
       <small>${distance(createdAt)}</small>
