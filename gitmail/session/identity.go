@@ -81,16 +81,33 @@ func lookUp(store *gitmail.Store, ref Ref) *presence.Session {
 	return nil
 }
 
-// shellSession gives the session that the environment names. Of nested ones,
-// the innermost is the one that started last.
+// shellSession gives the session in whose shell this process runs. Of nested
+// ones, the innermost is the one that started last.
 func shellSession(store *gitmail.Store) *presence.Session {
-	var innermost *presence.Session
+	innermost := ancestorSession(store)
 	for _, ref := range shellRefs() {
 		if record := lookUp(store, ref); record != nil && (innermost == nil || record.StartedAt.After(innermost.StartedAt)) {
 			innermost = record
 		}
 	}
 	return innermost
+}
+
+// ancestorSession serves the harnesses whose shell shows no session id: it
+// gives the only live session of the nearest such harness among this process's ancestors.
+func ancestorSession(store *gitmail.Store) *presence.Session {
+	if os.Getenv("GEMINI_CLI")+os.Getenv("OPENCODE") == "" {
+		return nil
+	}
+	live := presence.Live(store.Repository())
+	for process := range presence.Ancestors {
+		if record := only(live, func(r *presence.Session) bool {
+			return r.Process == process && (Harness(r.Harness) == Gemini || Harness(r.Harness) == OpenCode)
+		}); record != nil {
+			return record
+		}
+	}
+	return nil
 }
 
 // onlySession serves an agent's shell that shows no session id: it gives the

@@ -32,17 +32,23 @@ func Identify(pid int) Process {
 // git. For a hook, that is the harness.
 func Caller() Process {
 	middlemen := []string{"git", "sh", "bash", "dash", "zsh", "fish", "ksh", "ash", "env", "timeout"}
+	for process, name := range Ancestors {
+		if !slices.Contains(middlemen, name) {
+			return process
+		}
+	}
+	return Process{}
+}
+
+// Ancestors yields this process's ancestors with their names, nearest first.
+func Ancestors(yield func(Process, string) bool) {
 	for pid := os.Getppid(); pid > 0; {
 		info, ok := inspect(pid)
-		if !ok {
-			break
-		}
-		if !slices.Contains(middlemen, info.name) {
-			return Identify(pid)
+		if !ok || !yield(Process{PID: pid, Start: info.start, Space: processSpace()}, info.name) {
+			return
 		}
 		pid = info.parent
 	}
-	return Process{}
 }
 
 func (p Process) alive() (alive, known bool) {
