@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"git-mail/cli/internal/mcp"
-	"git-mail/gitmail"
 )
 
 func init() { addCommands(groupIntegration, mcpCommand) }
@@ -25,10 +22,7 @@ mail in the tools' results. With --actor, every call acts as that mailbox.`,
 			if isTerminal(a.stdin) {
 				a.note("this server is for an MCP client to start, and now waits for one; Ctrl-D ends it")
 			}
-			open := func(ctx context.Context) (*gitmail.Store, error) {
-				return gitmail.Open(ctx, ".", gitmail.WithWarnings(a.warn))
-			}
-			return mcp.Serve(cmd.Context(), a.stdin, a.stdout, mcp.Options{Version: buildVersion(), Open: open, Actor: a.actor})
+			return mcp.Serve(cmd.Context(), a.stdin, a.stdout, mcp.Options{Version: buildVersion(), Dir: ".", Warn: a.warn, Actor: a.actor})
 		},
 	}
 }

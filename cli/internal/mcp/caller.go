@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -71,6 +72,25 @@ func (s *server) mailboxOf(ctx context.Context, store *gitmail.Store, from calle
 	return box, unhooked, err
 }
 
+// inOwnWorkTree gives a mailbox in the worktree where its session now works, if
+// that is not the server's. Paths in a call start there.
+func (s *server) inOwnWorkTree(ctx context.Context, box *gitmail.Mailbox) *gitmail.Mailbox {
+	here := box.Store().Repository()
+	agent, err := box.Agent(ctx)
+	if err != nil || s.Actor != "" || agent.WorkTree == "" || agent.WorkTree == here.WorkTree() {
+		return nil
+	}
+	store, err := s.open(ctx, agent.WorkTree)
+	if err != nil {
+		return nil
+	}
+	if moved, err := store.Mailbox(box.Name()); err == nil && store.Repository().CommonDir() == here.CommonDir() {
+		return moved
+	}
+	store.Close()
+	return nil
+}
+
 // sessionOf gives the session that hooks have started for the caller. If there
 // is none, it starts one that lasts as long as the server, and names it too.
 func (s *server) sessionOf(ctx context.Context, store *gitmail.Store, from caller) (*session.Session, session.Ref, error) {
@@ -88,7 +108,7 @@ func (s *server) sessionOf(ctx context.Context, store *gitmail.Store, from calle
 	}
 	// The session is this process's, not the client's, which may run a server for each of several agents.
 	info := session.Info{Ref: cmp.Or(ref, from.newRef()), PID: os.Getpid()}
-	if info.Cwd, _ = os.Getwd(); from.root != from.thread {
+	if info.Cwd, _ = filepath.Abs(s.Dir); from.root != from.thread {
 		info.ParentID = from.root
 	}
 	live, err := session.Start(ctx, store, info)
@@ -113,7 +133,7 @@ func (s *server) endSessions(ctx context.Context) error {
 	if len(s.own) == 0 {
 		return nil
 	}
-	store, err := s.Open(ctx)
+	store, err := s.open(ctx, s.Dir)
 	if err != nil {
 		// The worktree is gone. The sessions go offline with this process all the same.
 		return nil

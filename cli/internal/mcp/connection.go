@@ -8,15 +8,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"git-mail/cli/internal/tool"
 )
 
-// lastCalls is how long calls may go on once the client's input has ended.
-const lastCalls = time.Second
+// How long calls may go on once the client's input has ended: those that only
+// do some work, and those that may be waiting for something.
+const (
+	lastWork = 30 * time.Second
+	lastWait = time.Second
+)
 
 // connection carries one JSON-RPC message a line. Unlike the SDK's own, it
 // outlives a bad line, answers the calls that came just before the end of its
@@ -37,6 +44,7 @@ type connection struct {
 type answer struct {
 	// extra identifies the call to its handler.
 	extra *sdk.RequestExtra
+	grace time.Duration
 	done  chan struct{}
 	err   error
 }
@@ -121,11 +129,20 @@ func (c *connection) accept(line []byte) (jsonrpc.Message, error) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if c.pending[request.ID] == nil {
-			c.pending[request.ID] = &answer{extra: &sdk.RequestExtra{}, done: make(chan struct{})}
+			c.pending[request.ID] = &answer{extra: &sdk.RequestExtra{}, grace: graceOf(request), done: make(chan struct{})}
 		}
 		request.Extra = c.pending[request.ID].extra
 	}
 	return message, nil
+}
+
+func graceOf(request *jsonrpc.Request) time.Duration {
+	var call struct{ Arguments json.RawMessage }
+	_ = json.Unmarshal(request.Params, &call)
+	if strings.HasPrefix(request.Method, "tools/") && !tool.Waits(call.Arguments) {
+		return lastWork
+	}
+	return lastWait
 }
 
 func (c *connection) refuse(code int, reason string) error {
@@ -167,13 +184,12 @@ func (c *connection) awaited() (answers []*answer) {
 }
 
 func (c *connection) drain() {
-	ctx, cancel := context.WithTimeout(context.Background(), lastCalls)
-	defer cancel()
+	ended := time.Now()
 	for _, a := range c.awaited() {
 		select {
 		case <-a.done:
 		case <-c.closed:
-		case <-ctx.Done():
+		case <-time.After(time.Until(ended.Add(a.grace))):
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -30,7 +31,7 @@ func TestMain(m *testing.M) { os.Exit(scratch.Main(m)) }
 type args = map[string]any
 
 func in(dir string) mcp.Options {
-	return mcp.Options{Version: "test", Open: func(ctx context.Context) (*gitmail.Store, error) { return gitmail.Open(ctx, dir) }}
+	return mcp.Options{Version: "test", Dir: dir, Warn: func(error) {}}
 }
 
 func newStore(t *testing.T) (*scratch.Repo, *gitmail.Store) {
@@ -177,6 +178,18 @@ func TestEachCodexThreadActsAsItself(t *testing.T) {
 	assert.Len(t, live(t, store), 1, "only the session that the server started has ended")
 }
 
+func TestPathsStartInTheCallersWorktree(t *testing.T) {
+	repo, _ := newStore(t)
+	linked := repo.Worktree("linked")
+	require.NoError(t, os.WriteFile(filepath.Join(linked.Dir, "notes.txt"), []byte("Only here."), 0o644))
+	store, err := gitmail.Open(t.Context(), linked.Dir)
+	require.NoError(t, err)
+	defer store.Close()
+	hooked(t, store, session.Codex, "moved")
+	text, _, failed := connect(t, "codex", in(repo.Dir)).call(sdk.Meta{"threadId": "moved"}, args{"action": "send", "to": "theo", "body": "See.", "attach": "notes.txt"})
+	assert.False(t, failed, text)
+}
+
 func TestTheEnvironmentNamesTheSession(t *testing.T) {
 	repo, store := newStore(t)
 	t.Setenv("CLAUDE_CODE_SESSION_ID", "outer")
@@ -288,6 +301,13 @@ func TestAWaitBlocksNothingAndCanBeCancelled(t *testing.T) {
 	assert.Equal(t, "status", next().Get("id").Str)
 	write(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"wait"}}` + "\n")
 	assert.Equal(t, "wait", next().Get("id").Str)
+}
+
+func TestAWaitDoesNotOutliveTheClient(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	script := handshake + callLine(t, "wait", args{"action": "wait", "timeout": 300})
+	require.NoError(t, mcp.Serve(ctx, strings.NewReader(script), io.Discard, in(scratch.New(t).Dir)))
 }
 
 func TestABadLineIsAnsweredAndOutlived(t *testing.T) {

@@ -30,9 +30,10 @@ const (
 // Options say whom a server serves.
 type Options struct {
 	Version string
-	// Open is called for each request, so that changed settings take effect and
-	// a folder may become a repository after the server has started.
-	Open func(context.Context) (*gitmail.Store, error)
+	// Dir is a folder of the repository, or of one that may yet be made.
+	Dir string
+	// Warn hears of damaged mail that is skipped.
+	Warn func(error)
 	// Actor, if set, is the mailbox of every call, whichever session makes it.
 	Actor string
 }
@@ -58,7 +59,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}},
 	})
 	s.sdk.AddReceivingMiddleware(s.beforeListing)
-	store, err := s.Open(ctx)
+	store, err := s.open(ctx, s.Dir)
 	if s.offer(store); err == nil {
 		store.Close()
 	}
@@ -70,12 +71,17 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	return errors.Join(err, s.endSessions(context.WithoutCancel(ctx)))
 }
 
+// open is called for each request, so that changed settings take effect.
+func (s *server) open(ctx context.Context, dir string) (*gitmail.Store, error) {
+	return gitmail.Open(ctx, dir, gitmail.WithWarnings(s.Warn))
+}
+
 // beforeListing brings the tools up to date. It also makes a client without
 // hooks live, so that peers find it before it has called any tool.
 func (s *server) beforeListing(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 		if list, ok := request.(*sdk.ListToolsRequest); ok {
-			if store, err := s.Open(ctx); err == nil {
+			if store, err := s.open(ctx, s.Dir); err == nil {
 				defer store.Close()
 				s.offer(store)
 				if from := (caller{harness: harnessOf(list.ClientInfo())}); s.Actor == "" && !from.mayHaveHooks() {
@@ -127,7 +133,7 @@ func (s *server) handle(ctx context.Context, request *sdk.CallToolRequest) (resu
 			result = asResult(tool.Failed(fmt.Errorf("git-mail hit a bug: %v", cause)))
 		}
 	}()
-	store, err := s.Open(ctx)
+	store, err := s.open(ctx, s.Dir)
 	if err != nil {
 		return asResult(tool.Failed(err)), nil
 	}
@@ -136,6 +142,10 @@ func (s *server) handle(ctx context.Context, request *sdk.CallToolRequest) (resu
 	box, unhooked, err := s.mailboxOf(ctx, store, callerOf(request))
 	if err != nil {
 		return asResult(tool.Failed(err)), nil
+	}
+	if moved := s.inOwnWorkTree(ctx, box); moved != nil {
+		box = moved
+		defer box.Store().Close()
 	}
 	defer reportProgress(ctx, request)()
 	result = asResult(tool.Call(ctx, box, request.Params.Name, request.Params.Arguments))
@@ -157,7 +167,7 @@ func (s *server) notice(ctx context.Context, ref session.Ref, sent func() error)
 	text := make(chan string, 1)
 	s.presenting.Go(func() {
 		defer close(text)
-		store, err := s.Open(ctx)
+		store, err := s.open(ctx, s.Dir)
 		if err != nil {
 			return
 		}

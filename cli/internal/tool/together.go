@@ -123,7 +123,7 @@ func (c *call) broadcast(ctx context.Context) (string, error) {
 
 func (c *call) agentMap(ctx context.Context) (string, error) {
 	agents, err := c.box.Store().Agents(ctx, gitmail.AgentQuery{Live: true, AllProjects: true})
-	return fmt.Sprintf("you are %s, in the project %s\n%s", c.box.Name(), view.Line(c.box.Store().Project()), rows(c, view.Agents(agents), "no live agents")), err
+	return fmt.Sprintf("you are %s, in the project %s\n%s", c.box.Name(), view.Line(c.box.Store().Project()), rows(c, view.NewMap(view.AgentsOf(c.box.Store(), agents)).List, "no live agents")), err
 }
 
 func (c *call) paths() claim.Paths {

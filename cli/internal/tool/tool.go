@@ -77,6 +77,13 @@ func Call(ctx context.Context, box *gitmail.Mailbox, name string, arguments json
 	return Result{Text: bounded(text)}
 }
 
+// Waits reports whether a call with these arguments may wait on another agent.
+func Waits(arguments json.RawMessage) bool {
+	var values map[string]any
+	_ = json.Unmarshal(arguments, &values)
+	return values["action"] == "wait" || values["action"] == "compact" || !empty(values["timeout"]) || !empty(values["launcher"])
+}
+
 // Failed gives an error as a result, with its cause and the next step.
 func Failed(err error) Result {
 	return Result{Text: bounded(view.String(view.NewFailure(err))), IsError: true}
