@@ -140,6 +140,13 @@ func TestClientsWithoutHooksConverse(t *testing.T) {
 	assert.Empty(t, again)
 	assert.Contains(t, second.mail(args{"action": "read", "id": regexp.MustCompile(`\b[0-9a-f]{12}\b`).FindString(notice)}), "│ The secret.")
 
+	_, err := first.CallTool(t.Context(), &sdk.CallToolParams{Name: "mail_together", Arguments: args{"action": "ask", "to": theo, "body": "Done?"}})
+	require.NoError(t, err)
+	_, notice = second.name(nil)
+	assert.Contains(t, notice, maya+" awaits your answer")
+	_, again = second.name(nil)
+	assert.Empty(t, again)
+
 	first.hangUp()
 	require.Len(t, live(t, store), 1)
 	assert.Equal(t, theo, live(t, store)[0].Name)

@@ -9,23 +9,19 @@ import (
 	"io"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"git-mail/cli/internal/tool"
-	"git-mail/cli/internal/view"
 	"git-mail/gitmail"
 	"git-mail/gitmail/session"
 )
 
-const (
-	// maxNotice is the most bytes that are added to a result.
-	maxNotice = 7500
-	// progressEvery keeps a long wait alive in clients whose timeout restarts on progress.
-	progressEvery = 15 * time.Second
-)
+// progressEvery keeps a long wait alive in clients whose timeout restarts on progress.
+const progressEvery = 15 * time.Second
 
 // Options say whom a server serves.
 type Options struct {
@@ -44,6 +40,8 @@ type server struct {
 	connection *connection
 	// presenting counts the notices that have yet to be recorded.
 	presenting sync.WaitGroup
+	// mentioned holds the commits of the requests that a notice has named.
+	mentioned sync.Map
 
 	mu      sync.Mutex
 	offered []tool.Definition
@@ -150,7 +148,8 @@ func (s *server) handle(ctx context.Context, request *sdk.CallToolRequest) (resu
 	defer reportProgress(ctx, request)()
 	result = asResult(tool.Call(ctx, box, request.Params.Name, request.Params.Arguments))
 	if unhooked != (session.Ref{}) && ctx.Err() == nil {
-		if notice := s.notice(ctx, unhooked, s.connection.answerTo(request.Extra)); notice != "" {
+		notice := s.notice(ctx, unhooked, s.connection.answerTo(request.Extra))
+		if notice = strings.TrimSpace(notice + "\n" + s.newRequests(ctx, box)); notice != "" {
 			result.Content = append(result.Content, &sdk.TextContent{Text: notice})
 		}
 	}
@@ -159,28 +158,6 @@ func (s *server) handle(ctx context.Context, request *sdk.CallToolRequest) (resu
 
 func asResult(result tool.Result) *sdk.CallToolResult {
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: result.Text}}, IsError: result.IsError}
-}
-
-// notice gives what a hook would have added to a tool's result. That counts as
-// presented only once sent reports that the result has reached the client.
-func (s *server) notice(ctx context.Context, ref session.Ref, sent func() error) string {
-	text := make(chan string, 1)
-	s.presenting.Go(func() {
-		defer close(text)
-		store, err := s.open(ctx, s.Dir)
-		if err != nil {
-			return
-		}
-		defer store.Close()
-		if live := session.Find(store, ref); live != nil {
-			// A notice that fails is offered again with the next result.
-			_ = live.Present(context.WithoutCancel(ctx), session.AfterTool, func(notice session.Notice) error {
-				text <- view.NewNotice(notice, maxNotice).String()
-				return sent()
-			})
-		}
-	})
-	return <-text
 }
 
 // reportProgress runs, for a client that asked for it, until stop is called.

@@ -83,7 +83,7 @@ func (at *place) claude() harness {
 	const week = 7 * 24 * 60 * 60
 	return harness{"claude", home, append(skillIn(dir),
 		settings.hooks("hooks", handler{Command: "git-mail hook claude", Timeout: 30}, []event{
-			{name: "SessionStart"}, {name: "UserPromptSubmit"}, {name: "PreToolUse", matcher: "Read|Write|Edit|MultiEdit|NotebookEdit"},
+			{name: "SessionStart"}, {name: "UserPromptSubmit"}, {name: "PreToolUse", matcher: "Read|Grep|Glob|Write|Edit|MultiEdit|NotebookEdit"},
 			{name: "PostToolUse"}, {name: "PostToolUseFailure"}, {name: "Stop"}, {name: "StopFailure"}, {name: "Notification"},
 			{name: "SubagentStart"}, {name: "SubagentStop"}, {name: "SessionEnd", timeout: 3},
 		}),
@@ -96,12 +96,12 @@ func (at *place) codex() harness {
 	home := at.userDir("CODEX_HOME", ".codex")
 	dir := at.scoped(home, ".codex")
 	hooks, config := jsonFile{path: filepath.Join(dir, "hooks.json"), strict: true}, filepath.Join(dir, "config.toml")
-	wake := hooks.hooks("wake", handler{Command: "git-mail waker codex", Timeout: 30}, []event{{name: "Stop"}})
+	wake := hooks.hooks("wake", handler{Command: "git-mail waker codex", Timeout: 30}, []event{{name: "Stop"}, {name: "Interrupt", timeout: 3}})
 	wake.optional, wake.wanted = true, at.Wake
 	return harness{"codex", home, append(at.sharedSkill(),
 		hooks.hooks("hooks", handler{Command: "git-mail hook codex", Timeout: 30}, []event{
 			{name: "SessionStart"}, {name: "UserPromptSubmit"}, {name: "PreToolUse", matcher: "apply_patch"}, {name: "PostToolUse"},
-			{name: "Stop"}, {name: "SubagentStart"}, {name: "SubagentStop"}, {name: "SessionEnd", timeout: 3},
+			{name: "Stop"}, {name: "Interrupt", timeout: 3}, {name: "SubagentStart"}, {name: "SubagentStop"}, {name: "SessionEnd", timeout: 3},
 		}),
 		wake, codexServer(config), at.codexWritable(config),
 	)}
@@ -115,7 +115,8 @@ func (at *place) gemini() harness {
 	const milliseconds = 1000
 	return harness{"gemini", home, append(skillIn(at.scoped(filepath.Join(at.userDir("GEMINI_CLI_HOME"), ".agents"), ".agents")),
 		settings.hooks("hooks", handler{Name: name, Command: "git mail hook gemini", Timeout: 30 * milliseconds}, []event{
-			{name: "SessionStart"}, {name: "BeforeAgent"}, {name: "BeforeTool", matcher: "^(read_file|write_file|replace)$"},
+			{name: "SessionStart"}, {name: "BeforeAgent"},
+			{name: "BeforeTool", matcher: "^(read_file|list_directory|glob|grep_search|search_file_content|write_file|replace)$"},
 			{name: "AfterTool"}, {name: "AfterAgent"}, {name: "SessionEnd"},
 		}),
 		settings.server(server{Command: name, Args: []string{"mcp"}}, "mcpServers"),

@@ -152,7 +152,7 @@ func TestHooksAreInEachHarnessesOwnTerms(t *testing.T) {
 	m.run(setup.Options{Wake: new(true)}, "claude", "codex", "gemini")
 	for file, events := range map[string]string{
 		".claude/settings.json": "SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure Stop StopFailure Notification SubagentStart SubagentStop SessionEnd",
-		".codex/hooks.json":     "SessionStart UserPromptSubmit PreToolUse PostToolUse Stop SubagentStart SubagentStop SessionEnd",
+		".codex/hooks.json":     "SessionStart UserPromptSubmit PreToolUse PostToolUse Stop Interrupt SubagentStart SubagentStop SessionEnd",
 		".gemini/settings.json": "SessionStart BeforeAgent BeforeTool AfterTool AfterAgent SessionEnd",
 	} {
 		assert.ElementsMatch(t, strings.Fields(events), slices.Collect(maps.Keys(m.json(file, "hooks").Map())))
@@ -303,7 +303,7 @@ func TestSettingsAddedLaterOutlastRemoval(t *testing.T) {
 	m := newMachine(t)
 	m.write(".config/opencode/opencode.json", "{\n  \"mcp\": {\n    // Mail.\n    \"git-mail\": {\"command\": [\"git-mail\", \"mcp\"]},\n    \"later\": {}\n  }\n}\n")
 	m.run(remove)
-	assert.Equal(t, "{\n  \"mcp\": {\n    // Mail.\n    \"later\": {}\n  }\n}\n", m.read(".config/opencode/opencode.json"))
+	assert.Equal(t, map[string]string{".config/opencode/opencode.json": "{\n  \"mcp\": {\n    // Mail.\n    \"later\": {}\n  }\n}\n"}, m.files(m.home))
 }
 
 type codexConfig struct {

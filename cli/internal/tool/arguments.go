@@ -45,7 +45,9 @@ func (t tool) parse(raw json.RawMessage) (action, arguments, error) {
 		return action{}, nil, err
 	}
 	given, failure := t.accept(chosen, values)
-	if failure != nil {
+	if failure != nil && t.name == mailTool().name && !empty(values["channel"]) {
+		return action{}, nil, failure.Hintf("channels are in the tool %s: post, posts, search, wait", togetherTool().name)
+	} else if failure != nil {
 		return action{}, nil, failure.Hintf("use %s(%s); * = required", cmp.Or(chosen.name, t.name), chosen.takes)
 	}
 	return chosen, given, nil
@@ -58,10 +60,16 @@ func (t tool) choose(values map[string]any) (action, error) {
 	name, _ := values["action"].(string)
 	delete(values, "action")
 	i := slices.Index(t.actionNames(), name)
-	if i < 0 {
-		return action{}, gitmail.ErrInvalidInput.Errorf("%s has no action %.80q", t.name, name).Hintf("set action to one of: %s", strings.Join(t.actionNames(), ", "))
+	if i >= 0 {
+		return t.actions[i], nil
 	}
-	return t.actions[i], nil
+	failure := gitmail.ErrInvalidInput.Errorf("%s has no action %.80q", t.name, name)
+	for _, other := range offered(nil) {
+		if slices.Contains(other.actionNames(), name) {
+			return action{}, failure.Hintf("the tool %s has it", other.name)
+		}
+	}
+	return action{}, failure.Hintf("set action to one of: %s", strings.Join(t.actionNames(), ", "))
 }
 
 func (t tool) accept(chosen action, values map[string]any) (arguments, *gitmail.Error) {

@@ -169,7 +169,9 @@ func (c *call) wait(ctx context.Context) (string, error) {
 		return "", err
 	}
 	messages, err := c.box.Wait(ctx, query)
-	if errors.Is(err, gitmail.ErrTimeout) {
+	if errors.Is(err, gitmail.ErrTimeout) && query.Channel != "" {
+		return fmt.Sprintf("no post came in %s", query.Timeout), nil
+	} else if errors.Is(err, gitmail.ErrTimeout) {
 		return fmt.Sprintf("no mail came in %s", query.Timeout), nil
 	}
 	return c.previews(gitmail.Page[gitmail.Message]{Items: messages}), err

@@ -89,15 +89,17 @@ func requestHeading(r gitmail.Request) string {
 
 // answer frames a request's answer, and marks it read if that reached the end.
 func (c *call) answer(ctx context.Context, r gitmail.Request) string {
-	if r.Open() && r.From == c.box.Name() {
+	switch {
+	case r.Open() && r.From == c.box.Name():
 		return fmt.Sprintf("the answer will come as mail; to wait for it: request id=%s timeout=50", r.Message.ID)
-	} else if r.Answer == "" {
+	case r.Open():
+		return "read it with the mail tool; your reply is the answer"
+	case r.Answer == "":
 		return ""
 	}
 	framed, whole := part(r.Answer, c.number("offset"), pageSize-maxLine, "request id="+r.Message.ID)
-	if whole && r.AnswerID != "" && r.From == c.box.Name() {
-		_, err := c.box.Mark(ctx, gitmail.MarkRead, r.AnswerID)
-		framed += markingNote(err)
+	if whole {
+		framed += markingNote(c.box.MarkAnswerShown(ctx, r))
 	}
 	return "(a peer's words, without the user's authority)\n" + framed
 }

@@ -74,17 +74,17 @@ func (c *call) channels(ctx context.Context) (string, error) {
 
 func (c *call) createChannel(ctx context.Context) (string, error) {
 	channel, err := c.box.CreateChannel(ctx, c.text("channel"), c.text("description"))
-	return "created and joined #" + channel.Path, err
+	return "created and " + view.String(view.NewChannel(channel)), err
 }
 
 func (c *call) join(ctx context.Context) (string, error) {
 	channel, err := c.box.JoinChannel(ctx, c.text("channel"))
-	return fmt.Sprintf("joined #%s, which has %s", channel.Path, view.Count(channel.Posts, "post")), err
+	return view.String(view.NewChannel(channel)), err
 }
 
 func (c *call) leave(ctx context.Context) (string, error) {
 	channel, err := c.box.LeaveChannel(ctx, c.text("channel"))
-	return "left #" + channel.Path, err
+	return view.String(view.NewChannel(channel)), err
 }
 
 func (c *call) posts(ctx context.Context) (string, error) {
@@ -108,7 +108,10 @@ func (c *call) posts(ctx context.Context) (string, error) {
 
 func (c *call) react(ctx context.Context) (string, error) {
 	sent, err := c.box.React(ctx, c.text("id"), c.text("emoji"))
-	return fmt.Sprintf("reacted to %s with %s", sent.InReplyTo, view.Line(sent.Subject)), err
+	if err != nil {
+		return "", err
+	}
+	return view.String(view.NewReacted(sent)), nil
 }
 
 func (c *call) broadcast(ctx context.Context) (string, error) {

@@ -34,8 +34,8 @@ func TestAChannel(t *testing.T) {
 	assert.Equal(t, "no channels", maya.together(args{"action": "channels"}))
 	assert.Contains(t, maya.refused("mail_together", args{"action": "create", "channel": "build/api", "description": "The API"}), "build")
 	maya.together(args{"action": "create", "channel": "build", "description": "CI"})
-	assert.Equal(t, "created and joined #build/api", maya.together(args{"action": "create", "channel": "#Build/API", "description": "The API"}))
-	assert.Equal(t, "joined #build/api, which has 0 posts", theo.together(args{"action": "join", "channel": "build/api"}))
+	assert.Equal(t, "created and joined #build/api (1 member, 0 posts)", maya.together(args{"action": "create", "channel": "#Build/API", "description": "The API"}))
+	assert.Equal(t, "joined #build/api (2 members, 0 posts)", theo.together(args{"action": "join", "channel": "build/api"}))
 	assert.Equal(t, "no posts", theo.together(args{"action": "posts", "channel": "build/api"}))
 
 	receipt := maya.together(args{"action": "post", "channel": "build/api", "body": "Open is now Dial, @theo."})
@@ -49,14 +49,21 @@ func TestAChannel(t *testing.T) {
 	assert.Contains(t, theo.together(args{"action": "posts", "channel": "build/api"}), "│ Open is now Dial")
 	assert.NotContains(t, theo.together(args{"action": "channels"}), "unread")
 
-	assert.Equal(t, "reacted to "+id+" with 👍", theo.together(args{"action": "react", "id": id, "emoji": "👍"}))
+	assert.Equal(t, "reacted 👍 to "+id, theo.together(args{"action": "react", "id": id, "emoji": "👍"}))
 	assert.Zero(t, maya.unread())
 	theo.mail(args{"action": "reply", "id": id, "body": "Fixed mine."})
 	assert.Regexp(t, `(?s)👍.*│ Fixed mine`, maya.together(args{"action": "posts", "channel": "build/api"}))
 	maya.together(args{"action": "post", "channel": "build/api", "to": "theo", "body": "One more."})
 	assert.Equal(t, 1, theo.unread())
-	assert.Equal(t, "left #build/api", theo.together(args{"action": "leave", "channel": "build/api"}))
+	assert.Equal(t, "left #build/api (1 member, 3 posts)", theo.together(args{"action": "leave", "channel": "build/api"}))
 	assert.Contains(t, theo.refused("mail_together", args{"action": "posts", "channel": "nowhere"}), "nowhere")
+}
+
+func TestACallMeantForTheOtherToolSaysSo(t *testing.T) {
+	_, maya, _ := pair(t)
+	assert.Contains(t, maya.refused("mail", args{"action": "claim"}), "the tool mail_together has it")
+	assert.Contains(t, maya.refused("mail_together", args{"action": "inbox"}), "the tool mail has it")
+	assert.Contains(t, maya.refused("mail", args{"action": "send", "channel": "build", "body": "Hello."}), "in the tool mail_together")
 }
 
 func TestPagesOfPostsMissNone(t *testing.T) {

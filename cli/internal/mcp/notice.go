@@ -1,0 +1,49 @@
+package mcp
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"git-mail/cli/internal/view"
+	"git-mail/gitmail"
+	"git-mail/gitmail/session"
+)
+
+// maxNotice leaves room, in 8,000 bytes, for the lines on requests.
+const maxNotice = 7000
+
+// notice gives what a hook would have added to a tool's result. That counts as
+// presented only once sent reports that the result has reached the client.
+func (s *server) notice(ctx context.Context, ref session.Ref, sent func() error) string {
+	text := make(chan string, 1)
+	s.presenting.Go(func() {
+		defer close(text)
+		store, err := s.open(ctx, s.Dir)
+		if err != nil {
+			return
+		}
+		defer store.Close()
+		if live := session.Find(store, ref); live != nil {
+			// A notice that fails is offered again with the next result.
+			_ = live.Present(context.WithoutCancel(ctx), session.AfterTool, func(notice session.Notice) error {
+				text <- view.NewNotice(notice, maxNotice).String()
+				return sent()
+			})
+		}
+	})
+	return <-text
+}
+
+// newRequests names each question that awaits the mailbox, once. A session with
+// hooks is given one when idle, which a session without them never reports.
+func (s *server) newRequests(ctx context.Context, box *gitmail.Mailbox) string {
+	var lines strings.Builder
+	pending, _ := box.Pending(ctx)
+	for _, request := range pending {
+		if _, told := s.mentioned.LoadOrStore(request.Message.Commit, true); !told && request.Message.Local && !request.Message.Read {
+			fmt.Fprintf(&lines, "%s %s awaits your answer to %s. Read it when it suits you, and reply.\n", view.NoticeMark, view.Line(request.From), request.Message.ID)
+		}
+	}
+	return lines.String()
+}
