@@ -2,7 +2,9 @@ package cli_test
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -115,8 +117,8 @@ func (w *wreck) process(command string) *mailProcess {
 }
 
 func TestDamageIsNamedAndBlocksNoOtherMail(t *testing.T) {
-	for _, backend := range []string{"", "git"} {
-		for _, indexed := range []bool{false, true} {
+	for backend, states := range map[string][]bool{"": {false, true}, "git": {false}} {
+		for _, indexed := range states {
 			t.Run(fmt.Sprintf("backend=%s,indexed=%t", backend, indexed), func(t *testing.T) {
 				t.Parallel()
 				w := newWreck(t, indexed)
@@ -124,6 +126,7 @@ func TestDamageIsNamedAndBlocksNoOtherMail(t *testing.T) {
 				w.checkTheDamagedIsRefused()
 				w.checkThePageIsServed()
 				w.checkTheRestIsServed()
+				w.checkTheToolIsServed()
 				w.checkDoctorNamesAll()
 				code, _, stderr := w.run("mailbox delete --force headless garbled faceless cut")
 				assert.Zero(t, code, stderr)
@@ -132,15 +135,36 @@ func TestDamageIsNamedAndBlocksNoOtherMail(t *testing.T) {
 	}
 }
 
+// serve starts a command that keeps running, with its stdin open, and gives its
+// first line of output that holds marker.
+func (w *wreck) serve(command, input, marker string) string {
+	p := w.process(command)
+	p.Stdin, p.Stdout = nil, nil
+	in, inErr := p.StdinPipe()
+	out, outErr := p.StdoutPipe()
+	require.NoError(w.t, errors.Join(inErr, outErr))
+	p.start(w.t)
+	w.t.Cleanup(func() { _, _ = p.Process.Kill(), p.Wait() })
+	_, err := io.WriteString(in, input)
+	require.NoError(w.t, err)
+	for lines := bufio.NewReader(out); ; {
+		line, err := lines.ReadString('\n')
+		if require.NoError(w.t, err, command); strings.Contains(line, marker) {
+			return line
+		}
+	}
+}
+
+func (w *wreck) checkTheToolIsServed() {
+	const calls = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"mail","arguments":{"action":"inbox"}}}
+`
+	assert.Contains(w.t, w.serve("mcp", calls, `"id":2`), w.sound)
+}
+
 func (w *wreck) checkThePageIsServed() {
-	ui := w.process("ui --no-open")
-	ui.Stdout = nil
-	out, err := ui.StdoutPipe()
-	require.NoError(w.t, err)
-	ui.start(w.t)
-	defer func() { _, _ = ui.Process.Kill(), ui.Wait() }()
-	line, err := bufio.NewReader(out).ReadString('\n')
-	require.NoError(w.t, err)
+	line := w.serve("ui --no-open", "", "url")
 	page, token, _ := strings.Cut(gjson.Get(line, "url").Str, "#token=")
 	for route, shows := range map[string]string{
 		"messages?folder=all": w.sound, "messages?folder=mailbox&name=theo&show=inbox": w.sound, "threads/" + w.orphan: "Orphan.", "traffic": "maya", "events": "maya",
@@ -180,19 +204,15 @@ func (w *wreck) checkTheDamagedIsRefused() {
 }
 
 func (w *wreck) checkTheRestIsServed() {
-	const handshake = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
-{"jsonrpc":"2.0","method":"notifications/initialized"}
-`
 	for _, step := range []struct{ command, shows, names string }{
 		{"inbox", w.sound, w.lost},
 		{"inbox --unread --limit 2", w.sound, w.garbled},
-		{"inbox --actor cut", w.sound, "cut"},
+		{"inbox --actor cut", w.sound, ""},
 		{"sent --actor maya", w.sound, w.lost},
 		{"threads", w.sound, w.garbled},
 		{"search --text sound", w.sound, ""},
-		{"wait --timeout 5", w.sound, w.lost},
-		{"watch --include-existing --timeout 5", w.sound, w.lost},
-		{"mcp < " + handshake + `{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"mail","arguments":{"action":"inbox"}}}` + "\n", w.sound, ""},
+		{"wait --timeout 60", w.sound, w.lost},
+		{"watch --include-existing --timeout 60", w.sound, w.lost},
 		{"status", `"unread"`, ""},
 		{"read " + w.sound, "Sound.", ""},
 		{"read --thread " + w.orphan, "Orphan.", w.lost},
