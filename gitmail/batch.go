@@ -25,7 +25,8 @@ const splitBatchHint = "split it, and send the parts one after another"
 // BatchMessage is one message of a batch. Its fields follow the rules of a [Draft].
 type BatchMessage struct {
 	// From is a mailbox's name, and never [User].
-	From          string
+	From string
+	// To and Cc are in this project.
 	To, Cc        []string
 	Subject, Body string
 
@@ -186,6 +187,10 @@ func (p *batchPlan) route(ctx context.Context, m *BatchMessage) (*route, error) 
 		return nil, err
 	}
 	for _, name := range slices.Concat(r.to, r.cc) {
+		// No write spans two repositories, so it could not be all or none.
+		if isQualified(name) {
+			return nil, ErrNotAllowed.Errorf("a batch stays in this project, and '%s' is in another", name).Hintf("send that message by itself")
+		}
 		if _, known := p.sends[name]; !known {
 			p.sends[name] = false
 		}

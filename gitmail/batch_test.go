@@ -58,6 +58,7 @@ func TestReadBatchNamesTheLineAndTheCause(t *testing.T) {
 		`{"from":"maya"},`:        `"," follows the object`,
 		`{"from":"maya",`:         "does not end on this line",
 		`{"bcc":["eli"]}`:         `unknown field "bcc"`,
+		`{"to":"a","To":"b"}`:     "a key is repeated",
 		`{"body":7}`:              `"body" holds a JSON number`,
 		`{"to":[7]}`:              `"to" holds a JSON number`,
 		"{\"body\":\"caf\xe9\"}":  "not UTF-8",

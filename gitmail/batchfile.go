@@ -79,8 +79,8 @@ func (m *BatchMessage) parse(line []byte) error {
 		return ErrInvalidInput.Errorf("%.20q does not start a JSON object", line).Hintf(batchShapeHint)
 	}
 	var fields struct {
-		From, Subject, Body string
-		To, Cc              addressList
+		From, Subject, Body field[string]
+		To, Cc              field[addressList]
 	}
 	decoder := json.NewDecoder(bytes.NewReader(line))
 	decoder.DisallowUnknownFields()
@@ -90,7 +90,7 @@ func (m *BatchMessage) parse(line []byte) error {
 	if rest := line[decoder.InputOffset():]; len(rest) > 0 {
 		return ErrInvalidInput.Errorf("%.20q follows the object", rest).Hintf(batchShapeHint)
 	}
-	m.From, m.To, m.Cc, m.Subject, m.Body = fields.From, fields.To, fields.Cc, fields.Subject, fields.Body
+	m.From, m.To, m.Cc, m.Subject, m.Body = fields.From.value, fields.To.value, fields.Cc.value, fields.Subject.value, fields.Body.value
 	return nil
 }
 
@@ -104,6 +104,20 @@ func explainJSON(err error) string {
 	default:
 		return fmt.Sprintf("%.200s", strings.TrimPrefix(err.Error(), "json: "))
 	}
+}
+
+// field refuses to be given twice, which the decoder would settle by dropping a value.
+type field[T any] struct {
+	value T
+	given bool
+}
+
+func (f *field[T]) UnmarshalJSON(data []byte) error {
+	if f.given {
+		return fmt.Errorf("a key is repeated, with the value %.20q", data)
+	}
+	f.given = true
+	return json.Unmarshal(data, &f.value)
 }
 
 // addressList is a JSON list of strings, or one string as --to takes it.
