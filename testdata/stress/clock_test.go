@@ -33,6 +33,7 @@ func (s *store) sendAt(now time.Time) (id string) {
 // TestClockJumpsBack dates mail and every file ten years ahead, so that the
 // commands that follow see a clock that has jumped back.
 func TestClockJumpsBack(t *testing.T) {
+	t.Parallel()
 	eachKind(t, func(t *testing.T, s *store) {
 		future := time.Now().AddDate(10, 0, 0)
 		s.stock(20)

@@ -20,6 +20,7 @@ const ownMountsVariable = "STRESS_OWN_MOUNTS"
 // TestFullDisk tries each write on a small file system with no page free, then
 // a few, and so on until the write fits.
 func TestFullDisk(t *testing.T) {
+	t.Parallel()
 	if scratch.Outer(ownMountsVariable) == "" {
 		runWithOwnMounts(t)
 		return

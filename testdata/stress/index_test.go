@@ -42,6 +42,7 @@ func noise(rng *rand.Rand, size int) []byte {
 // TestDamagedIndex puts each damaged file before each question, and wants the
 // answer that a sound index gives.
 func TestDamagedIndex(t *testing.T) {
+	t.Parallel()
 	eachKind(t, func(t *testing.T, s *store) {
 		rng, path := random(t), s.path("agent-mail/index.theo.db")
 		saved := func(box string) []byte {

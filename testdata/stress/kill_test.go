@@ -15,6 +15,7 @@ import (
 // TestRandomKills kills writers at random moments. Only a kill that finds its
 // process still running counts.
 func TestRandomKills(t *testing.T) {
+	t.Parallel()
 	boxes := append([]string{"ines", "omar"}, team...)
 	eachKind(t, func(t *testing.T, s *store) {
 		rng, wanted := random(t), scaled(100, 500)

@@ -13,6 +13,7 @@ import (
 
 // TestStoppedHolder stops a sender in the middle of its write, as ^Z would.
 func TestStoppedHolder(t *testing.T) {
+	t.Parallel()
 	eachKind(t, func(t *testing.T, s *store) {
 		stockAndPack(s)
 		s.git.Git("config", "mail.lockTimeout", "0.2")
@@ -45,12 +46,14 @@ func TestStoppedHolder(t *testing.T) {
 // TestForeignLock leaves a lock as a git that was killed would, with and
 // without an unfinished write of ours beside it.
 func TestForeignLock(t *testing.T) {
+	t.Parallel()
 	for name, setUp := range map[string]func(*store){"alone": stockAndPack, "after a crash": func(s *store) {
 		stockAndPack(s)
 		p := s.try(s.send(team...), s.tracer().inject(step{call: "fsync", path: intentFile}, 1, kill)...)
 		require.True(s.t, p.killed(), p)
 	}} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			eachKind(t, func(t *testing.T, s *store) {
 				setUp(s)
 				lock, text := s.path(s.refFile("theo")+".lock"), s.git.Git("rev-parse", "refs/agent-mail/theo")+"\n"

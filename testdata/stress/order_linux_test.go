@@ -124,8 +124,10 @@ func (s *store) traceWrite(w *write) []call {
 }
 
 func TestOrderOfFlushesAndRenames(t *testing.T) {
+	t.Parallel()
 	for _, scene := range scenarios {
 		t.Run(scene.name, func(t *testing.T) {
+			t.Parallel()
 			eachKind(t, func(t *testing.T, s *store) {
 				scene.setUp(s)
 				calls := s.traceWrite(scene.write(s))
@@ -142,6 +144,7 @@ func TestOrderOfFlushesAndRenames(t *testing.T) {
 
 // TestEveryFlushIsNeeded shows that checkOrder misses the loss of no flush.
 func TestEveryFlushIsNeeded(t *testing.T) {
+	t.Parallel()
 	s := newStore(t, files)
 	stockAndPack(s)
 	calls, flushes := s.traceWrite(s.send(team...)), 0

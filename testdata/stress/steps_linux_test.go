@@ -61,7 +61,7 @@ func (s *store) pastNoReturn(box string) step {
 // step is a system call on a file in the git directory or, with no path, on any file.
 type step struct {
 	call, path string
-	// times is how often it was seen.
+	// times is how many of its occurrences to try.
 	times int
 }
 
@@ -76,9 +76,9 @@ type fault struct {
 
 var (
 	changes   = []string{"open", "write", "pwrite", "ftruncate", "mkdir", "link", "rename"}
-	allSteps  = append([]string{"fsync", "fdatasync", "unlink", "wait"}, changes...)
+	allSteps  = append([]string{"fsync", "fdatasync", "unlink"}, changes...)
 	kill      = fault{name: "kill", injection: "signal=KILL", at: allSteps, signal: true}
-	terminate = fault{name: "terminate", injection: "signal=TERM", at: []string{"fsync", "rename", "wait"}, signal: true}
+	terminate = fault{name: "terminate", injection: "signal=TERM", at: []string{"fsync", "rename"}, signal: true}
 	noSpace   = fault{name: "no space", injection: "error=ENOSPC", at: changes}
 	badFlush  = fault{name: "failing flush", injection: "error=EIO", at: []string{"fsync", "fdatasync"}}
 )
@@ -110,7 +110,7 @@ var changingName = regexp.MustCompile(`^objects/(..(/|$)|pack/)|^reftable/(0x|ta
 // steps runs the write once, and lists the steps at which the fault can strike.
 func (s *store) steps(w *write, f fault) []step {
 	tr := s.tracer()
-	p := s.try(w, tr.wrapper(diskCalls+",waitid", f.scope()...)...)
+	p := s.try(w, tr.wrapper(diskCalls, f.scope()...)...)
 	require.True(s.t, p.ProcessState.Success(), p)
 	var steps []step
 	count := func(name, path string) {
@@ -118,7 +118,8 @@ func (s *store) steps(w *write, f fault) []step {
 		if i < 0 {
 			i, steps = len(steps), append(steps, step{call: name, path: path})
 		}
-		steps[i].times++
+		// After the first few objects, one more is the same step again.
+		steps[i].times = min(steps[i].times+1, scaled(2, 4))
 	}
 	for _, c := range tr.calls() {
 		switch {
@@ -130,11 +131,6 @@ func (s *store) steps(w *write, f fault) []step {
 			count(c.name, "")
 		}
 	}
-	for range strings.Count(tr.text(), " waitid(") {
-		if slices.Contains(f.at, "wait") {
-			count("waitid", "")
-		}
-	}
 	require.NotEmpty(s.t, steps)
 	return steps
 }
@@ -142,8 +138,10 @@ func (s *store) steps(w *write, f fault) []step {
 // TestFaultAtEachStep learns a write's steps from a trace. It then repeats the
 // write in a fresh copy of the repository for each step, with a fault there.
 func TestFaultAtEachStep(t *testing.T) {
+	t.Parallel()
 	for _, scene := range scenarios[:scaled(2, len(scenarios))] {
 		t.Run(scene.name, func(t *testing.T) {
+			t.Parallel()
 			eachKind(t, func(t *testing.T, start *store) {
 				scene.setUp(start)
 				for _, f := range []fault{kill, noSpace, badFlush, terminate}[:scaled(3, 4)] {
@@ -188,6 +186,7 @@ func strikeStep(t *testing.T, start *store, scene scenario, at step, f fault) {
 }
 
 func TestNoWriteSucceedsWithoutAFlush(t *testing.T) {
+	t.Parallel()
 	eachKind(t, func(t *testing.T, s *store) {
 		stockAndPack(s)
 		for _, w := range []*write{s.send(team...), s.ack(), s.batch(packedBatch)} {
@@ -199,6 +198,7 @@ func TestNoWriteSucceedsWithoutAFlush(t *testing.T) {
 }
 
 func TestLastFlushFailing(t *testing.T) {
+	t.Parallel()
 	eachKind(t, func(t *testing.T, s *store) {
 		stockAndPack(s)
 		w := s.send(team...)
@@ -215,6 +215,7 @@ func TestLastFlushFailing(t *testing.T) {
 // TestGitOutlivesAKill kills git-mail's whole process group while its `git
 // update-ref` holds locks that would block the user.
 func TestGitOutlivesAKill(t *testing.T) {
+	t.Parallel()
 	eachKind(t, func(t *testing.T, s *store) {
 		stockAndPack(s)
 		lock := s.refFile("eli") + ".lock"

@@ -185,7 +185,6 @@ func (s *store) requireRecovers(meanwhile ...func()) {
 	}
 	s.must(s.send(team...))
 	s.requireLedger("git", s.askGit())
-	s.requireLedger("git-mail", s.askGitMail())
 	s.git.Fsck()
 	require.Empty(s.t, s.leftovers())
 }

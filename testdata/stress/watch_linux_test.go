@@ -11,8 +11,10 @@ import (
 
 // TestWatchWithoutInotify fails the calls as they fail at the user's limits.
 func TestWatchWithoutInotify(t *testing.T) {
+	t.Parallel()
 	for name, limit := range map[string]string{"inotify_init1": "error=EMFILE", "inotify_add_watch": "error=ENOSPC"} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			eachKind(t, func(t *testing.T, s *store) {
 				s.must(s.send(team...))
 				out, err := os.Create(filepath.Join(t.TempDir(), "out"))
