@@ -65,7 +65,9 @@ func TestCrowd(t *testing.T) {
 func (s *store) workIn(dir string, w *write) {
 	p := s.prepare(w)
 	p.Dir = dir
-	assert.NoError(s.t, p.Run(), p)
+	if p.Run() != nil {
+		s.t.Error(p)
+	}
 	s.enter(w, p)
 }
 
