@@ -28,9 +28,13 @@ queued, offline, target gone, deadline, cancelled or error. A failure exits 1.`,
 		Args:    cobra.NoArgs,
 	}
 	flags := addQuestion(cmd)
-	cmd.Flags().StringVar(&flags.question.To, "to", "", "the `NAME` or alias of the one to ask")
+	to := cmd.Flags().StringArray("to", nil, "the `NAME` or alias of the one to ask")
 	_ = cmd.MarkFlagRequired("to")
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, _ []string) error {
+		if len(*to) > 1 {
+			return errUsage.Errorf("a request goes to one agent, and --to was given %d times", len(*to))
+		}
+		flags.question.To = (*to)[0]
 		return a.ask(ctx, box, flags, box.Ask)
 	})
 	return cmd

@@ -21,6 +21,8 @@ const (
 	MaxQueued = 4
 
 	compactDeadline = 3 * time.Minute
+	// maxAccountSize bounds what a target says of its failure, in bytes.
+	maxAccountSize = 4000
 )
 
 // Question is what [Mailbox.Ask] asks.
@@ -73,10 +75,11 @@ func (m *Mailbox) Delegate(ctx context.Context, query AgentQuery, question Quest
 // harness cannot be told to.
 func (m *Mailbox) Compact(ctx context.Context, to, instructions string) (Request, error) {
 	out := signal(string(RequestCompact), "compact your context", nil)
-	if out.Body = instructions; strings.TrimSpace(instructions) != "" {
+	if strings.TrimSpace(instructions) != "" {
 		if err := CheckBody(instructions); err != nil {
 			return Request{}, err
 		}
+		out.Body = instructions
 	}
 	request, err := m.request(ctx, to, out, compactDeadline, func(target *presence.Session, pending []Request) Reason {
 		switch {
@@ -162,7 +165,8 @@ func (m *Mailbox) Conclude(ctx context.Context, request Request, failure error) 
 	if errors.Is(failure, ErrBusy) {
 		return m.advance(ctx, request, Failed, ReasonBusy, "")
 	} else if failure != nil {
-		return m.advance(ctx, request, Failed, ReasonError, strings.ToValidUTF8(strings.ReplaceAll(failure.Error(), "\x00", ""), "?"))
+		account := strings.ReplaceAll(failure.Error(), "\x00", "")
+		return m.advance(ctx, request, Failed, ReasonError, strings.ToValidUTF8(account[:min(len(account), maxAccountSize)], "?"))
 	}
 	return m.advance(ctx, request, Answered, "", "ok")
 }

@@ -3,6 +3,7 @@ package gitmail_test
 import (
 	"errors"
 	"os"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -125,7 +126,7 @@ func TestCompactIsNeverQueued(t *testing.T) {
 	assert.Equal(t, gitmail.ReasonBusy, w.must(w.maya.Compact(ctx, "theo", "")).Reason)
 
 	w.session(presence.Session{Actor: "theo", CanCompact: true})
-	for reason, failure := range map[gitmail.Reason]error{"": nil, gitmail.ReasonBusy: gitmail.ErrBusy, gitmail.ReasonError: errors.New("no room")} {
+	for reason, failure := range map[gitmail.Reason]error{"": nil, gitmail.ReasonBusy: gitmail.ErrBusy, gitmail.ReasonError: errors.New(strings.Repeat("é", gitmail.MaxBodySize))} {
 		outcome := make(chan gitmail.Request, 1)
 		go func() {
 			request, err := w.maya.Compact(ctx, "theo", "Keep the design.")
@@ -139,6 +140,7 @@ func TestCompactIsNeverQueued(t *testing.T) {
 		request := <-outcome
 		assert.Equal(t, reason, request.Reason)
 		assert.False(t, request.Open())
+		assert.LessOrEqual(t, len(request.Answer), 4000)
 	}
 	inbox, err := w.theo.Inbox(ctx, gitmail.InboxQuery{All: true})
 	require.NoError(t, err)

@@ -51,20 +51,34 @@ func atOrBelow(path, folder string) bool {
 
 // overlaps reports whether some path, existing or not, could lie in both areas
 // if they were in one worktree. Between two globs it errs towards yes.
-func (a area) overlaps(b area) bool {
-	a, b = a.folded(), b.folded()
-	if len(a.Base) > len(b.Base) || len(a.Base) == len(b.Base) && b.Glob == "" {
-		a, b = b, a
+func (a area) overlaps(b area) bool { return a.shape().overlaps(b.shape()) }
+
+// shape is an area made ready for many comparisons.
+type shape struct {
+	area
+	patterns [][]segment
+}
+
+func (a area) shape() shape { return shape{area: a.folded(), patterns: a.folded().expand()} }
+
+func shapesOf(areas []area) []shape {
+	shapes := make([]shape, len(areas))
+	for i, a := range areas {
+		shapes[i] = a.shape()
 	}
-	if !atOrBelow(b.Base, a.Base) || a.Glob == "" {
-		return atOrBelow(b.Base, a.Base)
+	return shapes
+}
+
+func (s shape) overlaps(other shape) bool {
+	if len(s.Base) > len(other.Base) || len(s.Base) == len(other.Base) && other.Glob == "" {
+		s, other = other, s
 	}
-	for _, left := range a.patterns() {
-		if slices.ContainsFunc(b.patterns(), func(right []segment) bool { return intersect(left, right) }) {
-			return true
-		}
+	if nested := atOrBelow(other.Base, s.Base); !nested || s.Glob == "" {
+		return nested
 	}
-	return false
+	return slices.ContainsFunc(s.patterns, func(left []segment) bool {
+		return slices.ContainsFunc(other.patterns, func(right []segment) bool { return intersect(left, right) })
+	})
 }
 
 // segment is one level of a pattern.
@@ -75,10 +89,10 @@ type segment struct {
 
 func (s segment) anyDepth() bool { return s.wild && s.text == "**" }
 
-// patterns gives one pattern for each choice of the glob's braces. A glob that
+// expand gives one pattern for each choice of the glob's braces. A glob that
 // ends in a name with a dot is taken to mean files, and any other to mean
 // folders too, with all that is in them.
-func (a area) patterns() [][]segment {
+func (a area) expand() [][]segment {
 	var all [][]segment
 	for _, glob := range expandBraces(a.Glob) {
 		var pattern []segment
@@ -100,13 +114,10 @@ func isSlash(c rune) bool { return c == '/' }
 
 func isGlob(text string) bool { return strings.ContainsAny(text, "*?[{") }
 
-// maxChoices bounds what the braces of one glob may expand to.
-const maxChoices = 64
-
-// expandBraces stops expanding once there are more than maxChoices.
+// expandBraces stops expanding once there are more than MaxGlobs.
 func expandBraces(glob string) []string {
 	all := []string{glob}
-	for i := 0; i < len(all) && len(all) <= maxChoices; {
+	for i := 0; i < len(all) && len(all) <= MaxGlobs; {
 		open := strings.LastIndexByte(all[i], '{')
 		choices, after, closed := strings.Cut(all[i][open+1:], "}")
 		if open < 0 || !closed {
@@ -125,13 +136,14 @@ func expandBraces(glob string) []string {
 // intersect reports whether one path could match both patterns, in time
 // proportional to the product of their lengths.
 func intersect(a, b []segment) bool {
-	tried := map[[2]int]bool{}
+	tried := make([]bool, (len(a)+1)*(len(b)+1))
 	var from func(i, j int) bool
 	from = func(i, j int) bool {
-		if tried[[2]int{i, j}] {
+		state := i*(len(b)+1) + j
+		if tried[state] {
 			return false
 		}
-		tried[[2]int{i, j}] = true
+		tried[state] = true
 		moreA, moreB := i < len(a), j < len(b)
 		if moreA && a[i].anyDepth() || moreB && b[j].anyDepth() {
 			return moreA && from(i+1, j) || moreB && from(i, j+1)

@@ -25,6 +25,8 @@ const (
 	MaxTTL     = 7 * 24 * time.Hour
 	// MaxPaths is how many paths one call may name.
 	MaxPaths = 1000
+	// MaxGlobs is how many of them may be globs, counting each choice in braces.
+	MaxGlobs = 100
 )
 
 // Claim is one mailbox's hold on a file, a folder or a glob.
@@ -107,11 +109,10 @@ func Release(ctx context.Context, box *gitmail.Mailbox, paths Paths) ([]Claim, e
 
 // checkRelease refuses to pretend that a path is free once it has been released.
 func (t *table) checkRelease(actor string, a area) error {
-	own := t.filter(func(e *entry) bool { return e.Actor == actor && e.WorkTree == a.WorkTree && e.overlaps(a) })
-	if slices.ContainsFunc(own, func(e *entry) bool { return e.within(a) }) {
+	if slices.ContainsFunc(t.entries, func(e *entry) bool { return e.Actor == actor && e.within(a) }) {
 		return nil
 	}
-	if len(own) > 0 {
+	if own := t.filter(func(e *entry) bool { return e.Actor == actor && e.WorkTree == a.WorkTree && e.overlaps(a) }); len(own) > 0 {
 		return gitmail.ErrInvalidInput.Errorf("%q is part of your claim on %q", a.path(), own[0].path()).Hintf("release that claim, then claim what you still need")
 	}
 	if here, _ := t.rivals(actor, a); len(here) > 0 {
@@ -127,8 +128,8 @@ func List(store *gitmail.Store, paths Paths) ([]Claim, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := load(store.Repository())
-	return t.describe(t.filter(func(e *entry) bool { return len(areas) == 0 || slices.ContainsFunc(areas, e.overlaps) })), nil
+	t, wanted := load(store.Repository()), shapesOf(areas)
+	return t.describe(t.filter(func(e *entry) bool { return len(areas) == 0 || slices.ContainsFunc(wanted, e.shape().overlaps) })), nil
 }
 
 func areasFor(box *gitmail.Mailbox, paths Paths) ([]area, error) {

@@ -26,10 +26,17 @@ func (p Paths) areas(repo *refs.Repo) ([]area, error) {
 		return nil, gitmail.ErrTooLarge.Errorf("over %d paths were given", MaxPaths).Hintf("name their folder, or a quoted glob")
 	}
 	var areas []area
+	globs := 0
 	for _, name := range p.Names {
 		a, err := parseArea(repo, p.Dir, name)
 		if err != nil {
 			return nil, err
+		}
+		if a.Glob != "" {
+			globs += len(expandBraces(a.Glob))
+		}
+		if globs > MaxGlobs {
+			return nil, gitmail.ErrTooLarge.Errorf("over %d globs were given, counting each choice in braces", MaxGlobs).Hintf("name their folder, or a wider glob")
 		}
 		if !slices.ContainsFunc(areas, a.same) {
 			areas = append(areas, a)
@@ -54,8 +61,8 @@ func parseArea(repo *refs.Repo, dir, name string) (area, error) {
 	if a.WorkTree == "" {
 		return area{}, gitmail.ErrInvalidInput.Errorf("%.200q is not in a worktree of this repository", name).Hintf("only its files can be claimed; 'git worktree list' shows the worktrees")
 	}
-	if a.Glob = strings.Join(missing[literal:], "/"); !doublestar.ValidatePattern(a.Glob) || len(expandBraces(a.Glob)) > maxChoices {
-		return area{}, gitmail.ErrInvalidInput.Errorf("%.200q is not a valid glob", name).Hintf("close each [ and {, and have the braces give at most %d choices", maxChoices)
+	if a.Glob = strings.Join(missing[literal:], "/"); !doublestar.ValidatePattern(a.Glob) {
+		return area{}, gitmail.ErrInvalidInput.Errorf("%.200q is not a valid glob", name).Hintf("close each [ and {, or make the file first so that its name is taken literally")
 	}
 	info, err := os.Stat(base)
 	a.Folder = a.Glob == "" && (err == nil && info.IsDir() || err != nil && os.IsPathSeparator(name[len(name)-1]))

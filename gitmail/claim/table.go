@@ -143,12 +143,13 @@ func (t *table) allied(a, b string) bool {
 // rivals gives others' claims that overlap any of areas: those in the same
 // worktree, and those in another.
 func (t *table) rivals(actor string, areas ...area) (here, elsewhere []*entry) {
+	wanted := shapesOf(areas)
 	for _, e := range t.entries {
-		switch {
-		case t.allied(actor, e.Actor):
-		case slices.ContainsFunc(areas, func(a area) bool { return a.WorkTree == e.WorkTree && e.overlaps(a) }):
+		switch held := e.shape(); {
+		case t.allied(actor, e.Actor), !slices.ContainsFunc(wanted, held.overlaps):
+		case slices.ContainsFunc(wanted, func(s shape) bool { return s.WorkTree == held.WorkTree && held.overlaps(s) }):
 			here = append(here, e)
-		case slices.ContainsFunc(areas, e.overlaps):
+		default:
 			elsewhere = append(elsewhere, e)
 		}
 	}
