@@ -31,11 +31,13 @@ type attention struct {
 	stopAttending context.CancelFunc
 
 	working bool
-	// wakeFrom is when a turn may first be started. After a notice that Pi
-	// ran a turn for and did not take, refused stops turns from following without end.
+	// wakeFrom is when a turn may first be started.
 	wakeFrom time.Time
-	refused  bool
+	// refused says that a turn ended without the notice that it was offered.
+	// Offering it again unprompted could start turns without end.
+	refused bool
 
+	// errands counts them, and so is the id of the latest.
 	errands int
 	errand  *errand
 	footer  string
@@ -132,6 +134,7 @@ func (a *attention) reopen(ctx context.Context) error {
 	if a.errand != nil {
 		return nil
 	}
+	a.openedAt = time.Now()
 	store, err := a.open(ctx)
 	if err != nil {
 		return err
@@ -139,7 +142,7 @@ func (a *attention) reopen(ctx context.Context) error {
 	if a.store != nil {
 		_ = a.store.Close()
 	}
-	a.store, a.live, a.openedAt = store, session.Find(store, a.ref()), time.Now()
+	a.store, a.live = store, session.Find(store, a.ref())
 	return nil
 }
 
@@ -187,7 +190,7 @@ func (a *attention) follow(ctx context.Context, r request) error {
 		if err := a.begin(ctx, session.Compact); err != nil {
 			return err
 		}
-	case "told":
+	case "told": // A message of the person's has entered the conversation.
 		activity.Prompted = true
 	case "start", "changed":
 	default:

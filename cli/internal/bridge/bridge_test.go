@@ -1,0 +1,184 @@
+package bridge
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"git-mail/gitmail"
+	"git-mail/testdata/scratch"
+)
+
+// These tests stand in for the extension, to bring about the races that the
+// real Pi, in testdata/e2e/agents, cannot be made to lose on demand.
+
+func TestMain(m *testing.M) { os.Exit(scratch.Main(m)) }
+
+// extension is the other end of a bridge whose session is theo.
+type extension struct {
+	*testing.T
+	in    *io.PipeWriter
+	lines chan line
+	ended chan struct{}
+	maya  *gitmail.Mailbox
+	calls int
+}
+
+func startSession(t *testing.T, mode string) *extension {
+	t.Chdir(scratch.New(t).Dir)
+	t.Setenv("GIT_MAIL_ACTOR", "theo")
+	store, err := gitmail.Open(t.Context(), ".")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = store.Close() })
+	maya, err := store.Mailbox("maya")
+	require.NoError(t, err)
+
+	stdin, in := io.Pipe()
+	out, stdout := io.Pipe()
+	e := &extension{T: t, in: in, lines: make(chan line, 100), ended: make(chan struct{}), maya: maya}
+	go func() {
+		defer close(e.ended)
+		_ = stdout.CloseWithError(Serve(t.Context(), stdin, stdout))
+	}()
+	go func() {
+		for lines, l := json.NewDecoder(out), (line{}); lines.Decode(&l) == nil; l = (line{}) {
+			e.lines <- l
+		}
+	}()
+	t.Cleanup(e.hangUp)
+	e.ask(request{Method: "start", Start: start{Protocol: protocol, SessionID: "1", PID: os.Getpid(), Mode: mode}})
+	return e
+}
+
+func (e *extension) hangUp() {
+	_ = e.in.Close()
+	<-e.ended
+}
+
+func (e *extension) until(wanted func(line) bool) line {
+	for deadline := time.After(time.Minute); ; {
+		select {
+		case l := <-e.lines:
+			require.Empty(e, l.Warning)
+			if wanted(l) {
+				return l
+			}
+		case <-deadline:
+			require.FailNow(e, "the bridge did not write the line")
+		}
+	}
+}
+
+// ask gives the offer that came before the answer, or nil.
+func (e *extension) ask(r request) (offered *offer) {
+	e.calls++
+	r.ID = e.calls
+	require.NoError(e, json.NewEncoder(e.in).Encode(r))
+	e.until(func(l line) bool {
+		if l.Offer != nil {
+			offered = l.Offer
+		}
+		return l.ID == r.ID
+	})
+	return offered
+}
+
+func (e *extension) conclude(id int, how outcome) {
+	e.ask(request{Method: "outcome", Target: id, Outcome: how})
+}
+
+func (e *extension) nextOffer() *offer {
+	return e.until(func(l line) bool { return l.Offer != nil }).Offer
+}
+
+func (e *extension) send(body string, wake gitmail.Wake) {
+	_, err := e.maya.Send(e.Context(), gitmail.Draft{To: []string{"theo"}, Body: body, Wake: wake})
+	require.NoError(e, err)
+}
+
+func TestAWakeThatLosesToAPromptJoinsItsTurn(t *testing.T) {
+	e := startSession(t, modeRPC)
+	e.send("wrong branch", gitmail.Notify)
+	wake := e.nextOffer()
+	assert.True(t, wake.Wake)
+	assert.Nil(t, e.ask(request{Method: "prompt"}), "there is one offer at a time")
+	e.conclude(wake.ID, outcomeBusy)
+
+	again := e.ask(request{Method: "step"})
+	require.NotNil(t, again)
+	assert.Equal(t, offer{ID: wake.ID + 1, Text: wake.Text}, *again)
+	e.conclude(wake.ID, outcomeDone)
+	e.conclude(again.ID, outcomeInterrupted)
+
+	last := e.ask(request{Method: "step"})
+	require.NotNil(t, last, "the outcome of an earlier offer does not count for this one")
+	e.conclude(last.ID, outcomeDone)
+	assert.Nil(t, e.ask(request{Method: "step"}))
+}
+
+func TestACompactionThatLosesToAPromptIsBusy(t *testing.T) {
+	e := startSession(t, modeRPC)
+	outcomes := make(chan gitmail.Request)
+	go func() {
+		request, err := e.maya.Compact(t.Context(), "theo", "Keep the design.")
+		assert.NoError(t, err)
+		outcomes <- request
+	}()
+	order := e.until(func(l line) bool { return l.Compact != nil }).Compact
+	assert.Equal(t, "Keep the design.", order.Instructions)
+	e.conclude(order.ID, outcomeBusy)
+	assert.Equal(t, gitmail.ReasonBusy, (<-outcomes).Reason)
+}
+
+func TestAPiThatExitsAfterItsPromptTakesWaitingMailFirst(t *testing.T) {
+	e := startSession(t, "print")
+	e.send("first job", gitmail.Trigger)
+	first := e.ask(request{Method: "prompt"})
+	require.NotNil(t, first)
+	assert.Contains(t, first.Text, "first job")
+	e.conclude(first.ID, outcomeDone)
+
+	e.send("second job", gitmail.Trigger)
+	assert.Nil(t, e.ask(request{Method: "finishing", Error: "no credit"}), "a turn that failed is not kept going")
+	second := e.ask(request{Method: "finishing"})
+	require.NotNil(t, second)
+	assert.Contains(t, second.Text, "second job")
+
+	request, err := e.maya.Compact(t.Context(), "theo", "")
+	require.NoError(t, err)
+	assert.Equal(t, gitmail.ReasonUnsupported, request.Reason)
+}
+
+func TestTheSessionEndsWithTheExtensionEvenInMidOffer(t *testing.T) {
+	e := startSession(t, modeRPC)
+	e.send("wrong branch", gitmail.Notify)
+	e.nextOffer()
+	e.hangUp()
+	live, err := e.maya.Store().Agents(t.Context(), gitmail.AgentQuery{Live: true})
+	require.NoError(t, err)
+	assert.Empty(t, live)
+}
+
+func TestAnExtensionOfAnotherVersionIsToldToRunSetup(t *testing.T) {
+	err := Serve(t.Context(), strings.NewReader(`{"method":"start","start":{"protocol":0}}`), io.Discard)
+	require.Error(t, err)
+	assert.Contains(t, failed(err).Text, "git mail setup pi")
+}
+
+func TestPathsAreReadAsPiReadsThem(t *testing.T) {
+	home, err := os.UserHomeDir()
+	require.NoError(t, err)
+	for given, want := range map[string]string{
+		"@src/a.go": "src/a.go", "@~/a": filepath.Join(home, "a"), "~a": "~a", "file:///a%20b": "/a b",
+		"100%": "100%", "a\u00a0b": "a b", "link/../a": "a",
+	} {
+		assert.Equal(t, want, asPiReads(given), given)
+	}
+}
