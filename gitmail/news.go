@@ -147,8 +147,14 @@ func (m *Mailbox) digest(ctx context.Context, path string, read, told Cursor) (D
 			records, digest.Cursor = since, reached
 		}
 	}
-	var err error
-	digest.Count = len(records)
-	digest.Latest, err = m.store.loadOne(ctx, format.ChannelRef(path), records[len(records)-1])
-	return digest, err
+	for _, record := range slices.Backward(records) {
+		latest, err := m.store.load(ctx, format.ChannelRef(path), []*index.Record{record})
+		if len(latest) > 0 {
+			digest.Count, digest.Latest = len(records), latest[0]
+		}
+		if err != nil || len(latest) > 0 {
+			return digest, err
+		}
+	}
+	return digest, nil
 }

@@ -76,6 +76,9 @@ func (m *Mailbox) Reply(ctx context.Context, id string, scope ReplyScope, draft 
 			return err
 		}
 		out.parent, out.Subject, out.fixedTo = parent.stored, parent.Subject, []string{parent.From}
+		if asked, _ := CleanChannel(out.Channel); parent.Channel != "" && out.Channel != "" && asked != parent.Channel {
+			return ErrInvalidInput.Errorf("a reply to a post stays in #%s", parent.Channel).Hintf("leave --channel out, or send a new message")
+		}
 		out.Channel = cmp.Or(out.Channel, parent.Channel)
 		if scope == ReplyAll && parent.Channel == "" {
 			out.fixedTo = slices.Concat(out.fixedTo, parent.To, parent.Cc)

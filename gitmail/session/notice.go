@@ -23,8 +23,6 @@ const (
 	Prompting
 	// AfterTool is a tool's result on its way to the model.
 	AfterTool
-	// Busy is any other time in a turn.
-	Busy
 	// Finishing is the last chance to add to a turn, for a harness that can also
 	// start one later. Mail that has waited a minute for the agent goes in here.
 	Finishing

@@ -17,7 +17,7 @@ import (
 
 var moments = map[string]session.Moment{
 	"starting": session.Starting, "prompting": session.Prompting, "tool": session.AfterTool,
-	"busy": session.Busy, "finishing": session.Finishing, "idle": session.Idle,
+	"finishing": session.Finishing, "idle": session.Idle,
 }
 
 func TestWhenEachKindOfMailIsPresented(t *testing.T) {
@@ -29,7 +29,7 @@ func TestWhenEachKindOfMailIsPresented(t *testing.T) {
 	}{
 		"quiet":       {gitmail.Draft{To: []string{"theo"}}, 0, false, []string{"starting", "prompting", "tool"}},
 		"cc":          {gitmail.Draft{To: []string{"eli"}, Cc: []string{"theo"}, Wake: gitmail.Notify}, 0, false, []string{"starting", "prompting", "tool"}},
-		"notify":      {gitmail.Draft{To: []string{"theo"}, Wake: gitmail.Notify}, 0, true, []string{"starting", "prompting", "tool", "busy", "finishing", "idle"}},
+		"notify":      {gitmail.Draft{To: []string{"theo"}, Wake: gitmail.Notify}, 0, true, []string{"starting", "prompting", "tool", "finishing", "idle"}},
 		"trigger":     {gitmail.Draft{To: []string{"theo"}, Wake: gitmail.Trigger}, 0, true, []string{"starting", "idle"}},
 		"old trigger": {gitmail.Draft{To: []string{"theo"}, Wake: gitmail.Trigger}, 61 * time.Second, true, []string{"starting", "finishing", "idle"}},
 	} {
@@ -115,7 +115,7 @@ func TestBacklogCostsOneTurnAndLosesNoneOfTheUsersMail(t *testing.T) {
 	heard := theo.hears(session.Idle)
 	assert.Equal(t, []string{"0", "1", "2", "3"}, bodies(heard.FromUser))
 	assert.Equal(t, 12, len(heard.Waking)+len(heard.Quiet)+heard.More)
-	assert.Equal(t, []string{"4", "5"}, bodies(theo.hears(session.Busy).FromUser))
+	assert.Equal(t, []string{"4", "5"}, bodies(theo.hears(session.Finishing).FromUser))
 	assert.Zero(t, theo.hears(session.Idle))
 }
 
@@ -141,7 +141,7 @@ func TestReminders(t *testing.T) {
 	assert.Zero(t, theo.hears(session.Idle), "they are off by default")
 
 	require.NoError(t, theo.box().SetReminder(t.Context(), "5"))
-	assert.Zero(t, theo.hears(session.Busy))
+	assert.Zero(t, theo.hears(session.Finishing))
 	assert.Equal(t, session.Notice{Nudge: 1}, theo.hears(session.Idle))
 	assert.Zero(t, theo.hears(session.Idle))
 

@@ -46,6 +46,8 @@ func handlerOf(name string) func(*hook, context.Context) error {
 		return (*hook).stop
 	case "StopFailure":
 		return (*hook).stopFailure
+	case "Interrupt":
+		return (*hook).interrupt
 	case "Notification":
 		return (*hook).notification
 	case "SessionEnd", "SubagentStop":
@@ -191,6 +193,10 @@ func (h *hook) notification(ctx context.Context) error {
 	if h.Notification != "idle_prompt" {
 		return nil
 	}
+	return h.interrupt(ctx)
+}
+
+func (h *hook) interrupt(ctx context.Context) error {
 	return h.stopShort(ctx, errors.New("the turn was interrupted"))
 }
 

@@ -157,3 +157,18 @@ func TestCodexContextUsage(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, new(25.0), agent.ContextPercent)
 }
+
+func TestInterruptEndsTheTurn(t *testing.T) {
+	w := newWorld(t, "codex")
+	request, err := w.box("maya").Ask(t.Context(), gitmail.Question{To: "theo", Body: "Well?"})
+	require.NoError(t, err)
+	assert.Contains(t, w.fire("Stop", nil), "Well?")
+	assert.Empty(t, w.fire("Interrupt", nil))
+
+	request, err = w.box("maya").Request(t.Context(), request.Message.ID)
+	require.NoError(t, err)
+	assert.Equal(t, "the turn was interrupted", request.Answer)
+	agent, err := w.box("theo").Agent(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, gitmail.Idle, agent.State)
+}
