@@ -39,10 +39,10 @@ func (at *place) notes(outcomes []Outcome) (notes []string) {
 		dirs := at.Repo.WritableDirs()
 		note(true, "Codex's shell gets to write to"+strings.TrimPrefix(at.listWritable(), ":"))
 		note(slices.ContainsFunc(dirs, func(dir string) bool { return filepath.Base(dir) == "reftable" }), "the reftable folder holds all of this repository's refs, branches too")
-		note(at.Project, "those paths are this machine's: keep them out of commits")
+		note(at.Project, "those paths are this machine's: leave .codex/config.toml out of commits, or use --scope user")
 	}
 	changed := has("", "", Added, Updated) && !at.DryRun
-	note(changed && at.Project, "commit these files for other worktrees to have them; a harness reads them once you trust the folder")
+	note(changed && at.Project, "a project's settings reach other worktrees once they are committed; a harness reads them once you trust the folder")
 	note(changed, "sessions that are running take this up when they are restarted")
 	return notes
 }

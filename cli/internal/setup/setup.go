@@ -120,8 +120,16 @@ func (at *place) choose() ([]harness, error) {
 		if len(at.Harnesses) > 0 {
 			return !slices.Contains(at.Harnesses, h.name)
 		}
-		return !h.found() && !slices.ContainsFunc(h.parts, func(p part) bool { return at.holds(p) && (at.Mode == Remove || !p.isSkill()) })
+		return !h.found() && !slices.ContainsFunc(h.parts, func(p part) bool { return !p.isSkill() && at.holds(p) })
 	})
+	if len(at.Harnesses) == 0 && at.Mode == Remove {
+		// A skill may be all that is left of a setup.
+		for _, h := range at.harnesses() {
+			if slices.ContainsFunc(h.parts, func(p part) bool { return at.holds(p) && !slices.ContainsFunc(chosen, p.isReadBy) }) {
+				chosen = append(chosen, h)
+			}
+		}
+	}
 	if len(chosen) == 0 && at.Mode == Install {
 		return nil, gitmail.ErrInvalidInput.Errorf("found no agent harness on this machine").
 			Hintf("install one, or name it: git mail setup claude|codex|gemini|pi|opencode")
@@ -204,9 +212,13 @@ func (at *place) takeOut(p part, chosen []harness) (State, error) {
 func (at *place) usedByOther(p part, chosen []harness) bool {
 	return slices.ContainsFunc(at.harnesses(), func(other harness) bool {
 		return !slices.ContainsFunc(chosen, func(h harness) bool { return h.name == other.name }) &&
-			slices.ContainsFunc(other.parts, func(q part) bool { return sameFile(p.path, q.path) }) &&
+			p.isReadBy(other) &&
 			slices.ContainsFunc(other.parts, func(q part) bool { return !q.isSkill() && at.holds(q) })
 	})
+}
+
+func (p part) isReadBy(h harness) bool {
+	return slices.ContainsFunc(h.parts, func(q part) bool { return sameFile(p.path, q.path) })
 }
 
 func sameFile(a, b string) bool {

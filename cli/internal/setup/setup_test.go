@@ -235,6 +235,16 @@ func TestTheSharedSkillGoesWithItsLastUser(t *testing.T) {
 	assert.Equal(t, map[string]string{".agents/skills/other/SKILL.md": "Another skill."}, m.files(m.home))
 }
 
+func TestRemovalNamesOnlyWhatWasSetUp(t *testing.T) {
+	m := newMachine(t)
+	m.run(install, "pi")
+	assert.Equal(t, map[string]setup.State{"pi skill": setup.Removed, "pi extension": setup.Removed}, m.run(remove))
+	require.NoError(t, os.RemoveAll(m.path(".pi")))
+	m.write(".agents/skills/git-mail/SKILL.md", "Left over.")
+	m.run(remove)
+	assert.Empty(t, m.files(m.home))
+}
+
 func TestAnOlderSetupIsBroughtUpToDate(t *testing.T) {
 	m := newMachine(t)
 	m.write(".agents/skills/git-mail/SKILL.md", "Old.")
