@@ -77,7 +77,7 @@ func TestEverySpellingIsOnePath(t *testing.T) {
 	require.NoError(t, maya.take(0, "src/[id]/new.go", "deep/new.go"))
 	assert.Equal(t, []string{"maya src/[id]/new.go"}, maya.listed())
 	for _, name := range []string{"dangling", "deep/../[id]/new.go", "none/../deep/./new.go", outside + "/deep/new.go"} {
-		assert.ErrorIs(t, theo.take(0, name), claim.ErrHeld, name)
+		require.ErrorIs(t, theo.take(0, name), claim.ErrHeld, name)
 		assert.Contains(t, theo.write(name).Block, "maya holds", name)
 	}
 	assert.NoError(t, theo.take(0, "src/i/new.go", "loop"))
@@ -170,7 +170,8 @@ func TestBoundary(t *testing.T) {
 		repo.Git("config", "mail.boundary.write", c[1])
 		maya := newAgent(t, repo, "maya")
 		for _, path := range []string{other.Dir + "/new/a.go", other.Dir + "/.git/config", "link/a.go"} {
-			assert.Equal(t, c[2:], []string{outcome(maya.read(path)), outcome(maya.write(path))}, "%v: %s", c, path)
+			got := [4]string{c[0], c[1], outcome(maya.read(path)), outcome(maya.write(path))}
+			assert.Equal(t, c, got, path)
 		}
 		assert.Zero(t, maya.write(unknown.Dir+"/a.go", other.Dir+"-beside/a.go"))
 		assert.Empty(t, maya.listed())
