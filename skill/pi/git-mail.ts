@@ -11,6 +11,7 @@ import {
   SettingsManager,
   type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
+import { Text } from "@earendil-works/pi-tui";
 
 const name = "git-mail";
 const protocol = 1;
@@ -80,7 +81,7 @@ class Bridge {
     });
     this.child.stdin.on("error", () => {}); // "close" says why.
     this.child.on("error", (error) => this.fail(`${error.message}; put git-mail on PATH`));
-    this.child.on("close", (code, signal) => this.fail(complaint.trim() || `it ended with ${signal ?? code}`));
+    this.child.on("close", (code, signal) => this.fail(complaint.trim().replace(/^error: /, "") || `it ended with ${signal ?? code}`));
     createInterface({ input: this.child.stdout }).on("line", (text) => this.read(text));
   }
 
@@ -278,7 +279,8 @@ function textOf(content: string | { type: string; text?: string }[]): string {
 
 /** Tells the person, and never the model. */
 function show(ctx: ExtensionContext, text: string, level: "info" | "warning" | "error"): void {
-  if (ctx.hasUI) ctx.ui.notify(text, level);
+  // Pi puts the level in front by itself.
+  if (ctx.hasUI) ctx.ui.notify(text.replace(/^error: /, ""), level);
   else console.error(text);
 }
 
@@ -295,6 +297,11 @@ export default function gitMail(pi: ExtensionAPI): void {
     }
   }
   const report = (event: string): Promise<void> => safely((session) => session.report(event));
+
+  // Pi would show a notice as Markdown, which hides some of what the model is told and joins framed lines.
+  pi.registerMessageRenderer(name, ({ content }, _options, theme) => {
+    return new Text(theme.fg("customMessageText", textOf(content)), 1, 1, (line) => theme.bg("customMessageBg", line));
+  });
 
   pi.on("session_start", async (event, ctx) => {
     current = new Session(pi, ctx);

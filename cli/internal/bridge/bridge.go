@@ -11,10 +11,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 
 	"git-mail/cli/internal/tool"
-	"git-mail/cli/internal/view"
 	"git-mail/gitmail"
 	"git-mail/gitmail/session"
 )
@@ -91,7 +91,7 @@ func (b *bridge) answer(r request, with result) {
 // warn tells the person. The extension shows each text once.
 func (b *bridge) warn(err error) {
 	if err != nil && !errors.Is(err, context.Canceled) {
-		b.write(line{Warning: "git-mail " + view.String(view.NewFailure(err))})
+		b.write(line{Warning: "git-mail: " + strings.TrimPrefix(tool.Failed(err).Text, "error: ")})
 	}
 }
 

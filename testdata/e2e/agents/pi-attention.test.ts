@@ -73,7 +73,7 @@ test("--notify steers a running turn, and --trigger follows it in one batch", as
   assert.match(call.news, /wrong branch/);
   assert.doesNotMatch(call.news, /first job|second job/);
 
-  await pi.finish(call);
+  call.say("Switched.");
   call = await pi.model.next();
   assert.match(call.news, /first job.*second job/s);
   await pi.finish(call);
@@ -139,16 +139,17 @@ test("a reminder gives an idle Pi a count, once", async (t) => {
   assert.equal(pi.model.calls.length, 2);
 });
 
-test("in a terminal, waiting mail joins the prompt on Pi's command line, and the footer counts it", async (t) => {
+test("in a terminal, waiting mail joins the prompt on Pi's command line, and is shown and counted", async (t) => {
   const world = new World(t);
   const model = await installPi(world);
   world.env.GIT_MAIL_ACTOR = "theo";
-  await world.send("theo", "Stop", "wrong branch", "--notify");
+  await world.send("theo", "Stop", "wrong branch: **not bold**", "--notify");
   const terminal = world.startInTerminal("pi 'Start work'");
   const call = await model.next();
   assert.match(call.news, /^Start work.*wrong branch/s);
   call.say("Switched.");
   await until("the footer", () => terminal.output.stdout.includes("mail: theo, 1 unread"));
+  await until("the notice, as it was written", () => terminal.output.stdout.includes("│ wrong branch: **not bold**"));
 });
 
 test("another extension that rewrites the person's mail causes one turn, not an endless row", async (t) => {
