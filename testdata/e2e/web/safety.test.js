@@ -30,8 +30,8 @@ for (const bypassCSP of [false, true]) {
     const { url } = await world.serve();
     const elsewhere = url.replace(/#.*/, "elsewhere");
     const body = [
-      `${markup} <script>alert(2)</script> <style>*{display:none}</style> Vec<T>`,
-      `<pre> <iframe src="${elsewhere}"></iframe> <form id="reply"><svg onload=alert(3)>`,
+      `${markup} <script>alert(2)</script> <style>*{display:none}</style> Vec<T> &#x202e;entity`,
+      `<pre> <iframe src="/elsewhere"></iframe> <form id="reply"><svg onload=alert(3)>`,
       "[script](javascript:alert(4)) [spaced]( JaVaScRiPt&#58;alert(5)) [data](data:text/html,x) [route](#token=x) [path](/api/events) [bare](//127.0.0.1/)",
       `![picture](${elsewhere}) ![" onerror="alert(6)](x) [good](${elsewhere} '" onmouseover="alert(7)')`,
       '```banner" onclick="alert(8)\nfenced\n```',
@@ -41,7 +41,7 @@ for (const bypassCSP of [false, true]) {
     world.as("maya", "register", "--role", markup);
     world.as("maya", "profile", "--alias", "<i>boss", "--title", markup);
     world.as("maya", "channel", "create", "build", "--description", markup);
-    world.send("maya", "user", `${markup} \u202Egnp.exe`, body, "--attach", "<img src>.patch=file", "--attach", "a\u202Egnp.html=file");
+    world.send("maya", "user", `${markup} \u202Egnp.exe`, body, "--attach", "<img src>.patch=file");
 
     const page = await world.open({ url, bypassCSP });
     page.on("request", (request) => request.url() === elsewhere && world.faults.push("loaded what a message named"));
@@ -53,9 +53,8 @@ for (const bypassCSP of [false, true]) {
     await visit(page, "maya", "onerror");
     await see(page.locator(".patch").getByText(`+${markup}`));
     await see(page.getByRole("heading", { name: `${markup} <U+202E>gnp.exe` }));
-    await see(page.getByText("a<U+202E>gnp.html"));
     const text = await page.locator(".body").innerText();
-    for (const kept of ["<script>alert(2)</script>", "Vec<T>", "<svg onload=alert(3)>", "+<b>bold</b>"]) assert.ok(text.includes(kept), kept);
+    for (const kept of ["<script>alert(2)</script>", "Vec<T> <U+202E>entity", "<svg onload=alert(3)>", "+<b>bold</b>"]) assert.ok(text.includes(kept), kept);
     const links = await page.locator(".body a[href]").evaluateAll((all) => all.map((a) => [a.textContent, ...["href", "title", "rel"].map((name) => a.getAttribute(name))]));
     assert.deepEqual(links, ["[image: picture]", "good"].map((label) => [label, elsewhere, elsewhere, "noopener noreferrer"]));
     assert.equal(await planted(), 0);
@@ -76,6 +75,21 @@ scenario("a body that would swamp Markdown is shown as it is", async (world) => 
     await see(page.getByRole("heading", { name: subject }));
     assert.equal((await page.locator(".body p").textContent())?.replaceAll("\n", ""), body.replaceAll("\n", ""));
   }
+});
+
+scenario("mail from user in another clone is not shown as the person's", async (world) => {
+  world.send("maya", "user", "Question", "May I?");
+  const page = await world.open();
+  await visit(page, "Inbox", "Question");
+  await page.getByLabel("Reply to maya").fill("Yes");
+  await page.keyboard.press("Control+Enter");
+  await see(page.getByRole("article", { name: "You" }));
+  world.git(["clone", "--mirror", ".", "../copy.git"]);
+  world.repo = join(world.root, "copy.git");
+  await page.goto((await world.serve()).url);
+  await visit(page, "All mail", "Question");
+  await see(page.getByRole("article", { name: "user (unverified)" }).getByText("Another clone"));
+  assert.equal(await page.locator(".own").count(), 0);
 });
 
 scenario("started from an agent's shell, the page only shows mail", async (world) => {

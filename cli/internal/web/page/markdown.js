@@ -70,6 +70,9 @@ function sanitised(text) {
   if (linkText > maxLinkText) throw new RangeError("the links are too long");
   const fragment = DOMPurify.sanitize(parser.parser(tokens), { ...allowed, RETURN_DOM_FRAGMENT: true });
   if (!fragment) throw new Error("the body cannot be sanitised");
+  // A character reference can spell what the source did not hold.
+  const texts = document.createTreeWalker(fragment, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) texts.currentNode.nodeValue = visible(texts.currentNode.nodeValue ?? "");
   for (const a of fragment.querySelectorAll("a")) {
     if (a.hasAttribute("href")) Object.assign(a, { target: "_blank", rel: "noopener noreferrer", title: a.href });
   }
