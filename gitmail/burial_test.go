@@ -138,6 +138,7 @@ func TestARescuedMessageStaysDeletedWhenItIsDeletedInTurn(t *testing.T) {
 	c.sync()
 	require.Equal(t, []string{"unseen"}, c.subjects("theo"))
 	a.delete("theo")
+	a.sync()
 	c.remote = h.Dir
 	converge(c, a, b)
 	assert.NotContains(t, mailRefsOf(c.Repo), "agent-mail/theo")
