@@ -215,8 +215,9 @@ func TestClonesThatPushAtOnceAllGetThrough(t *testing.T) {
 	for _, s := range sites {
 		wait.Go(func() {
 			result, err := s.trySync()
-			assert.NoError(t, err)
-			assert.Equal(t, 1, result.Pushed)
+			if assert.NoError(t, err) {
+				assert.Equal(t, 1, result.Pushed)
+			}
 		})
 	}
 	wait.Wait()

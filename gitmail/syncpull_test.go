@@ -71,8 +71,8 @@ func (h *hub) forge(name string, change func(*forgery)) string {
 	return string(f.entry.Message)
 }
 
-func replacing(old, new string) func(*forgery) {
-	return func(f *forgery) { f.edit = func(text string) string { return strings.Replace(text, old, new, 1) } }
+func replacing(old, with string) func(*forgery) {
+	return func(f *forgery) { f.edit = func(text string) string { return strings.Replace(text, old, with, 1) } }
 }
 
 func attaching(mode string, names ...string) func(*forgery) {
@@ -146,7 +146,7 @@ func TestABadRefIsNamedAndNothingOfItComesIn(t *testing.T) {
 	require.NoError(t, err)
 	reasons := skippedReasons(result)
 	for name, forged := range forgeries {
-		assert.ErrorContains(t, reasons[name], forged.reason, name)
+		require.ErrorContains(t, reasons[name], forged.reason, name)
 		assert.False(t, holdsObject(a.Repo, messages[name]), name)
 	}
 	assert.Len(t, warnings, len(forgeries))
