@@ -101,7 +101,7 @@ func (tr tracer) inject(at step, n any, f fault) []string {
 
 func (tr tracer) injected() bool {
 	text := tr.text()
-	return strings.Contains(text, "(INJECTED)") || strings.Contains(text, "SIGKILL") || strings.Contains(text, "SIGTERM")
+	return strings.Contains(text, "(INJECTED)") || strings.Contains(text, "--- SIGTERM")
 }
 
 // changingName matches the files whose names differ from one run to the next.
@@ -122,10 +122,15 @@ func (s *store) steps(w *write, f fault) []step {
 		steps[i].times = min(steps[i].times+1, scaled(2, 4))
 	}
 	for _, c := range tr.calls() {
+		path := c.target()
+		if c.name == "rename" || c.name == "link" {
+			// Strace selects these, unlike renameat and linkat, by their first path alone.
+			path = c.paths[0]
+		}
 		switch {
-		case !c.is(f.at...) || filepath.IsAbs(c.target()):
-		case !changingName.MatchString(c.target()):
-			count(c.name, c.target())
+		case !c.is(f.at...) || filepath.IsAbs(path):
+		case !changingName.MatchString(path):
+			count(c.name, path)
 		case !c.is("open", "write", "unlink"):
 			// Without a path these would also hit reads and pipes. TestFullDisk fails them.
 			count(c.name, "")
@@ -166,8 +171,8 @@ func strikeStep(t *testing.T, start *store, scene scenario, at step, f fault) {
 		t.Run(fmt.Sprint(at.call, " ", strings.ReplaceAll(at.path, "/", ":"), " ", n), func(t *testing.T) {
 			s := start.copyTo(t, t.TempDir())
 			tr := s.tracer()
-			s.try(scene.write(s), tr.inject(at, n, f)...)
-			if struck = tr.injected(); !struck {
+			p := s.try(scene.write(s), tr.inject(at, n, f)...)
+			if struck = tr.injected() || p.killed(); !struck {
 				t.Skip("not reached")
 			}
 			s.requireRecovers(func() {
