@@ -38,7 +38,7 @@ func wakerCommand(a *app) *cobra.Command {
 		Long: `Read a Stop event's JSON from stdin and wait until the idle session has a reason
 to start a turn. 'git mail setup' installs it.
 
-For Claude Code it then prints the notice to stderr and exits 2, as a hook with
+For Claude Code it then prints the reason to stderr and exits 2, as a hook with
 asyncRewake must. For Codex it waits in the background and runs 'codex queue'.
 In every other case it exits 0.`,
 		Args:        cobra.ExactArgs(1),

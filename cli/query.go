@@ -14,14 +14,15 @@ func init() { addCommands(groupTogether, queryCommand) }
 
 func queryCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:   "query NAME status|last-text",
+		Use:   "query NAME [status|last-text]",
 		Short: "See what an agent is doing, at no cost to it",
-		Long: `Show what an agent's session has published: its state, or the text that ended
-its latest turn. No turn is started. The last text is kept on this machine only.`,
+		Long: `Show what an agent's session has published: its state (the default), or the text
+that ended its latest turn. No turn is started. The last text is kept on this
+machine only.`,
 		Example: "  git mail query theo status\n  git mail query theo last-text",
-		Args:    cobra.ExactArgs(2),
+		Args:    cobra.RangeArgs(1, 2),
 		RunE: a.withStore(func(ctx context.Context, store *gitmail.Store, args []string) error {
-			if args[1] != "status" && args[1] != "last-text" {
+			if args = append(args, "status"); args[1] != "status" && args[1] != "last-text" {
 				return errUsage.Errorf("%.80q cannot be queried: use status or last-text", args[1])
 			}
 			published, err := session.Query(ctx, store, args[0])

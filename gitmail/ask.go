@@ -36,7 +36,7 @@ type Question struct {
 
 // Ask queues a question for a live agent, who answers when idle, one question at
 // a time. A request that cannot be queued is stored all the same and comes back
-// failed: offline, or busy if [MaxQueued] are waiting.
+// failed: offline, busy if [MaxQueued] are waiting, or with [ReasonBudget].
 func (m *Mailbox) Ask(ctx context.Context, question Question) (Request, error) {
 	if question.Deadline < 0 || question.Deadline > MaxDeadline {
 		return Request{}, ErrInvalidInput.Errorf("a deadline of %s is out of range", question.Deadline).Hintf("give at most %.0fh", MaxDeadline.Hours())
@@ -45,7 +45,7 @@ func (m *Mailbox) Ask(ctx context.Context, question Question) (Request, error) {
 	if err := draft.check(); err != nil {
 		return Request{}, err
 	}
-	return m.request(ctx, question.To, &outgoing{Draft: draft}, cmp.Or(question.Deadline, DefaultDeadline), func(_ *presence.Session, pending []Request) Reason {
+	return m.request(ctx, question.To, &outgoing{Draft: draft}, cmp.Or(question.Deadline, DefaultDeadline), func(target *presence.Session, pending []Request) Reason {
 		queued := 0
 		for _, request := range pending {
 			if request.State == Queued {
@@ -54,6 +54,8 @@ func (m *Mailbox) Ask(ctx context.Context, question Question) (Request, error) {
 		}
 		if queued >= MaxQueued {
 			return ReasonBusy
+		} else if !m.store.spendWake(m.name, target.Actor) {
+			return ReasonBudget
 		}
 		return ""
 	})

@@ -46,6 +46,8 @@ const (
 	ReasonDeadline    Reason = "deadline"
 	ReasonCancelled   Reason = "cancelled"
 	ReasonUnsupported Reason = "unsupported"
+	// ReasonBudget means that the asker has used up its budget for waking the target.
+	ReasonBudget Reason = "woken too often"
 	// ReasonError means that the target tried and could not.
 	ReasonError Reason = "error"
 )

@@ -33,25 +33,32 @@ func (s *Store) spendWakes(message *format.Message, wake Wake) (muted []string) 
 	if wake == Quiet {
 		return nil
 	}
-	// Only a sender that is itself being woken can be part of a loop. Of one in
-	// another project that cannot be told from here.
-	looping := !format.ValidName(message.From) || len(presence.LoadWakes(s.repo, message.From, s.now())) > 0
 	for _, name := range message.To {
-		if message.From == User || !format.ValidName(name) {
-			continue
-		}
-		wakes := presence.LoadWakes(s.repo, name, s.now())
-		if looping && wakes.Spent(message.From) {
+		if !s.spendWake(message.From, name) {
 			muted = append(muted, name)
-		} else {
-			// A count that cannot be kept must not stop the mail.
-			_ = wakes.Add(s.repo, name, message.From, s.now())
 		}
 	}
 	if len(muted) == 0 || len(muted) < len(message.To) {
 		message.Trailers = message.Trailers.With(format.KeyWake, string(wake)).With(keyQuiet, strings.Join(muted, ", "))
 	}
 	return muted
+}
+
+// spendWake reports whether the budget lets one mailbox wake another, and counts
+// the wake if so. It must run under the write lock.
+func (s *Store) spendWake(from, to string) bool {
+	if from == User || !format.ValidName(to) {
+		return true
+	}
+	// Only a sender that is itself being woken can be part of a loop. Of one in
+	// another project that cannot be told from here.
+	wakes := presence.LoadWakes(s.repo, to, s.now())
+	if wakes.Spent(from) && (!format.ValidName(from) || len(presence.LoadWakes(s.repo, from, s.now())) > 0) {
+		return false
+	}
+	// A count that cannot be kept must not stop the mail.
+	_ = wakes.Add(s.repo, to, from, s.now())
+	return true
 }
 
 func mutedNotes(muted []string) []string {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 
 	"git-mail/gitmail"
 	"git-mail/gitmail/claim"
@@ -17,7 +18,8 @@ type Moment int
 // hears all that is new. At the rest a notice costs a turn or interrupts one,
 // and comes only if something calls for that.
 const (
-	// Starting is the start of a session that no turn can be started in.
+	// Starting is the start of a session, or any chance to tell one in which no
+	// turn can be started. No mail is held back for later.
 	Starting Moment = iota
 	// Prompting is the start of a turn.
 	Prompting
@@ -91,6 +93,12 @@ func (s *Session) Present(ctx context.Context, moment Moment, deliver func(Notic
 	if plan, err = s.plan(ctx, moment); err != nil || plan == nil {
 		return err
 	}
+	// A notice that starts a turn and cannot be recorded, as on a full disk, would start turns without end.
+	if !moment.free() {
+		if err := presence.SaveTold(s.store.Repository(), plan.record.Actor, plan.before); err != nil {
+			return s.store.Explain(err)
+		}
+	}
 	if !plan.notice.empty() {
 		if err := deliver(plan.notice); err != nil {
 			return err
@@ -99,17 +107,11 @@ func (s *Session) Present(ctx context.Context, moment Moment, deliver func(Notic
 	return s.store.Explain(s.recordPresented(context.WithoutCancel(ctx), plan))
 }
 
-// Due reports whether [Session.Present] would deliver a notice. It records nothing.
-func (s *Session) Due(ctx context.Context, moment Moment) (bool, error) {
-	plan, err := s.plan(ctx, moment)
-	return plan != nil && !plan.notice.empty(), err
-}
-
 func (s *Session) recordPresented(ctx context.Context, p *plan) error {
 	repo, actor, notice := s.store.Repository(), p.record.Actor, &p.notice
 	failures := []error{presence.SaveTold(repo, actor, p.told), claim.Told(p.box, notice.Contests)}
-	if notice.Nudge > 0 {
-		failures = append(failures, presence.LoadWakes(repo, actor, p.now).Add(repo, actor, nudgeCause, p.now))
+	for _, cause := range notice.uncountedWakes() {
+		failures = append(failures, presence.LoadWakes(repo, actor, p.now).Add(repo, actor, cause, p.now))
 	}
 	failures = append(failures, s.change(ctx, func(record *presence.Session) {
 		record.Greeted = record.Greeted || notice.Greeting != nil
@@ -119,6 +121,8 @@ func (s *Session) recordPresented(ctx context.Context, p *plan) error {
 		}
 		if notice.Request != nil {
 			record.Answering, record.Relay = notice.Request.Message.Commit, true
+		} else if len(notice.FromUser) > 0 {
+			divert(record)
 		}
 	}))
 	if notice.Request != nil {
@@ -126,4 +130,17 @@ func (s *Session) recordPresented(ctx context.Context, p *plan) error {
 		failures = append(failures, err)
 	}
 	return errors.Join(failures...)
+}
+
+// uncountedWakes gives the causes of the wakes that no sender in this clone has
+// charged to the budget. Without those from other clones, a loop that runs
+// through a remote would be seen on neither side.
+func (n *Notice) uncountedWakes() (causes []string) {
+	if n.Nudge > 0 {
+		causes = append(causes, nudgeCause)
+	}
+	if slices.ContainsFunc(n.Waking, func(m gitmail.Message) bool { return !m.Local }) {
+		causes = append(causes, remoteCause)
+	}
+	return causes
 }

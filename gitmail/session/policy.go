@@ -20,8 +20,9 @@ const (
 	maxQuiet = 5
 	// triggerPatience is how long triggering mail waits for its recipient to be idle.
 	triggerPatience = time.Minute
-	// nudgeCause is what reminders are charged to in the budget of wakes. No mailbox has this name.
-	nudgeCause = "+reminder"
+	// Reminders, and mail from other clones, are charged to these in the budget of wakes. No mailbox has such a name.
+	nudgeCause  = "+reminder"
+	remoteCause = "+remote"
 )
 
 // plan is the policy of attention: what to tell a session at one moment, and
@@ -32,7 +33,8 @@ type plan struct {
 	record *presence.Session
 	box    *gitmail.Mailbox
 	notice Notice
-	told   presence.Told
+
+	before, told presence.Told
 }
 
 // plan gives nil if there is nothing to tell and nothing to record.
@@ -42,7 +44,7 @@ func (s *Session) plan(ctx context.Context, moment Moment) (*plan, error) {
 		return nil, err
 	}
 	before := presence.LoadTold(s.store.Repository(), record.Actor)
-	p := &plan{moment: moment, now: time.Now(), record: record, box: box, told: before}
+	p := &plan{moment: moment, now: time.Now(), record: record, box: box, before: before, told: before}
 	if err := p.addMail(ctx); err != nil {
 		return nil, err
 	}

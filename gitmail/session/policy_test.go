@@ -3,6 +3,8 @@ package session_test
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"git-mail/gitmail"
+	"git-mail/gitmail/internal/presence"
 	"git-mail/gitmail/session"
 )
 
@@ -195,4 +198,38 @@ func TestDigestsAndReactionsAreMentionedOnceAndWakeNobody(t *testing.T) {
 	assert.Equal(t, []any{"build", 2, "green"}, []any{heard.Digests[0].Path, heard.Digests[0].Count, heard.Digests[0].Latest.Body})
 	assert.Empty(t, heard.Reactions)
 	assert.Zero(t, theo.hears(session.Prompting))
+}
+
+func TestALoopThroughAnotherCloneHitsTheBudget(t *testing.T) {
+	w := newWorld(t)
+	theo := w.named("theo")
+	w.send("maya", "theo", "ping", gitmail.Notify)
+	// Mail from another clone has a seal that is not this one's, and no count of wakes comes with it.
+	repo := w.store.Repository()
+	require.NoError(t, os.Remove(repo.StatePath("seal.key")))
+	require.NoError(t, os.Remove(presence.Path(repo, "theo", ".wakes")))
+	w = w.earlier(0)
+	theo.Session = session.Find(w.store, session.Ref{Harness: session.Claude, ID: "id-of-theo"})
+	require.False(t, theo.hears(session.Idle).Waking[0].Local)
+
+	for range 10 {
+		assert.Empty(t, w.send("theo", "maya", "pong", gitmail.Notify).Notes)
+	}
+	assert.Len(t, w.send("theo", "maya", "pong", gitmail.Notify).Notes, 1)
+}
+
+func TestANoticeThatCannotBeRecordedStartsNoTurn(t *testing.T) {
+	w := newWorld(t)
+	theo := w.named("theo")
+	w.send("maya", "theo", "now", gitmail.Notify)
+	told := presence.Path(w.store.Repository(), "theo", ".told")
+	require.NoError(t, os.Remove(told))
+	require.NoError(t, os.MkdirAll(filepath.Join(told, "in-the-way"), 0o777))
+	delivered := 0
+	deliver := func(session.Notice) error { delivered++; return nil }
+
+	require.Error(t, theo.Present(t.Context(), session.Idle, deliver))
+	assert.Zero(t, delivered)
+	require.Error(t, theo.Present(t.Context(), session.Prompting, deliver))
+	assert.Equal(t, 1, delivered, "it is not dropped")
 }

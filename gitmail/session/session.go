@@ -91,7 +91,9 @@ type Activity struct {
 	State gitmail.State
 	// Prompted says that the person has just given the session something new to
 	// do, so that this turn's final text answers no request.
-	Prompted       bool
+	Prompted bool
+	// Woken says that a turn is being started afresh, and so is not a continued one.
+	Woken          bool
 	Cwd            string
 	Title          *string
 	ContextPercent *float64
@@ -104,8 +106,11 @@ func (s *Session) Update(ctx context.Context, activity Activity) error {
 		if activity.State != "" {
 			record.Working = activity.State == gitmail.Working
 		}
-		if activity.Prompted && record.Relay {
-			record.Answering, record.Relay = "", false
+		if activity.Prompted {
+			divert(record)
+		}
+		if activity.Woken {
+			record.Continued = 0
 		}
 		if activity.Cwd != "" {
 			record.Cwd, record.WorkTree = realPath(activity.Cwd), s.store.Repository().WorkTree()
@@ -117,6 +122,13 @@ func (s *Session) Update(ctx context.Context, activity Activity) error {
 			record.ContextPercent = activity.ContextPercent
 		}
 	})
+}
+
+// divert gives the turn to the person. A request that it was for is put again afterwards.
+func divert(record *presence.Session) {
+	if record.Relay {
+		record.Answering, record.Relay = "", false
+	}
 }
 
 // change applies edit, which may run twice, to the session's record.

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"git-mail/gitmail/internal/names"
 	"git-mail/gitmail/internal/presence"
 	"git-mail/gitmail/internal/projects"
+	"git-mail/refs"
 )
 
 // Cause says why a session starts.
@@ -94,7 +96,7 @@ func chooseMailbox(store *gitmail.Store, info Info, record *presence.Session) {
 	if running := lookUp(store, info.Ref); running.Live() && running.Process == record.Process {
 		// Compacting can happen in the middle of a turn.
 		record.StartedAt, record.Working, record.Title = running.StartedAt, running.Working, running.Title
-		record.Answering, record.Relay = running.Answering, running.Relay
+		record.Answering, record.Relay, record.Retried = running.Answering, running.Relay, running.Retried
 	}
 	if cleared := clearedSession(store, info, record); cleared != nil {
 		record.Actor, record.Auto, record.Launcher = cleared.Actor, cleared.Auto, cleared.Launcher
@@ -148,10 +150,15 @@ func clearedSession(store *gitmail.Store, info Info, record *presence.Session) *
 	same := func(r *presence.Session) bool {
 		return r.Harness == record.Harness && r.Process == record.Process && r.Parent == ""
 	}
-	return cmp.Or(
-		only(records, func(r *presence.Session) bool { return same(r) && r.Cleared }),
-		only(records, func(r *presence.Session) bool { return same(r) && r.Process.PID != 0 && r.WorkTree == record.WorkTree }),
-	)
+	if cleared := only(records, func(r *presence.Session) bool { return same(r) && r.Cleared }); cleared != nil {
+		return cleared
+	}
+	// Codex reports no end on clearing. It cannot be cleared in a turn, so a session that works is another terminal's.
+	unended := only(records, func(r *presence.Session) bool { return same(r) && r.Process.PID != 0 && r.WorkTree == record.WorkTree })
+	if unended != nil && unended.Working && Harness(unended.Harness) == Codex {
+		return nil
+	}
+	return unended
 }
 
 // TakeUp moves the calling shell's session, if there is one, to box, and gives
@@ -176,18 +183,27 @@ func TakeUp(ctx context.Context, box *gitmail.Mailbox) (former string, err error
 		if err := hold(ctx, store, &moved); err != nil {
 			return err
 		}
-		for _, child := range presence.Unended(repo) {
-			if child.Parent == old.Actor {
-				child.Parent = moved.Actor
-				if err := presence.Save(repo, child); err != nil {
-					return err
-				}
-			}
+		if err := carryOver(repo, old.Actor, moved.Actor); err != nil {
+			return err
 		}
 		former = old.Actor
 		return retire(ctx, store, old)
 	})
 	return former, err
+}
+
+// carryOver gives the mailbox that a session moves to its subagents, and what it knows of its peers.
+func carryOver(repo *refs.Repo, from, to string) error {
+	told := presence.LoadTold(repo, to)
+	told.Peers = without(presence.LoadTold(repo, from).Peers, []string{to})
+	failures := []error{presence.SaveTold(repo, to, told)}
+	for _, child := range presence.Unended(repo) {
+		if child.Parent == from {
+			child.Parent = to
+			failures = append(failures, presence.Save(repo, child))
+		}
+	}
+	return errors.Join(failures...)
 }
 
 func realPath(path string) string {

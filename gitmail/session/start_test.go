@@ -12,6 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"git-mail/gitmail"
+	"git-mail/gitmail/claim"
+	"git-mail/gitmail/internal/presence"
 	"git-mail/gitmail/session"
 )
 
@@ -76,7 +78,11 @@ func TestClearingTakesNoMailboxFromAPeerInTheSameProcess(t *testing.T) {
 	start := func(id string, cause session.Cause) *agent {
 		return w.startIn(daemon, session.Info{Ref: session.Ref{Harness: session.Codex, ID: id}, Cause: cause})
 	}
-	taken := []string{start("one", session.Startup).name(), start("two", session.Startup).name()}
+	one := start("one", session.Startup)
+	require.NoError(t, one.Update(t.Context(), session.Activity{State: gitmail.Working}))
+	name := one.name()
+	taken := []string{name, start("two", session.Clear).name()}
+	assert.NotEqual(t, name, taken[1], "one that works was not the one cleared")
 	assert.NotContains(t, taken, start("three", session.Clear).name())
 }
 
@@ -188,12 +194,33 @@ func TestSubagent(t *testing.T) {
 	assert.Empty(t, w.agents(gitmail.AgentQuery{Live: true}))
 }
 
+func TestASilentSubagentGoesOfflineAndItsHoldsLapse(t *testing.T) {
+	w := newWorld(t)
+	parent, peer := w.named("theo"), w.named("maya")
+	child := w.startIn(parent.harness, session.Info{Ref: session.Ref{ID: "child"}, ParentID: "id-of-theo"})
+	write := func(a *agent) string {
+		block, err := a.Guard(t.Context(), claim.Access{Paths: []string{"a.go"}, Dir: w.repo.Dir, Write: true})
+		require.NoError(t, err)
+		return block
+	}
+	require.Empty(t, write(child))
+	require.NotEmpty(t, write(peer))
+
+	for _, record := range presence.Live(w.store.Repository()) {
+		record.LastHeardAt = time.Now().Add(-31 * time.Minute)
+		require.NoError(t, presence.Save(w.store.Repository(), record))
+	}
+	assert.Equal(t, []string{"maya", "theo"}, w.agents(gitmail.AgentQuery{Live: true}))
+	assert.Empty(t, write(peer))
+}
+
 func TestTakeUp(t *testing.T) {
 	w := newWorld(t)
 	w.named("maya")
 	w.send("maya", "theo", "waiting", gitmail.Quiet)
 	a := w.start("one", session.Startup)
 	first := a.name()
+	a.hears(session.Starting)
 	former, err := session.TakeUp(t.Context(), w.box("theo"))
 	require.NoError(t, err)
 	assert.Empty(t, former, "this is no session's shell")
@@ -204,7 +231,9 @@ func TestTakeUp(t *testing.T) {
 	former, err = session.TakeUp(t.Context(), w.box("theo"))
 	require.NoError(t, err)
 	assert.Equal(t, first, former)
-	assert.Equal(t, []string{"waiting"}, bodies(a.hears(session.AfterTool).Quiet))
+	heard := a.hears(session.AfterTool)
+	assert.Equal(t, []string{"waiting"}, bodies(heard.Quiet))
+	assert.Empty(t, heard.Joined, "it knows of maya")
 	assert.Equal(t, []string{"maya", "theo"}, w.agents(gitmail.AgentQuery{}))
 }
 

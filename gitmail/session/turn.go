@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"hash/crc32"
 	"os"
 	"strings"
 	"time"
@@ -18,6 +19,9 @@ const lastTextSuffix = ".last"
 type Outcome struct {
 	// Text is the model's final text, where the harness reports it.
 	Text string
+	// Cumulative says that the harness puts the text of the turns that were kept
+	// going into this one ahead of its own, with a line break between.
+	Cumulative bool
 	// Failure is set if the turn failed or was interrupted.
 	Failure error
 	// Continued says that a notice had kept the previous turn going into this one.
@@ -25,15 +29,15 @@ type Outcome struct {
 }
 
 // EndTurn drops the turn's holds on files, publishes its final text and, if the
-// turn was for a request, relays that as the answer.
-// It gives the number of turns in a row that were
-// continued. The session counts as working until [Session.Update] says otherwise.
+// turn was for a request, relays that as the answer. It gives the number of
+// turns in a row that were continued. The session counts as working until
+// [Session.Update] says otherwise.
 func (s *Session) EndTurn(ctx context.Context, outcome Outcome) (continued int, err error) {
 	record, box, err := s.current()
 	if err != nil {
 		return 0, err
 	}
-	repo, text := s.store.Repository(), asBody(outcome.Text)
+	repo, text := s.store.Repository(), asBody(outcome.ownText(record.Said))
 	failures := []error{claim.EndTurn(box)}
 	if text != "" {
 		failures = append(failures, repo.WriteState(presence.Path(repo, record.Actor, lastTextSuffix), []byte(text)))
@@ -46,11 +50,28 @@ func (s *Session) EndTurn(ctx context.Context, outcome Outcome) (continued int, 
 		continued = record.Continued + 1
 	}
 	failures = append(failures, unsent, s.change(ctx, func(record *presence.Session) {
-		if record.Relay, record.Continued = false, continued; unsent != nil {
-			record.Answering = ""
+		record.Relay, record.Continued = false, continued
+		if outcome.Cumulative {
+			record.Said = fingerprint(outcome.Text)
+		}
+		// Putting it again costs a turn, so a failure that lasts gets no third try.
+		if unsent != nil && record.Retried != record.Answering {
+			record.Answering, record.Retried = "", record.Answering
 		}
 	}))
 	return continued, s.store.Explain(errors.Join(failures...))
+}
+
+// ownText leaves out what the harness had reported by the end of the turn before.
+func (o Outcome) ownText(earlier presence.Fingerprint) string {
+	if n := earlier.Size; o.Cumulative && n > 0 && n < len(o.Text) && o.Text[n] == '\n' && fingerprint(o.Text[:n]) == earlier {
+		return o.Text[n+1:]
+	}
+	return o.Text
+}
+
+func fingerprint(text string) presence.Fingerprint {
+	return presence.Fingerprint{Size: len(text), Sum: crc32.ChecksumIEEE([]byte(text))}
 }
 
 // relay leaves a request running if there is no text, for a reply to answer.

@@ -118,3 +118,33 @@ func TestAttendGivesWayAndEndsWithItsSession(t *testing.T) {
 	theo.harness.crash()
 	require.NoError(t, <-second)
 }
+
+func TestAnAnswerThatCannotBeSentIsAskedForOnceMore(t *testing.T) {
+	w := newWorld(t)
+	theo := w.named("theo")
+	w.ask("well?")
+	require.NotNil(t, theo.hears(session.Idle).Request)
+	w.repo.Git("update-ref", "refs/agent-mail/maya", w.repo.Git("commit-tree", "-m", "not a mailbox", w.repo.Git("mktree")))
+	puts := 0
+	for range 5 {
+		_, _ = theo.EndTurn(t.Context(), session.Outcome{Text: "yes"})
+		require.NoError(t, theo.Present(t.Context(), session.Idle, func(session.Notice) error { puts++; return nil }))
+	}
+	assert.Equal(t, 1, puts)
+}
+
+func TestAgentsThatKeepAskingEachOtherHitTheBudget(t *testing.T) {
+	w := newWorld(t)
+	theo := w.named("theo")
+	w.named("maya")
+	_, err := theo.box().Ask(t.Context(), gitmail.Question{To: "maya", Body: "and you?"})
+	require.NoError(t, err)
+	for range 10 {
+		w.ask("well?")
+		require.NotNil(t, theo.hears(session.Idle).Request)
+		theo.endTurn(session.Outcome{Text: "yes"})
+	}
+	assert.Equal(t, "failed:woken too often:", w.standing(w.ask("again?")))
+	assert.Zero(t, theo.hears(session.Idle))
+	assert.Equal(t, []string{"again?"}, bodies(theo.hears(session.Prompting).Quiet))
+}

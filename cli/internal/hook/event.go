@@ -3,10 +3,12 @@ package hook
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"io"
 	"slices"
+	"strings"
 
+	"git-mail/gitmail"
 	"git-mail/gitmail/session"
 )
 
@@ -41,15 +43,18 @@ type event struct {
 }
 
 func readEvent(harness string, stdin io.Reader) (*event, error) {
+	const hint = "a harness runs this command; 'git mail hook -h' shows an event"
 	e := &event{harness: session.Harness(harness)}
 	if !slices.Contains([]session.Harness{session.Claude, session.Codex, session.Gemini}, e.harness) {
-		return nil, fmt.Errorf("%.80q has no hooks: use claude, codex or gemini", harness)
+		return nil, gitmail.ErrInvalidInput.Errorf("%.80q has no hooks", harness).Hintf("use claude, codex or gemini")
 	}
-	if err := json.NewDecoder(io.LimitReader(stdin, maxEventSize)).Decode(e); err != nil {
-		return nil, fmt.Errorf("stdin is not an event's JSON of at most 64 MiB: %w", err)
+	err := json.NewDecoder(io.LimitReader(stdin, maxEventSize)).Decode(e)
+	// A field of another type than ours is left empty, and the rest are still read.
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!ok || mismatch.Field == "") {
+		return nil, gitmail.ErrInvalidInput.Errorf("stdin is not an event's JSON of at most 64 MiB: %w", err).Hintf(hint)
 	}
 	if e.SessionID == "" {
-		return nil, fmt.Errorf("the event has no session_id")
+		return nil, gitmail.ErrInvalidInput.Errorf("the event has no session_id").Hintf(hint)
 	}
 	return e, nil
 }
@@ -60,6 +65,15 @@ func (e *event) ref() session.Ref {
 }
 
 func (e *event) mainRef() session.Ref { return session.Ref{Harness: e.harness, ID: e.SessionID} }
+
+// outcome gives how the turn ended, at a stop.
+func (e *event) outcome() session.Outcome {
+	if e.harness != session.Gemini {
+		return session.Outcome{Text: e.LastMessage, Continued: e.Continued}
+	}
+	const silence = "[no response text]"
+	return session.Outcome{Text: strings.TrimPrefix(e.Response, silence), Cumulative: true, Continued: e.Continued}
+}
 
 // answer is what a hook puts on stdout. The three harnesses read it alike, but for a denied tool.
 type answer struct {

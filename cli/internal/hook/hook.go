@@ -145,13 +145,15 @@ func (h *hook) start(ctx context.Context) error {
 }
 
 func (h *hook) prompt(ctx context.Context) error {
-	ours := strings.Contains(h.Prompt, view.NoticeMark)
+	woken := strings.TrimSpace(h.Prompt) == wakePrompt || strings.Contains(h.Prompt, requestPrompt)
+	// Gemini CLI reports the notice that kept a turn going as a prompt.
+	ours := woken || strings.Contains(h.Prompt, view.RelayPromise)
 	s, err := h.report(ctx, session.Activity{State: gitmail.Working, Prompted: !ours})
 	if s == nil {
 		return err
 	}
 	moment := session.Prompting
-	if strings.TrimSpace(h.Prompt) == wakePrompt {
+	if woken {
 		moment = session.Idle
 	}
 	_, failure := h.present(ctx, s, moment, h.addContext)
@@ -172,7 +174,7 @@ func (h *hook) stop(ctx context.Context) error {
 	if s == nil {
 		return reportErr
 	}
-	continued, endErr := s.EndTurn(ctx, session.Outcome{Text: cmp.Or(h.LastMessage, h.Response), Continued: h.Continued})
+	continued, endErr := s.EndTurn(ctx, h.outcome())
 	var said bool
 	var presentErr, idleErr error
 	if continued < maxContinued || h.harness != session.Claude {

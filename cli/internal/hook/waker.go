@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,6 +21,14 @@ import (
 // user's. The hook for that prompt then adds the notice.
 const wakePrompt = view.NoticeMark + " You have mail. If no notice came with this, list it with: git mail inbox --unread"
 
+// requestPrompt wakes Claude Code for a request. The waker cannot know which turn
+// will take its text, as another hook may have kept one going, and that turn's
+// final text would pass for the answer. So the next prompt or stop puts the request.
+const requestPrompt = view.NoticeMark + " A peer has a question for you. If it did not come with this, you get it when your turn ends."
+
+// errLeftToHook leaves a notice unpresented, for a hook of the turn that is being started.
+var errLeftToHook = errors.New("a hook is to present the notice")
+
 // queuePatience bounds `codex queue`.
 const queuePatience = time.Minute
 
@@ -29,11 +38,20 @@ const queuePatience = time.Minute
 func WakeClaude(ctx context.Context, stdin io.Reader, out io.Writer) (woken bool, err error) {
 	err = whenIdle(ctx, session.Claude, stdin, func(_ *event, s *session.Session) (bool, error) {
 		err := s.Present(ctx, session.Idle, func(notice session.Notice) error {
-			_, err := fmt.Fprintln(out, view.NewNotice(notice, maxOutput-200))
+			text, outcome := view.NewNotice(notice, maxOutput-200).String(), error(nil)
+			if notice.Request != nil {
+				text, outcome = requestPrompt, errLeftToHook
+			}
+			_, err := fmt.Fprintln(out, text)
 			woken = err == nil
-			return err
+			return cmp.Or(err, outcome)
 		})
-		return woken, err
+		if !woken {
+			return false, err
+		} else if errors.Is(err, errLeftToHook) {
+			err = nil
+		}
+		return true, errors.Join(err, markWoken(ctx, s))
 	})
 	return woken, err
 }
@@ -41,13 +59,25 @@ func WakeClaude(ctx context.Context, stdin io.Reader, out io.Writer) (woken bool
 // WakeCodex waits like [WakeClaude], and then has Codex start a turn.
 func WakeCodex(ctx context.Context, stdin io.Reader) error {
 	return whenIdle(ctx, session.Codex, stdin, func(e *event, s *session.Session) (bool, error) {
-		if due, err := s.Due(ctx, session.Idle); !due {
+		if err := s.Present(ctx, session.Idle, func(session.Notice) error { return errLeftToHook }); !errors.Is(err, errLeftToHook) {
 			return false, err
 		}
-		ctx, stop := context.WithTimeout(ctx, queuePatience)
+		if err := markWoken(ctx, s); err != nil {
+			return false, err
+		}
+		queueing, stop := context.WithTimeout(ctx, queuePatience)
 		defer stop()
-		return true, exec.CommandContext(ctx, "codex", "queue", "--thread="+e.SessionID, "--message="+wakePrompt).Run()
+		if err := exec.CommandContext(queueing, "codex", "queue", "--thread="+e.SessionID, "--message="+wakePrompt).Run(); err != nil {
+			return true, errors.Join(err, s.Update(ctx, session.Activity{State: gitmail.Idle}))
+		}
+		return true, nil
 	})
+}
+
+// markWoken keeps wakers away until a hook has seen the turn end. Were the
+// hooks off, one notice would otherwise start turns without end.
+func markWoken(ctx context.Context, s *session.Session) error {
+	return s.Update(ctx, session.Activity{State: gitmail.Working, Woken: true})
 }
 
 // whenIdle outlasts a failure of look, such as a lock that is busy for a while.

@@ -96,7 +96,11 @@ func (m Message) Text(t *Text) {
 		t.Field("Reply to", *m.InReplyTo)
 	}
 	t.Field("Sent from", m.whereabouts())
-	t.Field("Subject", m.Subject)
+	if m.FromUser && m.InReplyTo != nil {
+		t.Field("Subject", m.Subject+" (the thread's, which a peer may have written)")
+	} else {
+		t.Field("Subject", m.Subject)
+	}
 	for _, file := range m.Attachments {
 		t.Field("Attached", fmt.Sprintf("%s (%s)", file.Name, Count(int(file.Size), "byte")))
 	}

@@ -25,6 +25,9 @@ const (
 	// silenceLimit is how long a session whose process cannot be seen from here,
 	// as from inside a sandbox, counts as live after it was last heard.
 	silenceLimit = 2 * time.Hour
+	// subagentSilence is the same for any subagent. Its process is its parent's,
+	// and the end of one that is interrupted may go unreported.
+	subagentSilence = 30 * time.Minute
 )
 
 // Session is the latest session to have held a mailbox.
@@ -52,6 +55,10 @@ type Session struct {
 	// that the current turn is for it.
 	Answering string `json:",omitempty"`
 	Relay     bool   `json:",omitempty"`
+	// Retried is the request that was last put again because its answer could not be sent.
+	Retried string `json:",omitempty"`
+	// Said is the text with which a harness that adds up its turns' texts last ended one.
+	Said Fingerprint `json:",omitzero"`
 	// Continued counts the turns in a row that a notice kept going.
 	Continued int `json:",omitempty"`
 	// Cautions are what the guards have yet to tell the session.
@@ -69,9 +76,15 @@ type Session struct {
 	StartedAt, LastHeardAt time.Time
 }
 
+// Fingerprint is enough to know a text again at the start of a longer one.
+type Fingerprint struct {
+	Size int
+	Sum  uint32
+}
+
 // Live reports whether the session is still running. A nil session is not.
 func (s *Session) Live() bool {
-	if s == nil || s.Ended {
+	if s == nil || s.Ended || s.Parent != "" && time.Since(s.LastHeardAt) > subagentSilence {
 		return false
 	}
 	if alive, known := s.Process.alive(); known {

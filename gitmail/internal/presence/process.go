@@ -2,6 +2,7 @@ package presence
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 )
 
@@ -31,7 +32,11 @@ func Identify(pid int) Process {
 // Caller gives the nearest ancestor of this process that is not a shell or
 // git. For a hook, that is the harness.
 func Caller() Process {
-	middlemen := []string{"git", "sh", "bash", "dash", "zsh", "fish", "ksh", "ash", "env", "timeout"}
+	// One that is missed would pass for a harness that crashes after every event.
+	middlemen := []string{
+		"git", "env", "timeout", "sh", "bash", "dash", "zsh", "fish", "ksh", "mksh", "ash", "busybox",
+		"csh", "tcsh", "nu", "pwsh", "elvish", "xonsh", filepath.Base(os.Getenv("SHELL")),
+	}
 	for process, name := range Ancestors {
 		if !slices.Contains(middlemen, name) {
 			return process
