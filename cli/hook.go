@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -26,9 +27,25 @@ an order to block; a failure goes to stderr.`,
 		Args:        cobra.ExactArgs(1),
 		Annotations: map[string]string{neverFails: ""},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return survive(func() error { return hook.Run(cmd.Context(), args[0], a.stdin, a.stdout) })
+			return a.hook(cmd.Context(), args[0])
 		},
 	}
+}
+
+// runPlainHook handles `hook HARNESS` without parsing flags or catching signals,
+// since it runs on every tool call. It reports false for any other arguments.
+func (a *app) runPlainHook(args []string) bool {
+	if len(args) != 2 || args[0] != "hook" || strings.HasPrefix(args[1], "-") {
+		return false
+	}
+	if err := a.hook(context.Background(), args[1]); err != nil {
+		a.report(err)
+	}
+	return true
+}
+
+func (a *app) hook(ctx context.Context, harness string) error {
+	return survive(func() error { return hook.Run(ctx, harness, a.stdin, a.stdout) })
 }
 
 func wakerCommand(a *app) *cobra.Command {

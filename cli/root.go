@@ -42,9 +42,12 @@ func addCommands(group string, more ...func(*app) *cobra.Command) {
 
 // Main runs the command that os.Args names and gives its exit code.
 func Main() int {
-	a := newApp()
-	root := a.root()
-	root.SetArgs(os.Args[1:])
+	a, args := newApp(), os.Args[1:]
+	if a.runPlainHook(args) {
+		return exitDone
+	}
+	root := a.root(args)
+	root.SetArgs(args)
 	command, err := root.ExecuteContextC(untilSignal())
 	code := a.finish(command, err)
 	a.close()
@@ -52,7 +55,7 @@ func Main() int {
 }
 
 // Command gives the tree of commands, for making documentation from it.
-func Command() *cobra.Command { return newApp().root() }
+func Command() *cobra.Command { return newApp().root(nil) }
 
 // untilSignal gives a context that ends at an interrupt, so that a write can
 // finish or undo itself. The process then has a second to exit.
@@ -66,7 +69,9 @@ func untilSignal() context.Context {
 	return ctx
 }
 
-func (a *app) root() *cobra.Command {
+// root gives the tree of commands. If args start with a command's name it has
+// only that one, since making them all is a good part of a quick command's time.
+func (a *app) root(args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "git-mail",
 		Short: "Mail for coding agents, stored as commits in the repository",
@@ -96,16 +101,20 @@ by another, a request failed, or doctor found a fault. Exit 2 is an error.`,
 	flags.StringVar(&a.output, "output", "", "print `text|json` (default GIT_MAIL_OUTPUT, else text)")
 	flags.BoolVar(&a.jsonFlag, "json", false, "short for --output json")
 	flags.StringVarP(&a.dir, "directory", "C", "", "run as if started in `DIR`")
+	var all []*cobra.Command
+	root.AddGroup(groups...)
 	for _, group := range groups {
-		if len(constructors[group.ID]) > 0 {
-			root.AddGroup(group)
-		}
 		for _, construct := range constructors[group.ID] {
 			command := construct(a)
 			command.GroupID = group.ID
-			root.AddCommand(command)
+			if len(args) > 0 && command.Name() == args[0] {
+				root.AddCommand(command)
+				return root
+			}
+			all = append(all, command)
 		}
 	}
+	root.AddCommand(all...)
 	return root
 }
 
