@@ -152,6 +152,29 @@ func TestClientsWithoutHooksConverse(t *testing.T) {
 	assert.Equal(t, theo, live(t, store)[0].Name)
 }
 
+func TestAClientWithoutHooksHearsOfTriggersAndPosts(t *testing.T) {
+	repo, store := newStore(t)
+	c := connect(t, "opencode", in(repo.Dir))
+	name, _ := c.name(nil)
+	maya, err := store.Mailbox(name)
+	require.NoError(t, err)
+	theo, err := store.Mailbox("theo")
+	require.NoError(t, err)
+	_, err = maya.CreateChannel(t.Context(), "build", "CI")
+	require.NoError(t, err)
+	for _, draft := range []gitmail.Draft{
+		{To: []string{name}, Subject: "Your turn", Body: "Go.", Wake: gitmail.Trigger},
+		{Channel: "build", Subject: "It is red", Body: "Wait."},
+	} {
+		_, err = theo.Send(t.Context(), draft)
+		require.NoError(t, err)
+		_, notice := c.name(nil)
+		assert.Contains(t, notice, draft.Subject)
+		_, again := c.name(nil)
+		assert.Empty(t, again)
+	}
+}
+
 func TestASilentClientLeavesNothingBehind(t *testing.T) {
 	repo, store := newStore(t)
 	c := connect(t, "opencode", in(repo.Dir))

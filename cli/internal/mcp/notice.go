@@ -25,8 +25,9 @@ func (s *server) notice(ctx context.Context, ref session.Ref, sent func() error)
 		}
 		defer store.Close()
 		if live := session.Find(store, ref); live != nil {
+			// No turn can be started in such a session, so nothing is held back for one.
 			// A notice that fails is offered again with the next result.
-			_ = live.Present(context.WithoutCancel(ctx), session.AfterTool, func(notice session.Notice) error {
+			_ = live.Present(context.WithoutCancel(ctx), session.Starting, func(notice session.Notice) error {
 				text <- view.NewNotice(notice, maxNotice).String()
 				return sent()
 			})
