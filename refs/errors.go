@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"syscall"
 )
 
@@ -44,6 +45,21 @@ func markReadOnly(err error) error {
 	refused := errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)
 	if refused && !errors.Is(err, ErrReadOnly) && !errors.Is(err, ErrUnconfirmed) {
 		return fmt.Errorf("%w: %w", ErrReadOnly, err)
+	}
+	return err
+}
+
+// markDiskFull adds ENOSPC to a failure of git on a full disk. It finds out by
+// trying, because git often does not say why it could not write.
+func (r *Repo) markDiskFull(err error) error {
+	var refusal *GitError
+	if !errors.As(err, &refusal) {
+		return err
+	}
+	probe := tempName(r.StatePath("space"))
+	defer os.Remove(probe)
+	if errors.Is(os.WriteFile(probe, make([]byte, 1<<20), 0o666), syscall.ENOSPC) {
+		return fmt.Errorf("%w: %w", err, syscall.ENOSPC)
 	}
 	return err
 }

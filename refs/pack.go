@@ -3,7 +3,9 @@ package refs
 import (
 	"context"
 	"io"
+	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 )
 
@@ -31,9 +33,24 @@ func (r *Repo) keepNote() string { return r.options.Namespace + " write in progr
 // releasePacks.
 func (r *Repo) storePack(ctx context.Context, w *write) error {
 	if err := r.feedPack(ctx, w, "index-pack", "--stdin", "--keep="+r.keepNote()); err != nil {
+		r.removeEmptyKeeps()
 		return err
 	}
 	return flush(filepath.Join(r.objectsDir(), "pack"))
 }
 
 func (r *Repo) releasePacks() { r.releaseKept(r.keepNote()) }
+
+// removeEmptyKeeps removes what git leaves when it has no room for a note: a
+// .keep file that holds nothing and keeps no pack.
+func (r *Repo) removeEmptyKeeps() {
+	dir := filepath.Join(r.objectsDir(), "pack")
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if base, ok := strings.CutSuffix(filepath.Join(dir, entry.Name()), ".keep"); ok && !exists(base+".pack") {
+			if info, err := entry.Info(); err == nil && info.Size() == 0 {
+				_ = os.Remove(base + ".keep")
+			}
+		}
+	}
+}

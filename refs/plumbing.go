@@ -87,6 +87,10 @@ func (b *plumbing) stage(ctx context.Context, w *write) error {
 	if err := r.CheckWritable(); err != nil {
 		return err
 	}
+	// Git would make the folder too, but not flush its name.
+	if err := r.makeDir(r.refsDir()); err != nil {
+		return err
+	}
 	if err := w.intent.flush(); err != nil || len(w.objects) == 0 {
 		return err
 	}

@@ -55,7 +55,7 @@ func (r *Repo) Update(ctx context.Context, build func(*Tx) error) error {
 	stored, err := r.updateLocked(ctx, lock, build)
 	lock.Release()
 	if err != nil {
-		return markReadOnly(err)
+		return markReadOnly(r.markDiskFull(err))
 	}
 	r.maybeMaintain(stored)
 	return nil
