@@ -120,7 +120,7 @@ func fetch[T any](s *site, route, body string) (answer T) {
 
 // follow gives a function that waits for the next overview pushed.
 func (s *site) follow() func() overview {
-	response := s.begin("GET /api/events", "") //nolint:bodyclose // closed when the test ends
+	response := s.begin("GET /api/events", "")
 	s.t.Cleanup(func() { _ = response.Body.Close() })
 	lines := bufio.NewReader(response.Body)
 	return func() (o overview) {
