@@ -49,8 +49,9 @@ docs:
 check-docs:
 	@$(GENDOCS) reference | diff -u docs/commands.md - || { echo "docs/commands.md is stale: run 'make docs'"; exit 1; }
 
+# The race detector needs cgo, which Go turns off where it finds no C compiler.
 test:
-	go test -race -timeout 30m ./...
+	go test $(if $(filter 1,$(shell go env CGO_ENABLED)),-race) -timeout 30m ./...
 
 # Go fuzzes one target at a time. `make test` runs only their seeds.
 fuzz:

@@ -3,6 +3,7 @@ package gitmail
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"git-mail/gitmail/internal/chain"
@@ -247,7 +248,9 @@ func (m *Mailbox) repeat(ctx context.Context, first *index.Record, err error) (R
 	}
 	// The first try may have died between moving the refs and flushing them.
 	if err == nil && m.store.repo.Unfinished() {
-		err = m.store.Explain(m.store.repo.Recover(ctx))
+		if err = m.store.repo.Recover(ctx); err != nil {
+			err = m.store.Explain(fmt.Errorf("%w: %w", refs.ErrUnconfirmed, err))
+		}
 	}
 	if err == nil {
 		err = m.store.addressBook(m.name).survey(ctx, &receipt, slices.Concat(receipt.To, receipt.Cc), false)
