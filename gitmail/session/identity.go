@@ -102,7 +102,8 @@ func ancestorSession(store *gitmail.Store) *presence.Session {
 	live := presence.Live(store.Repository())
 	for process := range presence.Ancestors {
 		if record := only(live, func(r *presence.Session) bool {
-			return r.Process == process && (Harness(r.Harness) == Gemini || Harness(r.Harness) == OpenCode)
+			// OpenCode's session lives in the MCP server that it started.
+			return Harness(r.Harness) == Gemini && r.Process == process || Harness(r.Harness) == OpenCode && r.Process.ChildOf(process)
 		}); record != nil {
 			return record
 		}

@@ -50,6 +50,21 @@ func TestShellWithoutAnIDActsAsTheOnlySession(t *testing.T) {
 	require.ErrorIs(t, err, gitmail.ErrNoActor)
 }
 
+func TestOpenCodesShellActsAsTheSessionOfItsOwnServer(t *testing.T) {
+	w := newWorld(t)
+	w.start("outer", session.Startup)
+	t.Setenv("CLAUDE_CODE_SESSION_ID", "outer")
+	t.Setenv("OPENCODE", "1")
+	// This process is the server as well as the shell, so its parent plays OpenCode.
+	own, err := session.Start(t.Context(), w.store, session.Info{Ref: session.Ref{Harness: session.OpenCode, ID: "own"}, PID: os.Getpid()})
+	require.NoError(t, err)
+	w.startIn(w.harness(), session.Info{Ref: session.Ref{Harness: session.OpenCode, ID: "neighbour"}})
+
+	box, _, err := session.Identify(w.store, session.Caller{})
+	require.NoError(t, err)
+	assert.Equal(t, (&agent{Session: own, w: w}).name(), box.Name())
+}
+
 func TestResumingCompactingAndClearingKeepTheMailbox(t *testing.T) {
 	w := newWorld(t)
 	a := w.named("theo")

@@ -56,6 +56,12 @@ func Ancestors(yield func(Process, string) bool) {
 	}
 }
 
+// ChildOf reports whether the process is running, and parent started it.
+func (p Process) ChildOf(parent Process) bool {
+	info, ok := inspect(p.PID)
+	return ok && p.Space == parent.Space && info.start == p.Start && info.parent == parent.PID
+}
+
 func (p Process) alive() (alive, known bool) {
 	if p.PID == 0 || p.Space != processSpace() {
 		return false, false
