@@ -83,10 +83,13 @@ func (p *plan) addMail(ctx context.Context) error {
 		requests[request.Message.Commit] = request.State
 	}
 	for _, message := range news.Mail {
-		if state, open := requests[message.Commit]; state == gitmail.Queued {
-			p.holdBack(message)
-		} else if !open {
+		switch state, open := requests[message.Commit]; {
+		case !open:
 			p.sort(message)
+		case p.neverIdle():
+			n.Waking = append(n.Waking, message)
+		case state == gitmail.Queued:
+			p.holdBack(message)
 		}
 	}
 	// The oldest of too many peers' messages are only listed, so that a backlog costs one turn.
@@ -114,8 +117,11 @@ func (p *plan) sort(message gitmail.Message) {
 }
 
 func (p *plan) takesTrigger(message gitmail.Message) bool {
-	return p.moment == Idle || p.moment == Starting || p.moment == Finishing && p.now.Sub(message.CreatedAt) >= triggerPatience
+	return p.moment == Idle || p.moment == Starting || p.neverIdle() || p.moment == Finishing && p.now.Sub(message.CreatedAt) >= triggerPatience
 }
+
+// neverIdle is true of a subagent, which ends with its turn. What waited for it to be idle would be lost on it.
+func (p *plan) neverIdle() bool { return p.record.Parent != "" }
 
 func (p *plan) holdBack(message gitmail.Message) {
 	p.told.Held = append(p.told.Held, refs.ID(message.Commit))

@@ -205,6 +205,12 @@ func TestSubagent(t *testing.T) {
 	assert.Equal(t, []string{"for the parent"}, bodies(heard.Waking))
 	assert.Empty(t, heard.Joined)
 
+	w.send("maya", child.name(), "when you can", gitmail.Trigger)
+	_, err := w.box("maya").Ask(t.Context(), gitmail.Question{To: child.name(), Body: "well?"})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"when you can", "well?"}, bodies(child.hears(session.AfterTool).Waking), "it is never idle")
+	assert.Zero(t, child.hears(session.AfterTool))
+
 	require.NoError(t, parent.End(t.Context(), ""))
 	assert.Empty(t, w.agents(gitmail.AgentQuery{Live: true}))
 }
