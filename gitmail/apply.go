@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"git-mail/gitmail/internal/export"
@@ -15,8 +16,8 @@ import (
 const (
 	// ErrNoCommits means that the message was sent without commits.
 	ErrNoCommits Code = "no_commits"
-	// ErrDirtyTree means that the worktree has uncommitted changes or is in the
-	// middle of something. Nothing was applied.
+	// ErrDirtyTree means that the worktree has uncommitted changes or an
+	// untracked file in the way, or is in the middle of something. Nothing was applied.
 	ErrDirtyTree Code = "dirty_tree"
 	// ErrConflict means that git am stopped, and waits to be continued or aborted.
 	ErrConflict Code = "conflict"
@@ -33,23 +34,34 @@ func (s *Store) Apply(ctx context.Context, id string) ([]Applied, error) {
 	if err != nil {
 		return nil, err
 	}
-	series, err := s.series(ctx, message)
+	patches, err := s.patches(ctx, message)
 	if err != nil {
 		return nil, err
 	}
 	if err := s.checkClean(ctx); err != nil {
 		return nil, err
 	}
+	if err := s.checkUntracked(ctx, patches); err != nil {
+		return nil, err
+	}
+	// Git would make an empty commit again, having no change by which to know it.
+	patches = slices.DeleteFunc(patches, func(patch []byte) bool {
+		_, diff := splitPatch(patch)
+		return len(diff) == 0 && s.hasPatch(ctx, patch)
+	})
+	if len(patches) == 0 {
+		return nil, nil
+	}
 	// A git that was killed would leave the worktree locked.
 	ctx = context.WithoutCancel(ctx)
 	_, before := s.repo.Head(ctx)
 	cmd := s.repo.Porcelain(ctx, "am", "--3way", "--quiet", "--patch-format=mbox",
 		"--keep", "--keep-cr", "--quoted-cr=nowarn", "--no-scissors", "--no-message-id", "--empty=keep", "--whitespace=nowarn")
-	cmd.Stdin = bytes.NewReader(series)
+	cmd.Stdin = bytes.NewReader(bytes.Join(patches, []byte("\n")))
 	said, err := cmd.CombinedOutput()
 	// A patch that was applied before conflicts with the later work on its lines.
-	for tries := message.Diffstat().Commits; err != nil && tries > 0 && s.stoppedAtKnownPatch(ctx); tries-- {
-		said, err = s.repo.Porcelain(ctx, "am", "--skip").CombinedOutput()
+	for tries := len(patches); err != nil && tries > 0 && s.stoppedAtKnownPatch(ctx); tries-- {
+		said, err = s.repo.Porcelain(ctx, "am", "--skip", "--empty=keep").CombinedOutput()
 	}
 	if err != nil {
 		return nil, s.explainStop(ctx, message.ID, string(said))
@@ -57,9 +69,9 @@ func (s *Store) Apply(ctx context.Context, id string) ([]Applied, error) {
 	return s.commitsSince(ctx, before)
 }
 
-// series gives a message's patches as one mbox.
-func (s *Store) series(ctx context.Context, m Message) ([]byte, error) {
-	var series []byte
+// patches gives a message's patches, in order.
+func (s *Store) patches(ctx context.Context, m Message) ([][]byte, error) {
+	var patches [][]byte
 	for _, name := range m.stored.Trailers.All(export.KeyPatch) {
 		attachment, err := m.Attachment(name)
 		if err != nil {
@@ -69,13 +81,19 @@ func (s *Store) series(ctx context.Context, m Message) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		series = append(append(series, patch...), '\n')
+		patches = append(patches, patch)
 	}
-	if series == nil {
+	if patches == nil {
 		return nil, ErrNoCommits.Errorf("message %s carries no commits", m.ID).
 			Hintf("the sender attaches them with --commits; for a patch attached as a file, pipe 'git mail attachment %s NAME' into 'git am'", m.ID)
 	}
-	return series, nil
+	return patches, nil
+}
+
+// splitPatch parts a patch's author and message from its change, which an empty commit lacks.
+func splitPatch(patch []byte) (envelope, diff []byte) {
+	envelope, diff, _ = bytes.Cut(patch, []byte("\n---\n"))
+	return envelope, diff
 }
 
 // operation names what git is in the middle of in this worktree, or gives "".
@@ -109,25 +127,36 @@ func (s *Store) checkClean(ctx context.Context) error {
 	return err
 }
 
-// stoppedAtKnownPatch reports whether git am waits at a patch that is among the
-// branch's last 10,000 commits, with the same author's date and the same change.
 func (s *Store) stoppedAtKnownPatch(ctx context.Context) bool {
 	patch, err := s.repo.Porcelain(ctx, "am", "--show-current-patch=raw").Output()
-	if err != nil {
-		return false
-	}
-	envelope, diff, _ := bytes.Cut(patch, []byte("\n---\n"))
+	return err == nil && s.hasPatch(ctx, patch)
+}
+
+// hasPatch reports whether a patch is among the branch's last 10,000 commits,
+// with the same author's date and the same change. An empty one needs the same
+// message too.
+func (s *Store) hasPatch(ctx context.Context, patch []byte) bool {
+	envelope, diff := splitPatch(patch)
 	history, _ := s.repo.Porcelain(ctx, "rev-list", "--no-merges", "--max-count=10000", "--format=%H Date: %aD", "HEAD", "--").Output()
 	for line := range strings.Lines(string(history)) {
 		commit, date, _ := strings.Cut(line, " ")
 		if !refs.ID(commit).Valid() || !bytes.Contains(envelope, []byte("\n"+date)) {
 			continue
 		}
-		if theirs, err := s.diffOf(ctx, commit); err == nil && bytes.Equal(changedLines(new(Diffstat).take(theirs)), changedLines(diff)) {
+		theirs, err := s.diffOf(ctx, commit)
+		if err == nil && bytes.Equal(changedLines(new(Diffstat).take(theirs)), changedLines(diff)) && (len(diff) > 0 || s.hasEnvelope(ctx, commit, envelope)) {
 			return true
 		}
 	}
 	return false
+}
+
+// hasEnvelope reports whether a commit has the author and message that an
+// envelope gives below its first line, which holds the sender's hash.
+func (s *Store) hasEnvelope(ctx context.Context, commit string, envelope []byte) bool {
+	commits, err := s.listCommits(ctx, commit)
+	_, headers, _ := bytes.Cut(envelope, []byte("\n"))
+	return err == nil && bytes.HasSuffix(commits[0].With(nil), headers)
 }
 
 // changedLines gives a diff without what depends on where it was applied.

@@ -53,7 +53,7 @@ func TestApplyRestoresEveryTreeAuthorAndMessage(t *testing.T) {
 			{"Maya", "[app-1] Re: keep the tag\n\nA body.\n\nSigned-off-by: Maya <m@example.com>\n", "crlf\r\nline\r\n"},
 			{"Zoë 語", "日本語の件名\n\nBefore\n---\nAfter\n\ndiff --git a/x b/x\n", "no final newline"},
 			{`O'Neil, "Jo" (QA) x`, "Two lines\nof subject\n\nFrom: Someone <else@example.com>\n\nText\n", "\x00\x01binary\xff"},
-			{"Eli", "Scissors\n\nAbove\n-- >8 --\nBelow\n\n# not a comment\n", "trailing space \n\n\n"},
+			{`Zoë "Z" d\e (QA) x`, "Scissors\n\nAbove\n-- >8 --\nBelow\n\n# not a comment\n", "trailing space \n\n\n"},
 			{"Eli", "Mbox\n\nText\n\nFrom 0123456789012345678901234567890123456789 Mon Sep 17 00:00:00 2001\n", "From here\nlatin-1 \xe9\n"},
 			{"Eli", "Empty\n", "From here\nlatin-1 \xe9\n"},
 		} {
@@ -104,17 +104,55 @@ func TestApplyMergesThreeWays(t *testing.T) {
 	require.Equal(t, f.repo.Git("show", "work:old name"), f.receiver.Git("show", "main:new name"))
 }
 
-func TestApplyKeepsAnUntrackedFileThatIsInTheWay(t *testing.T) {
+func TestApplyMakesEachEmptyCommitOnce(t *testing.T) {
 	f := newPatchFixture(t, scratch.New(t))
-	commitFiles(t, f.repo, "Add", map[string]string{"new": "theirs\n"})
-	path := filepath.Join(f.receiver.Dir, "new")
-	require.NoError(t, os.WriteFile(path, []byte("mine\n"), 0o644))
-	_, err := f.apply(f.sendCommits("work"))
-	require.ErrorIs(t, err, gitmail.ErrConflict)
-	f.receiver.Git("am", "--abort")
-	kept, err := os.ReadFile(path)
+	subjectsAdded := func(revisions string) (subjects []string) {
+		applied, err := f.apply(f.sendCommits(revisions))
+		require.NoError(t, err)
+		for _, commit := range applied {
+			subjects = append(subjects, commit.Subject)
+		}
+		return subjects
+	}
+	const date = "--date=2020-01-01T00:00:00Z"
+	commitFiles(t, f.repo, "Start", nil, date)
+	require.Equal(t, []string{"Start"}, subjectsAdded("work"))
+	require.Empty(t, subjectsAdded("work"))
+	commitFiles(t, f.repo, "Add", map[string]string{"new": "one\n"})
+	commitFiles(t, f.repo, "Change", map[string]string{"new": "two\n"})
+	require.Equal(t, []string{"Add", "Change"}, subjectsAdded("work~3..work"))
+	commitFiles(t, f.repo, "End", nil, date)
+	require.Equal(t, []string{"End"}, subjectsAdded("work~4..work"))
+}
+
+func TestApplyReplacesNoUntrackedFile(t *testing.T) {
+	f := newPatchFixture(t, scratch.New(t))
+	require.NoError(t, os.Mkdir(filepath.Join(f.repo.Dir, "folder"), 0o755))
+	commitFiles(t, f.repo, "Change\n\n@@ -1 +1 @@\n", map[string]string{"list": "changed\n"})
+	f.repo.Git("mv", "old name", "größe")
+	commitFiles(t, f.repo, "Add", map[string]string{".env": "theirs\n", "build": "\x00", "folder/file": "theirs\n"})
+	message, before := f.sendCommits("main..work"), f.receiver.Git("rev-parse", "HEAD")
+	ignore := filepath.Join(t.TempDir(), "ignore")
+	f.receiver.Git("config", "core.excludesFile", ignore)
+	for _, pattern := range []string{"", "*\n"} {
+		require.NoError(t, os.WriteFile(ignore, []byte(pattern), 0o644))
+		for _, name := range []string{".env", "größe", "folder", "build/deep/output"} {
+			path := filepath.Join(f.receiver.Dir, name)
+			require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+			require.NoError(t, os.WriteFile(path, []byte("mine\n"), 0o644))
+			_, err := f.apply(message)
+			require.ErrorIs(t, err, gitmail.ErrDirtyTree, name)
+			require.ErrorContains(t, err, name)
+			require.Equal(t, before, f.receiver.Git("rev-parse", "HEAD"))
+			require.NoError(t, os.Remove(path))
+		}
+	}
+
+	require.NoError(t, os.Mkdir(filepath.Join(f.receiver.Dir, "folder"), 0o755))
+	require.NoError(t, os.WriteFile(filepath.Join(f.receiver.Dir, "folder", "neighbour"), nil, 0o644))
+	applied, err := f.apply(message)
 	require.NoError(t, err)
-	require.Equal(t, "mine\n", string(kept))
+	require.Len(t, applied, 2)
 }
 
 func TestApplyOnABranchWithoutCommits(t *testing.T) {

@@ -28,8 +28,9 @@ func (e Envelope) With(diff []byte) []byte {
 }
 
 func (e Envelope) encode() []byte {
-	name := strings.Join(headerWords(e.Name), "\n ")
-	if name == e.Name && strings.ContainsAny(name, `()<>[]:;@\,."`) {
+	// Git am decodes a name first and unquotes it afterwards, so an encoded one needs its quotes too.
+	name := e.Name
+	if strings.ContainsAny(name, `()<>[]:;@\,."`) {
 		name = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name) + `"`
 	}
 	return fmt.Appendf(nil, `From %s Mon Sep 17 00:00:00 2001
@@ -40,7 +41,7 @@ MIME-Version: 1.0
 Content-Type: text/plain; charset=UTF-8
 Content-Transfer-Encoding: 8bit
 
-%s`, e.Hash, name, e.Email, e.Date, strings.Join(headerWords(e.Subject), "\n "), e.Body)
+%s`, e.Hash, strings.Join(headerWords(name), "\n "), e.Email, e.Date, strings.Join(headerWords(e.Subject), "\n "), e.Body)
 }
 
 // misread matches a commit's body that git am would cut short, split or take headers from.
