@@ -34,7 +34,7 @@ func profileCommand(a *app) *cobra.Command {
 		Long: `Show your profile, or change it. An empty value clears a field.
 
 An alias is 1 to 64 characters with no slash or control character. It works as an
-address, unless two mailboxes have it or it is a registered name.`,
+address, unless two mailboxes have it or it is a mailbox's name.`,
 		Example: "  git mail profile --alias \"API reviewer\" --title \"Reviewing the parser\"\n  git mail profile --discoverable=false",
 		Args:    cobra.NoArgs,
 	}

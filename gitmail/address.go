@@ -110,7 +110,7 @@ func (b *addressBook) resolveList(ctx context.Context, addresses string) ([]stri
 	return names, nil
 }
 
-// mayBeOneAlias reports whether text has commas, yet is not a list of registered names.
+// mayBeOneAlias reports whether text has commas, yet is not a list of mailboxes.
 func (b *addressBook) mayBeOneAlias(ctx context.Context, text string) (bool, error) {
 	if !strings.Contains(text, ",") || utf8.RuneCountInString(text) > MaxAliasLength {
 		return false, nil
@@ -120,33 +120,35 @@ func (b *addressBook) mayBeOneAlias(ctx context.Context, text string) (bool, err
 		if name == "" {
 			return true, nil
 		}
-		if registered, err := b.isRegistered(ctx, name); !registered {
+		if taken, err := b.isMailbox(ctx, name); !taken {
 			return true, err
 		}
 	}
 	return false, nil
 }
 
-// resolve prefers a registered name, then an alias, then a name that nobody has registered.
+// resolve prefers a mailbox's name, then an alias, then a name that is new, so
+// that nobody can take an alias to draw off another's mail.
 func (b *addressBook) resolve(ctx context.Context, address string) (string, error) {
 	name, invalid := CleanName(address)
 	if invalid == nil {
-		if registered, err := b.isRegistered(ctx, name); registered || err != nil {
+		if taken, err := b.isMailbox(ctx, name); taken || err != nil {
 			return name, err
+		}
+	} else if isQualified(address) {
+		if name, invalid = b.store.resolveQualified(ctx, address); invalid == nil {
+			return name, nil
 		}
 	}
 	if owner, err := b.byAlias(ctx, address); owner != "" || err != nil {
 		return owner, err
 	}
-	if strings.Contains(address, "@") {
-		return b.store.resolveQualified(ctx, address)
-	}
 	return name, invalid
 }
 
-func (b *addressBook) isRegistered(ctx context.Context, name string) (bool, error) {
+func (b *addressBook) isMailbox(ctx context.Context, name string) (bool, error) {
 	h, err := b.holder(ctx, name)
-	return err == nil && (name == b.sender || h.registered()), err
+	return err == nil && (name == b.sender || name == User || h.exists()), err
 }
 
 func (b *addressBook) byAlias(ctx context.Context, alias string) (string, error) {

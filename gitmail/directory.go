@@ -79,16 +79,19 @@ func (s *Store) skipChain(err error) error {
 
 // nearest gives the registered name that name is most likely a slip for, or "".
 func (d directory) nearest(name string) string {
+	var known []string
+	for _, h := range d {
+		if h.registered() && !h.Profile.Bool(format.FieldHidden) {
+			known = append(known, h.Name)
+		}
+	}
 	best, limit := "", 2
 	if len(name) < 4 {
 		limit = 1
 	}
-	for _, h := range d {
-		if h.Name == name || !h.registered() || h.Profile.Bool(format.FieldHidden) {
-			continue
-		}
-		if distance := levenshtein.ComputeDistance(name, h.Name); distance <= limit && distance < len(name) {
-			best, limit = h.Name, distance-1
+	for _, other := range append(known, User) {
+		if distance := levenshtein.ComputeDistance(name, other); distance > 0 && distance <= limit && distance < len(name) {
+			best, limit = other, distance-1
 		}
 	}
 	return best
