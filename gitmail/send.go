@@ -253,7 +253,8 @@ func (m *Mailbox) repeat(ctx context.Context, first *index.Record, err error) (R
 		}
 	}
 	if err == nil {
-		err = m.store.addressBook(m.name).survey(ctx, &receipt, slices.Concat(receipt.To, receipt.Cc), false)
+		// What has since become of a recipient's mailbox must not make the send look undone.
+		err = m.store.skipChain(m.store.addressBook(m.name).survey(ctx, &receipt, slices.Concat(receipt.To, receipt.Cc), false))
 	}
 	if err != nil {
 		return Receipt{}, err
