@@ -20,7 +20,7 @@ type audienceFlags struct {
 
 func addAudience(cmd *cobra.Command) *audienceFlags {
 	f := &audienceFlags{}
-	cmd.Flags().StringVar(&f.Role, "role", "", "only agents with this `ROLE`")
+	addNonEmpty(cmd, &f.Role, "role", "only agents with this `ROLE`")
 	cmd.Flags().BoolVar(&f.Live, "live", false, "only agents whose session is running")
 	cmd.Flags().StringVar(&f.scope, "scope", "project", "only agents within this `cwd|worktree|project|all`; all adds the live agents of other repositories")
 	return f

@@ -21,7 +21,8 @@ is written outside that folder.`,
 		Example: "  git mail attachment 1a2b3c\n  git mail attachment 1a2b3c trace.log | tail\n  git mail attachment 1a2b3c --out inbox",
 	}
 	id := addMessageFlag(cmd, "the `ID` of the message")
-	out := cmd.Flags().String("out", "", "save in `DIR`, which is made if need be")
+	var out string
+	addNonEmpty(cmd, &out, "out", "save in `DIR`, which is made if need be")
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, args []string) error {
 		args, err := id.all(args)
 		if err != nil {
@@ -30,15 +31,11 @@ is written outside that folder.`,
 		if len(args) > 2 {
 			return errUsage.Errorf("give one id and at most one name")
 		}
-		// A script whose variable is empty must not get the bytes on stdout instead.
-		if cmd.Flags().Changed("out") && *out == "" {
-			return errUsage.Errorf("--out is empty")
-		}
 		message, err := box.Message(ctx, args[0])
 		if err != nil {
 			return err
 		}
-		return a.fetchAttachments(ctx, box.Store(), message, args[1:], *out)
+		return a.fetchAttachments(ctx, box.Store(), message, args[1:], out)
 	})
 	return cmd
 }

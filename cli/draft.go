@@ -50,16 +50,16 @@ func (f *bodyFlags) read(a *app) (string, error) {
 
 // readFile gives read a file that the user named; - is stdin.
 func (a *app) readFile(path string, read func(io.Reader) error) error {
-	if path == "-" {
-		return read(a.stdin)
+	file := a.stdin
+	if path != "-" {
+		var err error
+		if file, err = os.Open(path); err != nil {
+			return gitmail.ErrInvalidInput.Errorf("cannot open %q: %w", path, errors.Unwrap(err)).Hintf("check the path")
+		}
+		defer file.Close()
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return gitmail.ErrInvalidInput.Errorf("cannot %w", err).Hintf("check the path")
-	}
-	defer file.Close()
 	if info, err := file.Stat(); err == nil && info.IsDir() {
-		return gitmail.ErrInvalidInput.Errorf("%s is a folder", path).Hintf("name a file")
+		return gitmail.ErrInvalidInput.Errorf("%s is a folder", file.Name()).Hintf("name a file")
 	}
 	return read(file)
 }
@@ -78,7 +78,7 @@ func addDraft(cmd *cobra.Command) *draftFlags {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.attach, "attach", nil, "attach `[LABEL=]FILE`, under its own name or LABEL; repeatable")
 	addOnce(cmd, &f.commits, "commits", "attach the commits in `RANGE`, such as main..HEAD, for 'git mail apply'")
-	flags.StringVar(&f.draft.Key, "key", "", "make a retry safe: a second send with the same `KEY` gives the first receipt")
+	addNonEmpty(cmd, &f.draft.Key, "key", "make a retry safe: a second send with the same `KEY` gives the first receipt")
 	flags.BoolVar(&f.notify, "notify", false, "present it to the sessions in To at once")
 	flags.BoolVar(&f.trigger, "trigger", false, "present it to the sessions in To once they are idle")
 	cmd.MarkFlagsMutuallyExclusive("notify", "trigger")
@@ -89,7 +89,7 @@ func (f *draftFlags) addRecipients(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.draft.To, "to", nil, "send it to `NAMES` or aliases; repeatable, or with commas")
 	flags.StringArrayVar(&f.draft.Cc, "cc", nil, "copy it to `NAMES` or aliases; repeatable, or with commas")
-	flags.StringVar(&f.draft.Channel, "channel", "", "post it in the channel `PATH`")
+	addNonEmpty(cmd, &f.draft.Channel, "channel", "post it in the channel `PATH`")
 	flags.BoolVar(&f.draft.Strict, "strict", false, "refuse a name that has never registered")
 }
 

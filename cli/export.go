@@ -25,18 +25,16 @@ As Markdown, it suits a pull request or a design note.`,
 	}
 	id := addMessageFlag(cmd, "the `ID` of any message in the thread")
 	format := cmd.Flags().String("format", string(gitmail.ExportPatch), "write `patch|mbox|markdown`")
-	out := cmd.Flags().String("out", "", "save in `DIR`, which is made if need be: a file for each patch, or else one in all")
+	var out string
+	addNonEmpty(cmd, &out, "out", "save in `DIR`, which is made if need be: a file for each patch, or else one in all")
 	cmd.RunE = a.withStore(func(ctx context.Context, store *gitmail.Store, args []string) error {
 		wanted, err := id.one(args)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case !cmd.Flags().Changed("out"):
+		} else if out == "" {
 			return store.Export(ctx, a.stdout, wanted, gitmail.ExportFormat(*format))
-		case *out == "":
-			return errUsage.Errorf("--out is empty")
 		}
-		paths, err := store.ExportFiles(ctx, *out, wanted, gitmail.ExportFormat(*format))
+		paths, err := store.ExportFiles(ctx, out, wanted, gitmail.ExportFormat(*format))
 		if err != nil {
 			return err
 		}
@@ -51,8 +49,9 @@ func applyCommand(a *app) *cobra.Command {
 		Short: "Commit the patches that a message carries",
 		Long: `Commit, in this worktree, the patches that were sent with --commits. It runs
 'git am --3way', keeps their authors and messages, and refuses a worktree with
-uncommitted changes. After a conflict, go on with 'git am --continue' or go back
-with 'git am --abort'. No other command applies anything.`,
+uncommitted changes or an untracked file in the way. After a conflict, go on with
+'git am --continue' or go back with 'git am --abort'. No other command applies
+anything.`,
 		Example: "  git mail read 1a2b3c\n  git mail apply 1a2b3c",
 	}
 	id := addMessageFlag(cmd, "the `ID` of the message")

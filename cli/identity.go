@@ -64,12 +64,12 @@ to that mailbox, unless another live session holds it.`,
 		if err != nil {
 			return err
 		}
+		if former != "" {
+			a.note("this session is now '%s'; any mail to '%s' stays in that mailbox.", box.Name(), former)
+		}
 		agent, err := box.Register(ctx, profile)
 		if err != nil {
 			return err
-		}
-		if former != "" {
-			a.note("this session is now '%s'; any mail to '%s' stays in that mailbox.", agent.Name, former)
 		}
 		return a.print(view.Registration{Actor: agent.Name, Role: agent.Role})
 	})

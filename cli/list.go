@@ -22,7 +22,7 @@ func inboxCommand(a *app) *cobra.Command {
 	var query gitmail.InboxQuery
 	cmd.Flags().BoolVar(&query.Unread, "unread", false, "only unread mail")
 	cmd.Flags().BoolVar(&query.All, "all", false, "archived mail too")
-	cmd.Flags().StringVar(&query.From, "from", "", "only mail from `NAME`")
+	addNonEmpty(cmd, &query.From, "from", "only mail from `NAME`")
 	addTime(cmd, &query.Since, "since", "only mail sent since a time, a date, or a duration ago")
 	paging := addPaging(cmd)
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, _ []string) error {

@@ -25,7 +25,7 @@ does without.`,
 	}
 	var query gitmail.LogQuery
 	id := addMessageFlag(cmd, "the `ID` of any message in the thread to draw")
-	cmd.Flags().StringVar(&query.Mailbox, "mailbox", "", "only what the mailbox `NAME` sent or received")
+	addNonEmpty(cmd, &query.Mailbox, "mailbox", "only what the mailbox `NAME` sent or received")
 	addTime(cmd, &query.Since, "since", "only mail sent since a time, a date, or a duration ago")
 	paging := addPaging(cmd)
 	cmd.RunE = a.withStore(func(ctx context.Context, store *gitmail.Store, args []string) (err error) {
@@ -35,9 +35,6 @@ does without.`,
 			} else if query.Thread == "" {
 				return errUsage.Errorf("the message id is empty")
 			}
-		}
-		if cmd.Flags().Changed("mailbox") && query.Mailbox == "" {
-			return errUsage.Errorf("--mailbox is empty")
 		}
 		query.Paging = paging.paging(a)
 		return a.showLog(ctx, store, query, cmd.Flags().Changed("limit"))

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -43,11 +42,7 @@ it byte for byte.`,
 		if err != nil || *peek {
 			return err
 		}
-		if err = box.MarkShown(ctx, shown...); errors.Is(err, gitmail.ErrReadOnly) {
-			a.note("could not mark as read: the git directory is read-only; %s", view.NewFailure(err).Hint)
-			return nil
-		}
-		return err
+		return a.unlessReadOnly(box.MarkShown(ctx, shown...))
 	})
 	return cmd
 }

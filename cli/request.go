@@ -59,7 +59,9 @@ func delegateCommand(a *app) *cobra.Command {
 }
 
 func addRole(cmd *cobra.Command) *string {
-	return cmd.Flags().String("role", "", "only agents with this `ROLE`")
+	var role string
+	addNonEmpty(cmd, &role, "role", "only agents with this `ROLE`")
+	return &role
 }
 
 // questionFlags are the flags that ask and delegate share.

@@ -24,9 +24,9 @@ literally and in any letter case against subject, body and sender.`,
 	}
 	var query gitmail.SearchQuery
 	cmd.Flags().StringVar(&query.Text, "text", "", "the `TEXT` to look for")
-	cmd.Flags().StringVar(&query.From, "from", "", "only mail from `NAME`")
-	cmd.Flags().StringVar(&query.To, "to", "", "only mail with `NAME` in To or Cc")
-	cmd.Flags().StringVar(&query.Channel, "channel", "", "search the posts in the channel `PATH` instead")
+	addNonEmpty(cmd, &query.From, "from", "only mail from `NAME`")
+	addNonEmpty(cmd, &query.To, "to", "only mail with `NAME` in To or Cc")
+	addNonEmpty(cmd, &query.Channel, "channel", "search the posts in the channel `PATH` instead")
 	addTime(cmd, &query.Since, "since", "only mail sent since a time, a date, or a duration ago")
 	cmd.Flags().Var(parsedFlag[time.Time]{&query.Until, "TIME", when.End}, "until", "only mail sent up to a time, the end of a date, or a duration ago")
 	cursor := cmd.Flags().String("cursor", "", "go on from the `CURSOR` that the previous page gave")

@@ -23,7 +23,8 @@ Nothing is marked. If --timeout passes with no mail, stdout is empty and the exi
 code is 1.
 
 --after and --include-existing also deliver the unread backlog, so a loop of
-watches, each given the last one's cursor, misses nothing.`,
+watches, each given the last one's cursor, misses nothing. An empty --after is
+the beginning, for the loop's first turn.`,
 		Example: `  git mail watch --timeout 5m
   git mail watch --after "$cursor" --json
   git mail watch --include-existing --follow --json`,
@@ -35,7 +36,7 @@ watches, each given the last one's cursor, misses nothing.`,
 	existing := cmd.Flags().Bool("include-existing", false, "start with all unread mail")
 	follow := cmd.Flags().Bool("follow", false, "keep going; as JSON, one message a line")
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, _ []string) error {
-		if *existing && *after == "" {
+		if *after == "" && (*existing || cmd.Flags().Changed("after")) {
 			query.After = gitmail.Beginning
 		} else if err := setWatchStart(&query, *after); err != nil {
 			return err
@@ -106,9 +107,9 @@ If --timeout passes with none, stdout is empty and the exit code is 1.`,
 	var query gitmail.WaitQuery
 	addDuration(cmd, &query.Timeout, "timeout", "give up after this long (default 60s)")
 	cmd.Flags().BoolVar(&query.New, "new", false, "ignore the mail that is already there")
-	cmd.Flags().StringVar(&query.From, "from", "", "only mail from `NAME`")
-	cmd.Flags().StringVar(&query.ReplyTo, "reply-to", "", "only replies to the message `ID`")
-	cmd.Flags().StringVar(&query.Channel, "channel", "", "wait for others' posts in the channel `PATH` instead")
+	addNonEmpty(cmd, &query.From, "from", "only mail from `NAME`")
+	addNonEmpty(cmd, &query.ReplyTo, "reply-to", "only replies to the message `ID`")
+	addNonEmpty(cmd, &query.Channel, "channel", "wait for others' posts in the channel `PATH` instead")
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, _ []string) error {
 		if err := a.noteMissing(ctx, box); err != nil {
 			return err

@@ -1,0 +1,18 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+)
+
+// addNonEmpty adds a flag that may be left out but not given empty. A script
+// whose variable is unset must not widen a filter or lose a safeguard unseen.
+func addNonEmpty(cmd *cobra.Command, value *string, name, usage string) {
+	cmd.Flags().Var(parsedFlag[string]{value, "TEXT", func(text string) (string, error) {
+		if text == "" {
+			return "", errors.New("give a value, or leave the flag out")
+		}
+		return text, nil
+	}}, name, usage)
+}
