@@ -15,7 +15,7 @@ func TestOnlyThePersonAnswersOthersMail(t *testing.T) {
 	sent, err := openMailbox(t, store, "maya").Send(ctx, gitmail.Draft{To: []string{"theo"}, Body: "Between us."})
 	require.NoError(t, err)
 	_, err = openMailbox(t, store, gitmail.User).Message(ctx, sent.ID)
-	assert.ErrorIs(t, err, gitmail.ErrUnknownMessage)
+	require.ErrorIs(t, err, gitmail.ErrUnknownMessage)
 
 	_, err = openMailbox(t, store, "theo").React(ctx, sent.ID, "ok")
 	require.NoError(t, err)
