@@ -192,7 +192,9 @@ func (c *change) post(ctx context.Context, stored format.Message, parent *format
 		return Message{}, err
 	}
 	var attachments []Attachment
-	stored.Tree, attachments = c.putFiles(files)
+	if stored.Tree = c.store.repo.Hash(refs.KindTree, nil); len(files) > 0 || !c.reaches(ctx, stored.From, stored.Tree) {
+		stored.Tree, attachments = c.putFiles(files)
+	}
 	stored.Sent, stored.Date = c.now, format.Shifted(c.now)
 	if parent != nil {
 		stored.Parent, stored.Thread, stored.Date = parent.ID, parent.ThreadID(), format.Shifted(c.now, parent.Date)
@@ -226,6 +228,21 @@ func (c *change) post(ctx context.Context, stored format.Message, parent *format
 	message.Attachments, message.Local = attachments, true
 	message.Read = !slices.Contains(stored.To, stored.From) && !slices.Contains(stored.Cc, stored.From)
 	return message, nil
+}
+
+// reaches reports whether the named chain has just got a message with that
+// tree, which then need not be stored and flushed again.
+func (c *change) reaches(ctx context.Context, name string, tree refs.ID) bool {
+	if !format.ValidName(name) {
+		return false
+	}
+	writer, err := c.chain(ctx, name)
+	if err != nil || !writer.Exists() || writer.Entry.Kind != format.Deliver {
+		return false
+	}
+	object, _ := c.tx.Read(ctx, writer.Entry.Message)
+	latest, err := refs.ParseCommit(object.Data)
+	return err == nil && latest.Tree == tree
 }
 
 // sentWithKey gives the message that the mailbox sent with a key, or nil. With
