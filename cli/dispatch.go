@@ -30,8 +30,8 @@ At most mail.maxLaunches (4) dispatched sessions run at once.`,
 	var order session.Order
 	body := addBody(cmd)
 	cmd.Flags().StringVar(&order.Subject, "subject", "", "one line of `TEXT`, at most 500 characters")
-	cmd.Flags().StringVar(&order.Dir, "dir", "", "start it in `DIR`, in any worktree (default this worktree)")
-	cmd.Flags().StringVar(&order.Channel, "channel", "", "post the message in the channel `PATH` too, and join the new agent to it")
+	addNonEmpty(cmd, &order.Dir, "dir", "start it in `DIR`, in any worktree (default this worktree)")
+	addNonEmpty(cmd, &order.Channel, "channel", "post the message in the channel `PATH` too, and join the new agent to it")
 	addDuration(cmd, &order.Timeout, "timeout", "how long the session may take to check in (default 60s)")
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, args []string) (err error) {
 		order.Launcher = args[0]

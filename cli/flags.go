@@ -2,6 +2,7 @@ package cli
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -42,7 +43,10 @@ func addMessageFlag(cmd *cobra.Command, usage string) *idFlags {
 }
 
 func (f *idFlags) all(args []string) ([]string, error) {
-	ids := slices.Concat(f.ids, args)
+	ids := slices.Clone(f.ids)
+	for _, arg := range args {
+		ids = append(ids, strings.Split(arg, ",")...)
+	}
 	if len(ids) == 0 {
 		return nil, errUsage.Errorf("no message id was given")
 	}

@@ -90,7 +90,7 @@ func (s *Store) noMailbox(ctx context.Context, name string) error {
 			return failure.Hintf("did you mean '%s'? 'git mail agents' lists the names", near)
 		}
 	}
-	return failure.Hintf("create it with 'git mail register --actor %s'; 'git mail agents' lists the names", name)
+	return failure.Hintf("'git mail agents' lists the names; if this one is to be your own, run 'git mail register --actor %s'", name)
 }
 
 // mayWrite refuses to speak for the person unless the person is acting.

@@ -170,6 +170,9 @@ func (m *Mailbox) compose(ctx context.Context, out *outgoing, receipt *Receipt) 
 		return stored, err
 	}
 	receipt.Notes = book.mentionNotes(ctx, out.Body, addressed)
+	if out.Wake != Quiet && len(stored.To) == 0 {
+		receipt.Notes = append(receipt.Notes, "nobody is woken, since only those in To can be.")
+	}
 	stored.Trailers = append(s.whereabouts(ctx).With(format.KeyKey, out.Key).With(format.KeyChannel, out.Channel), out.trailers...)
 	return stored, nil
 }

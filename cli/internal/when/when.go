@@ -29,14 +29,17 @@ func Duration(text string) (time.Duration, error) {
 	return max(d, 1), nil
 }
 
-// Time reads RFC 3339, a date (its start, in the local zone), or a duration ago.
+// Time reads RFC 3339, a date (its start) or a time as lists print it, both in
+// the local zone, or a duration ago.
 func Time(text string) (time.Time, error) {
 	text = strings.TrimSpace(text)
 	if t, err := time.Parse(time.RFC3339, text); err == nil {
 		return t, nil
 	}
-	if t, err := time.ParseInLocation(time.DateOnly, text, time.Local); err == nil {
-		return t, nil
+	for _, layout := range []string{time.DateOnly, "2006-01-02 15:04", time.DateTime} {
+		if t, err := time.ParseInLocation(layout, text, time.Local); err == nil {
+			return t, nil
+		}
 	}
 	if d, err := Duration(text); err == nil {
 		return time.Now().Add(-d), nil
