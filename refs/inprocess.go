@@ -78,6 +78,7 @@ func (b *inProcess) publish(ctx context.Context, w *write) error {
 		return err
 	}
 	for _, m := range w.moves {
+		w.lock.outlast(r.refPath(m.Name))
 		if err := r.renameRefLock(m); err != nil {
 			return err
 		}
