@@ -42,17 +42,6 @@ type bench struct {
 
 func newBench(ctx context.Context, o options) (b *bench, err error) {
 	b = &bench{options: o, ctx: ctx}
-	for _, program := range []*string{&b.binary, &b.peer} {
-		if *program == "" {
-			continue
-		}
-		if *program, err = exec.LookPath(*program); err == nil {
-			*program, err = filepath.Abs(*program)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
 	// Beside the fixtures, so that their packs can be linked rather than copied.
 	if b.fixtures != "" {
 		if b.fixtures, err = filepath.Abs(b.fixtures); err == nil {
@@ -69,7 +58,33 @@ func newBench(ctx context.Context, o options) (b *bench, err error) {
 		b.fixtures = b.root
 	}
 	b.env = []string{"HOME=" + b.root, "PATH=" + os.Getenv("PATH"), "LC_ALL=C", "TZ=UTC", "GIT_CONFIG_NOSYSTEM=1", "AMQ_NO_UPDATE_CHECK=1"}
-	return b, os.WriteFile(filepath.Join(b.root, ".gitconfig"), []byte(gitConfig), 0o644)
+	err = errors.Join(b.install(&b.binary), b.install(&b.peer), os.WriteFile(filepath.Join(b.root, ".gitconfig"), []byte(gitConfig), 0o644))
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(b.root))
+	}
+	return b, nil
+}
+
+// install replaces a program's path with that of a copy, made as `make install`
+// makes it. A file fresh from the linker lies in the page cache in smaller
+// pieces, and starts measurably slower.
+func (b *bench) install(program *string) error {
+	if *program == "" {
+		return nil
+	}
+	source, err := exec.LookPath(*program)
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp(b.root, "bin")
+	if err != nil {
+		return err
+	}
+	*program = filepath.Join(dir, filepath.Base(source))
+	if out, err := exec.CommandContext(b.ctx, "install", "-m", "755", source, *program).CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, out)
+	}
+	return nil
 }
 
 // ok keeps err if it is the first, and reports whether all is still well.
