@@ -187,7 +187,7 @@ func (m *Mailbox) advance(ctx context.Context, request Request, state RequestSta
 		return request, err
 	}
 	out.before = func(*change, *format.Message) error {
-		now, err := m.store.readRequests(ctx, m.name, time.Time{}, func(r *index.Record) bool { return r.Message == request.Message.stored.ID })
+		now, err := m.store.readRequests(ctx, m.name, func(r *index.Record) bool { return r.Message == request.Message.stored.ID })
 		if err != nil {
 			return err
 		}
@@ -203,7 +203,7 @@ func (m *Mailbox) advance(ctx context.Context, request Request, state RequestSta
 	if errors.Is(err, errPast) {
 		return request, nil
 	} else if err == nil {
-		request.apply(receipt.stored)
+		request.apply(receipt.stored, true)
 	}
 	return request, err
 }

@@ -131,12 +131,23 @@ func (b *burial) tombstone(c *change) *format.Tombstone {
 
 // rescue is what dead chains hold that no deleter saw, and the living one lacks.
 type rescue struct {
+	// epochs go with what is kept, so that a later deletion of it lists them. A
+	// clone that still holds one would else bring its profile back.
+	epochs   []string
 	messages []*format.Message
 	marks    []format.MarkLine
 	profile  map[string]any
 }
 
 func (r *rescue) writeTo(writer *chain.Writer) error {
+	if !writer.Exists() && len(r.messages)+len(r.profile) == 0 {
+		return nil
+	}
+	for _, epoch := range r.epochs {
+		if err := writer.Adopt(epoch); err != nil {
+			return err
+		}
+	}
 	if err := writer.SetProfile(r.profile); err != nil {
 		return err
 	}
@@ -144,9 +155,6 @@ func (r *rescue) writeTo(writer *chain.Writer) error {
 		if err := writer.Deliver(m); err != nil {
 			return err
 		}
-	}
-	if !writer.Exists() {
-		return nil
 	}
 	return writer.Mark(r.marks)
 }
@@ -179,7 +187,9 @@ func (s *Store) planRescue(ctx context.Context, b *burial, heads []refs.ID) erro
 		}
 	}
 	// A mailbox that was also opened where no deleter saw it has an owner there.
-	owned := slices.ContainsFunc(dead.epochs, func(epoch string) bool { return !b.epochs[epoch] })
+	unlisted := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(dead.epochs))), func(epoch string) bool { return b.epochs[epoch] })
+	owned := len(unlisted) > 0
+	b.rescue.epochs = slices.DeleteFunc(unlisted, func(epoch string) bool { return slices.Contains(living.epochs, epoch) })
 	for _, key := range slices.Sorted(maps.Keys(dead.marks)) {
 		mark := dead.marks[key]
 		if _, newer := living.marks[key]; !newer && (living.holds[refs.ID(mark.Argument)] || owned && mark.Verb == format.VerbPosition) {

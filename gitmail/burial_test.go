@@ -2,12 +2,16 @@ package gitmail_test
 
 import (
 	"os/exec"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"git-mail/gitmail"
+	"git-mail/gitmail/internal/format"
+	"git-mail/refs"
 	"git-mail/testdata/scratch"
 )
 
@@ -24,7 +28,12 @@ func sharedPair(t *testing.T) (h *hub, a, b *site, private string) {
 
 func (s *site) undo(deletion gitmail.Deletion) {
 	s.t.Helper()
-	cmd := exec.Command("sh", "-c", deletion.Mailboxes[0].Undo)
+	s.shell(deletion.Mailboxes[0].Undo)
+}
+
+func (s *site) shell(command string) {
+	s.t.Helper()
+	cmd := exec.Command("sh", "-c", command)
 	cmd.Dir = s.Dir
 	require.NoError(s.t, cmd.Run())
 }
@@ -157,4 +166,77 @@ func TestARescueIsNotRepeatedWhileThePushIsRefused(t *testing.T) {
 	require.ErrorIs(t, err, gitmail.ErrPushRefused)
 	assert.Equal(t, before, mailRefsOf(a.Repo))
 	assert.Equal(t, []string{"unseen"}, a.subjects("theo"))
+}
+
+func TestARescuedProfileStaysDeletedWhenItIsDeletedInTurn(t *testing.T) {
+	for name, reopened := range map[string]bool{"in a new chain": false, "in a living one": true} {
+		t.Run(name, func(t *testing.T) {
+			h, a, b, _ := sharedPair(t)
+			c := h.site()
+			_, err := c.box("theo").Register(t.Context(), gitmail.ProfileChange{Role: new("newcomer")})
+			require.NoError(t, err)
+			c.sync()
+			if a.delete("theo"); reopened {
+				a.send("maya", "theo", "afresh")
+			}
+			a.sync()
+			b.sync()
+			a.delete("theo")
+			converge(a, c, b)
+			assert.NotContains(t, mailRefsOf(a.Repo), "agent-mail/theo")
+		})
+	}
+}
+
+func TestACloneIsToldOfADeletionAndHowToUndoIt(t *testing.T) {
+	for name, want := range map[string][]string{"whole": {"private"}, "in part": {"private", "unseen"}} {
+		t.Run(name, func(t *testing.T) {
+			_, a, b, _ := sharedPair(t)
+			var warnings []string
+			for _, s := range []*site{a, b} {
+				s.store = openStore(t, s.Repo, gitmail.WithWarnings(func(err error) { warnings = append(warnings, err.Error()) }))
+			}
+			if len(want) > 1 {
+				b.send("maya", "theo", "unseen")
+			}
+			a.delete("theo")
+			converge(a, b)
+			require.Len(t, warnings, 1)
+			assert.Contains(t, warnings[0], "another clone deleted the mailbox 'theo'")
+			_, undo, _ := strings.Cut(warnings[0], "the mail: ")
+			b.shell(undo)
+			converge(b, a)
+			assert.Equal(t, want, a.subjects("theo"))
+		})
+	}
+}
+
+func TestDeletingAnUnreadableMailboxSaysThatItDoesNotSpread(t *testing.T) {
+	_, a, _, _ := sharedPair(t)
+	loseObject(t, filepath.Join(a.Dir, ".git"), a.Git("rev-parse", "agent-mail/theo"))
+	var warnings string
+	a.store = openStore(t, a.Repo, gitmail.WithWarnings(func(err error) { warnings += err.Error() }))
+	deletion, err := a.store.DeleteMailboxes(t.Context(), gitmail.DeleteQuery{Names: []string{"theo"}, Force: true})
+	require.NoError(t, err)
+	assert.False(t, deletion.Spreads)
+	assert.Contains(t, warnings, "this clone alone")
+	a.sync()
+	assert.Equal(t, []string{"private"}, a.subjects("theo"))
+}
+
+func TestARescuedMarkOfAnyBytesLeavesTheChainSound(t *testing.T) {
+	t.Parallel()
+	h := newHub(t)
+	h.forge("theo", func(*forgery) {})
+	a, b := h.site(), h.site()
+	a.sync()
+	a.delete("theo")
+	unseen := h.forge("theo", func(f *forgery) { f.message.Subject = "unseen" })
+	mark := h.tipEntry("theo")
+	mark.Kind, mark.Seq, mark.Previous, mark.Message = format.Mark, mark.Seq+1, []refs.ID{mark.ID}, ""
+	mark.Tree = h.tree(refs.FileMode, []byte("\x00\xff "+unseen+"\n"), format.MarksFile)
+	h.setRef("theo", h.putEntry(*mark))
+	converge(a, b)
+	assert.Equal(t, []string{"unseen"}, b.subjects("theo"))
+	a.Fsck()
 }

@@ -59,9 +59,18 @@ func (s *Store) DeleteMailboxes(ctx context.Context, query DeleteQuery) (Deletio
 	if err != nil {
 		return Deletion{}, s.Explain(err)
 	}
-	deletion := Deletion{Spreads: s.syncs()}
+	var deletion Deletion
+	syncs := s.syncs()
 	for _, v := range victims {
 		deletion.Mailboxes = append(deletion.Mailboxes, s.deleted(v.name, v.tip))
+		if !syncs || v.tip == "" {
+			continue
+		}
+		if _, err := chain.ReadEntry(ctx, s.repo, v.name, v.tip); err == nil {
+			deletion.Spreads = true
+		} else {
+			s.skip(fmt.Errorf("'%s' cannot be read, so deleting it concerns this clone alone: the next sync brings the remote's copy back", v.name))
+		}
 	}
 	if count, err := s.countOrphans(ctx, victims); err == nil {
 		deletion.Orphaned = &count
@@ -75,8 +84,12 @@ func (s *Store) deleted(name string, tip refs.ID) DeletedMailbox {
 	if tip == "" {
 		return DeletedMailbox{Name: name}
 	}
-	// The empty old value keeps the command from replacing a new mailbox of that name.
-	return DeletedMailbox{Name: name, Tip: string(tip), Undo: fmt.Sprintf(`git update-ref %s %s ""`, s.repo.RefName(name), tip)}
+	return DeletedMailbox{Name: name, Tip: string(tip), Undo: s.undoCommand(name, tip, "")}
+}
+
+// undoCommand names the ref's present value, so that it replaces no later mail.
+func (s *Store) undoCommand(name string, old, now refs.ID) string {
+	return fmt.Sprintf("git update-ref %s %s %q", s.repo.RefName(name), old, now)
 }
 
 // victim is a mailbox that is to be deleted.

@@ -46,6 +46,8 @@ type Message struct {
 type Reaction struct {
 	Emoji string
 	From  []string
+	// Synced are those of From whose reaction was written in another clone.
+	Synced []string
 }
 
 // FromUser reports whether the message has the user's authority. One that

@@ -24,11 +24,8 @@ func (m *Mailbox) React(ctx context.Context, id, emoji string) (Receipt, error) 
 	if err := m.mayWrite(); err != nil {
 		return Receipt{}, err
 	}
-	if err := checkLabel("the reaction", emoji, maxEmojiLength); err != nil {
+	if err := checkEmoji(emoji); err != nil {
 		return Receipt{}, err
-	}
-	if emoji == "" || strings.ContainsFunc(emoji, unicode.IsSpace) {
-		return Receipt{}, ErrInvalidInput.Errorf("a reaction is one emoji or one short word").Hintf("to say more, reply")
 	}
 	message, err := m.visible(ctx, id)
 	if err != nil {
@@ -50,6 +47,16 @@ func (m *Mailbox) React(ctx context.Context, id, emoji string) (Receipt, error) 
 		out.fixedTo = []string{message.From}
 	}
 	return m.submit(ctx, out)
+}
+
+func checkEmoji(emoji string) error {
+	if err := checkLabel("the reaction", emoji, maxEmojiLength); err != nil {
+		return err
+	}
+	if emoji == "" || strings.ContainsFunc(emoji, unicode.IsSpace) {
+		return ErrInvalidInput.Errorf("a reaction is one emoji or one short word").Hintf("to say more, reply")
+	}
+	return nil
 }
 
 // signal starts something that is not mail. Its subject is its content.
@@ -116,7 +123,7 @@ func (s *Store) addReactionsFrom(ctx context.Context, source string, messages []
 	stored, err := s.readStored(ctx, source, messageIDs(signals))
 	for _, reaction := range stored {
 		if reaction != nil && reaction.Trailers.Get(format.KeySignal) == signalReaction && byID[reaction.Answers()] != nil {
-			byID[reaction.Answers()].addReaction(reaction.Subject, reaction.From)
+			byID[reaction.Answers()].addReaction(reaction.Subject, reaction.From, reaction.SealedWith(s.knownKey()))
 		}
 	}
 	return err
@@ -140,12 +147,14 @@ func possibleReactions(v *index.View, threads map[refs.ID]bool, crossed bool) (r
 	return records
 }
 
-func (m *Message) addReaction(emoji, from string) {
+func (m *Message) addReaction(emoji, from string, local bool) {
 	i := slices.IndexFunc(m.Reactions, func(r Reaction) bool { return r.Emoji == emoji })
 	if i < 0 {
 		i, m.Reactions = len(m.Reactions), append(m.Reactions, Reaction{Emoji: emoji})
 	}
-	if !slices.Contains(m.Reactions[i].From, from) {
-		m.Reactions[i].From = append(m.Reactions[i].From, from)
+	if r := &m.Reactions[i]; !slices.Contains(r.From, from) {
+		if r.From = append(r.From, from); !local {
+			r.Synced = append(r.Synced, from)
+		}
 	}
 }

@@ -77,6 +77,8 @@ type Request struct {
 	Answer string
 	// AnswerID is the id of that reply.
 	AnswerID string
+	// AnswerSynced says that the answer was written in another clone.
+	AnswerSynced bool
 }
 
 // Open reports whether the request has yet to be answered or to fail.
@@ -99,7 +101,7 @@ func newRequest(message Message) Request {
 }
 
 // apply takes in one child of the request. The first ending stands.
-func (r *Request) apply(event *format.Message) {
+func (r *Request) apply(event *format.Message, local bool) {
 	state, reason := RequestState(event.Trailers.Get(keyState)), Reason(event.Trailers.Get(keyReason))
 	if !event.IsSignal() {
 		state = Answered
@@ -113,7 +115,7 @@ func (r *Request) apply(event *format.Message) {
 	case state == Running:
 		r.State = Running
 	case state == Answered, state == Failed:
-		if r.State, r.Reason, r.Answer = state, reason, event.Body; !event.IsSignal() {
+		if r.State, r.Reason, r.Answer, r.AnswerSynced = state, reason, event.Body, !local; !event.IsSignal() {
 			r.AnswerID = shortID(event.ID)
 		}
 	}
@@ -139,17 +141,14 @@ func (s *Store) lapse(r *Request) Reason {
 }
 
 // readRequests gives, newest first, the requests in the named mailbox that keep
-// accepts, in the state that the mailbox records. Those sent before since, if it
-// is set, are not gone through.
-func (s *Store) readRequests(ctx context.Context, name string, since time.Time, keep func(*index.Record) bool) ([]Request, error) {
+// accepts, in the state that the mailbox records.
+func (s *Store) readRequests(ctx context.Context, name string, keep func(*index.Record) bool) ([]Request, error) {
 	var records, events []*index.Record
 	err := s.view(ctx, name, func(v *index.View) error {
 		records, events = nil, nil
 		for _, kind := range []RequestKind{RequestAsk, RequestCompact} {
 			for record := range v.OfKind(string(kind)) {
-				if record.Sent < since.Unix() {
-					break
-				} else if keep(record) {
+				if keep(record) {
 					records = append(records, record)
 					events = append(events, slices.DeleteFunc(v.Members(record.Thread), func(r *index.Record) bool { return r.Parent != record.Message })...)
 				}
@@ -172,7 +171,7 @@ func (s *Store) readRequests(ctx context.Context, name string, since time.Time, 
 	stored, err := s.readStored(ctx, name, messageIDs(events))
 	for _, event := range stored {
 		if event != nil && byID[event.Parent] != nil {
-			byID[event.Parent].apply(event)
+			byID[event.Parent].apply(event, event.SealedWith(s.knownKey()))
 		}
 	}
 	return requests, err
@@ -201,7 +200,7 @@ func (m *Mailbox) Requests(ctx context.Context) ([]Request, error) {
 	if err := m.view(ctx, func(*index.View) error { return nil }); err != nil {
 		return nil, err
 	}
-	requests, err := m.store.readRequests(ctx, m.name, time.Time{}, func(*index.Record) bool { return true })
+	requests, err := m.store.readRequests(ctx, m.name, func(*index.Record) bool { return true })
 	if err != nil {
 		return nil, err
 	}
@@ -214,7 +213,7 @@ func (m *Mailbox) Request(ctx context.Context, id string) (Request, error) {
 	if err != nil {
 		return Request{}, err
 	}
-	requests, err := m.store.readRequests(ctx, m.name, time.Time{}, func(r *index.Record) bool { return strings.HasPrefix(string(r.Message), id) })
+	requests, err := m.store.readRequests(ctx, m.name, func(r *index.Record) bool { return strings.HasPrefix(string(r.Message), id) })
 	switch {
 	case err != nil:
 		return Request{}, err
@@ -254,7 +253,9 @@ func (m *Mailbox) AwaitRequest(ctx context.Context, id string, timeout time.Dura
 
 // pendingFor gives the open requests to the named mailbox, oldest first. It writes nothing.
 func (s *Store) pendingFor(ctx context.Context, name string) ([]Request, error) {
-	requests, err := s.readRequests(ctx, name, s.now().Add(-MaxDeadline), func(r *index.Record) bool { return r.From != name })
+	// After a merge, old requests may follow new ones, so none ends the search.
+	since := s.now().Add(-MaxDeadline).Unix()
+	requests, err := s.readRequests(ctx, name, func(r *index.Record) bool { return r.From != name && r.Sent >= since })
 	slices.Reverse(requests)
 	return slices.DeleteFunc(requests, func(r Request) bool { return r.To != name || !r.Open() || s.lapse(&r) != "" }), err
 }

@@ -102,7 +102,7 @@ func TestChannelsReactionsAndProfilesSync(t *testing.T) {
 	assert.Zero(t, b.sync().Pushed, "a reaction is not mail")
 	converge(a, b)
 
-	for _, s := range []*site{a, b} {
+	for s, synced := range map[*site][]string{a: {"theo"}, b: nil} {
 		channels, err := s.box("maya").Channels(ctx, "")
 		require.NoError(t, err)
 		assert.Equal(t, []gitmail.Channel{
@@ -110,7 +110,7 @@ func TestChannelsReactionsAndProfilesSync(t *testing.T) {
 		}, channels)
 		message, err := s.box("maya").Message(ctx, first)
 		require.NoError(t, err)
-		assert.Equal(t, []gitmail.Reaction{{Emoji: "+1", From: []string{"theo"}}}, message.Reactions)
+		assert.Equal(t, []gitmail.Reaction{{Emoji: "+1", From: []string{"theo"}, Synced: synced}}, message.Reactions)
 		agent, err := s.box("maya").Agent(ctx)
 		require.NoError(t, err)
 		assert.Equal(t, []string{"em", "reviewer"}, []string{agent.Alias, agent.Role})
@@ -296,4 +296,44 @@ func TestARequestSyncsWithItsStateButPresenceDoesNot(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, gitmail.Answered, request.State)
 	assert.Equal(t, "an answer", request.Answer)
+	assert.True(t, request.AnswerSynced)
+}
+
+func TestAnOldRequestThatArrivesHidesNoNewOne(t *testing.T) {
+	t.Parallel()
+	h := newHub(t)
+	then := time.Now().Add(-48 * time.Hour)
+	a, b := h.site(), h.site(gitmail.WithClock(func() time.Time { return then }))
+	// The longer history comes last in the merged mailbox.
+	for i := range 5 {
+		b.send("eli", "theo", strconv.Itoa(i))
+	}
+	for s, heard := range map[*site]time.Time{a: time.Now(), b: then} {
+		require.NoError(t, presence.Save(s.store.Repository(), &presence.Session{Actor: "theo", LastHeardAt: heard}))
+		_, err := s.box("maya").Ask(t.Context(), gitmail.Question{To: "theo", Body: "Which port?"})
+		require.NoError(t, err)
+	}
+	converge(b, a)
+	pending, err := a.box("theo").Pending(t.Context())
+	require.NoError(t, err)
+	require.Len(t, pending, 1)
+	assert.True(t, pending[0].Message.Local)
+}
+
+func TestSyncUsesTheObjectFolderThatTheEnvironmentNames(t *testing.T) {
+	h := newHub(t)
+	a, b := h.site(), h.site()
+	a.send("maya", "theo", "one")
+	a.sync()
+	h.forge("bad", func(f *forgery) { f.message.Date-- })
+	bad, objects := h.Git("rev-parse", "agent-mail/bad"), t.TempDir()
+	t.Setenv("GIT_OBJECT_DIRECTORY", objects)
+	b.store = openStore(t, b.Repo)
+	b.send("eli", "theo", "two")
+	result, err := b.trySync()
+	require.NoError(t, err)
+	assert.Equal(t, []int{1, 1, 1}, []int{result.Pulled, result.Pushed, len(result.Skipped)})
+	assert.Equal(t, []string{"one", "two"}, b.subjects("theo"))
+	assert.False(t, holdsObject(b.Repo, bad))
+	b.Fsck()
 }

@@ -3,6 +3,7 @@ package gitmail
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -145,6 +146,9 @@ func (x *exchange) merge(ctx context.Context, came *arrivals) ([]refs.Push, erro
 	var pushes []refs.Push
 	for at, p := range plans {
 		x.notePulled(at, after)
+		if p.burial != nil && p.burial.ours != at.ours {
+			x.store.noteDeleted(at.name, at.ours, after[at.name])
+		}
 		pushes = append(pushes, at.pushes(p, after)...)
 	}
 	x.ours = after
@@ -206,14 +210,22 @@ func (x *exchange) notePulled(at standing, after map[string]refs.ID) {
 			x.result.PulledRefs = append(x.result.PulledRefs, ref)
 		}
 	}
-	if s := x.store; at.ours == "" || after[at.name] != "" {
-		return
-	} else if presence.Load(s.repo, at.name).Live() {
+}
+
+// noteDeleted follows up a deletion from another clone that has moved a mailbox's
+// ref. Its warning is the only record of the old tip.
+func (s *Store) noteDeleted(name string, old, now refs.ID) {
+	what := fmt.Sprintf("another clone deleted the mailbox '%s'", name)
+	switch {
+	case now != "":
+		what += ", which keeps what that clone never saw"
+	case presence.Load(s.repo, name).Live():
 		// A session is this machine's affair, and goes on under its name.
-		_ = index.Remove(s.repo, at.name)
-	} else {
-		s.forget(at.name)
+		_ = index.Remove(s.repo, name)
+	default:
+		s.forget(name)
 	}
+	s.skip(fmt.Errorf("%s; to undo, before git's gc frees the mail: %s", what, s.undoCommand(name, old, now)))
 }
 
 // countKept counts the new mail, less what only deleted mailboxes held.

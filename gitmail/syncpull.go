@@ -212,7 +212,7 @@ func (x *exchange) fetch(ctx context.Context, wanted []string, known map[string]
 }
 
 func (x *exchange) inspect(ctx context.Context, wanted []string, fresh []refs.ID, came *arrivals) error {
-	rules := inspect.Rules{Latest: x.store.now().Add(maxClockLead).Unix(), Text: checkArrivedText, Files: checkArrivedFiles}
+	rules := inspect.Rules{Latest: x.store.now().Add(maxClockLead).Unix(), Text: checkArrivedText, Files: checkArrivedFiles, Profile: checkArrivedProfile}
 	inspector, err := inspect.New(ctx, x.quarantine, fresh, rules)
 	if err != nil {
 		return err
@@ -254,7 +254,16 @@ func checkArrivedText(m *format.Message) error {
 	if len(m.Body) > MaxBodySize {
 		return CheckBody(m.Body)
 	}
+	if m.Trailers.Get(format.KeySignal) == signalReaction {
+		return checkEmoji(m.Subject)
+	}
 	return checkLine("the subject", m.Subject, MaxSubjectLength)
+}
+
+func checkArrivedProfile(fields format.Fields) error {
+	change := ProfileChange{Alias: new(fields.String(format.FieldAlias)), Role: new(fields.String(format.FieldRole)), Title: new(fields.String(format.FieldTitle))}
+	_, err := change.values()
+	return cmp.Or(err, checkLabel("the description", fields.String(fieldDescription), MaxDescriptionLength))
 }
 
 func checkArrivedFiles(arrived []inspect.File) error {

@@ -167,6 +167,32 @@ func TestSyncIgnoresSettingsThatWouldMoveMore(t *testing.T) {
 	assertNoLeftovers(t, a.Repo)
 }
 
+func TestSyncReadsAndChecksTheAddressThatItPushesTo(t *testing.T) {
+	t.Parallel()
+	h, other, checkout := newHub(t), newHub(t), scratch.New(t)
+	a := h.site()
+	a.send("maya", "theo", "leaves")
+	a.Git("config", "url."+other.Dir+".pushInsteadOf", h.Dir)
+	a.Git("config", "url."+checkout.Dir+".pushInsteadOf", other.Dir)
+
+	// As in git, a pushurl is not rewritten.
+	a.Git("remote", "add", "mail", checkout.Dir)
+	a.Git("config", "remote.mail.pushurl", h.Dir)
+	a.remote = "mail"
+	assert.Equal(t, h.Dir, a.sync().Remote)
+	assert.Empty(t, mailRefsOf(other.Repo))
+
+	a.remote = h.Dir
+	assert.Equal(t, other.Dir, a.sync().Remote)
+	assert.Equal(t, mailRefsOf(a.Repo), mailRefsOf(other.Repo))
+	assert.False(t, a.sync().Moved())
+
+	a.remote = other.Dir
+	_, err := a.trySync()
+	require.ErrorIs(t, err, gitmail.ErrUnsuitableRemote)
+	assert.Empty(t, mailRefsOf(checkout))
+}
+
 func TestSyncFromShallowAndPartialClonesAndWorktrees(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)

@@ -26,11 +26,8 @@ type Quarantine struct {
 // Quarantine makes an empty quarantine. The caller holds the lock that it holds
 // for [Repo.SweepExchanges].
 func (r *Repo) Quarantine() (*Quarantine, error) {
-	if objectDirOverride() != "" {
-		return nil, errors.New("cannot keep fetched objects apart while GIT_OBJECT_DIRECTORY is set")
-	}
 	dir := tempName(r.StatePath(exchangePrefix + "fetch"))
-	view := &Repo{where: location{GitDir: dir, CommonDir: dir, ObjectFormat: r.where.ObjectFormat}, options: r.options}
+	view := &Repo{where: location{GitDir: dir, CommonDir: dir, ObjectFormat: r.where.ObjectFormat}, options: r.options, apart: true}
 	view.contents, view.sizes, view.backend = &catFile{repo: view, withData: true}, &catFile{repo: view}, &plumbing{repo: view}
 	q := &Quarantine{Repo: view, owner: r}
 	if err := q.create(); err != nil {

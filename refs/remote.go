@@ -2,10 +2,12 @@ package refs
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/url"
 	"os"
 	"os/exec"
@@ -45,15 +47,18 @@ type Remote struct {
 	local    bool
 }
 
-// Remote gives the remote of that name, URL or path. Of a name with several
-// URLs it uses one, in both directions: the first that git would push to.
+// Remote gives the remote of that name, URL or path. It uses one address in both
+// directions: the first that git would push to.
 func (r *Repo) Remote(ctx context.Context, given string) (*Remote, error) {
-	configured, err := r.remoteConfig(ctx, given)
+	listing, err := Output(r.Porcelain(ctx, "config", "--null", "--list"))
 	if err != nil {
 		return nil, err
 	}
-	m := &Remote{repo: r, address: slices.Concat(configured["pushurl"], configured["url"], []string{given})[0]}
+	configured := configUnder(listing, "remote."+given+".")
+	m := &Remote{repo: r, address: pushAddress(given, configured, configUnder(listing, "url."))}
 	m.set("url", m.address)
+	// With a pushurl, git lets no pushInsteadOf send the push somewhere else.
+	m.set("pushurl", m.address)
 	m.set("followRemoteHEAD", "never")
 	for _, key := range reachSettings {
 		for _, value := range configured[key] {
@@ -71,16 +76,45 @@ func (r *Repo) Remote(ctx context.Context, given string) (*Remote, error) {
 	return m, nil
 }
 
-func (r *Repo) remoteConfig(ctx context.Context, name string) (map[string][]string, error) {
-	out, err := Output(r.Porcelain(ctx, "config", "--null", "--list"))
+// configUnder gives the values of the keys with that prefix, by the rest of the key.
+func configUnder(listing []byte, prefix string) map[string][]string {
 	values := map[string][]string{}
-	for setting := range strings.SplitSeq(string(out), "\x00") {
+	for setting := range strings.SplitSeq(string(listing), "\x00") {
 		key, value, _ := strings.Cut(setting, "\n")
-		if key, ok := strings.CutPrefix(key, "remote."+name+"."); ok {
+		if key, ok := strings.CutPrefix(key, prefix); ok {
 			values[key] = append(values[key], value)
 		}
 	}
-	return values, err
+	return values
+}
+
+// pushAddress follows git: a pushurl stands, and a url is rewritten by the
+// longest pushInsteadOf that it starts with.
+func pushAddress(given string, remote, rewrites map[string][]string) string {
+	if pushURL := firstURL(remote["pushurl"]); pushURL != "" {
+		return pushURL
+	}
+	plain := cmp.Or(firstURL(remote["url"]), given)
+	address, longest := plain, -1
+	for _, key := range slices.Sorted(maps.Keys(rewrites)) {
+		base, forPush := strings.CutSuffix(key, ".pushinsteadof")
+		for _, prefix := range rewrites[key] {
+			if forPush && len(prefix) > longest && strings.HasPrefix(plain, prefix) {
+				address, longest = base+plain[len(prefix):], len(prefix)
+			}
+		}
+	}
+	return address
+}
+
+// firstURL allows for an empty value, which withdraws those before it.
+func firstURL(values []string) (first string) {
+	for _, value := range values {
+		if first == "" || value == "" {
+			first = value
+		}
+	}
+	return first
 }
 
 func (m *Remote) set(key, value string) {

@@ -19,6 +19,18 @@ func TestLocalPath(t *testing.T) {
 	}
 }
 
+func TestPushAddress(t *testing.T) {
+	rewrites := map[string][]string{"ssh:.pushinsteadof": {"https://"}, "git@a.b:.pushinsteadof": {"x", "https://a.b/"}, "read:.insteadof": {"https://a.b/c"}}
+	for want, remote := range map[string]map[string][]string{
+		"given":       nil,
+		"git@a.b:c":   {"url": {"https://a.b/c", "second"}},
+		"ssh:d":       {"url": {"withdrawn", "", "https://d"}, "pushurl": {"withdrawn", ""}},
+		"https://a.b": {"url": {"read"}, "pushurl": {"https://a.b"}},
+	} {
+		assert.Equal(t, want, pushAddress("given", remote, rewrites))
+	}
+}
+
 func FuzzRemoteAddress(f *testing.F) {
 	f.Add("me", "p@ss", "host/a@b")
 	f.Add("token", "", "host")

@@ -36,6 +36,8 @@ type Repo struct {
 	backend  backend
 	contents *catFile
 	sizes    *catFile
+	// apart marks a quarantine, whose objects are not where the environment says.
+	apart bool
 }
 
 // backend is a way into git. The plumbing one serves every repository; the
@@ -98,7 +100,7 @@ func (r *Repo) WritableDirs() []string {
 }
 
 func (r *Repo) objectsDir() string {
-	if dir := objectDirOverride(); dir != "" {
+	if dir := objectDirOverride(); dir != "" && !r.apart {
 		return dir
 	}
 	return filepath.Join(r.where.CommonDir, "objects")

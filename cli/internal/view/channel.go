@@ -114,6 +114,6 @@ func (p Post) text(t *Text) {
 		t.Printf("  all of it: git mail read %s", p.ID)
 	}
 	for _, reaction := range p.Reactions {
-		t.Printf("  reaction %s", Line(reaction.Emoji+" from "+strings.Join(reaction.From, ", ")))
+		t.Printf("  reaction %s", Line(reaction.phrase()))
 	}
 }

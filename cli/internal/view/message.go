@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -57,11 +58,13 @@ func (h Header) Standing() string {
 }
 
 // Sender gives the sender's name, flagged if the message came from elsewhere.
-func (h Header) Sender() string {
-	if !h.Local {
-		return h.From + " (another clone)"
+func (h Header) Sender() string { return flagged(h.From, !h.Local) }
+
+func flagged(text string, synced bool) string {
+	if synced {
+		return text + " (another clone)"
 	}
-	return h.From
+	return text
 }
 
 // Message is a whole message.
@@ -76,6 +79,13 @@ type Message struct {
 type Reaction struct {
 	Emoji string   `json:"emoji"`
 	From  []string `json:"from"`
+	// Synced are those of From whose reaction was written in another clone.
+	Synced []string `json:"synced,omitempty"`
+}
+
+func (r Reaction) phrase() string {
+	names := Each(r.From, func(name string) string { return flagged(name, slices.Contains(r.Synced, name)) })
+	return r.Emoji + " from " + strings.Join(names, ", ")
 }
 
 // NewMessage converts a message.
@@ -108,7 +118,7 @@ func (m Message) Text(t *Text) {
 		m.Diffstat.text(t, m.ID)
 	}
 	for _, reaction := range m.Reactions {
-		t.Field("Reaction", reaction.Emoji+" from "+strings.Join(reaction.From, ", "))
+		t.Field("Reaction", reaction.phrase())
 	}
 	t.Printf("")
 	t.Quote(m.Body)

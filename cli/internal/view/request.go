@@ -16,19 +16,21 @@ type Request struct {
 	// Reason is empty unless the request failed.
 	Reason string `json:"reason"`
 	// Answer is the target's reply, or its account of a failure.
-	Answer    string    `json:"answer"`
-	AnswerID  string    `json:"answerId,omitempty"`
-	Subject   string    `json:"subject"`
-	Preview   string    `json:"preview"`
-	CreatedAt time.Time `json:"createdAt"`
-	Deadline  time.Time `json:"deadline"`
+	Answer   string `json:"answer"`
+	AnswerID string `json:"answerId,omitempty"`
+	// AnswerSynced says that the answer was written in another clone.
+	AnswerSynced bool      `json:"answerSynced,omitempty"`
+	Subject      string    `json:"subject"`
+	Preview      string    `json:"preview"`
+	CreatedAt    time.Time `json:"createdAt"`
+	Deadline     time.Time `json:"deadline"`
 }
 
 // NewRequest converts a request.
 func NewRequest(r gitmail.Request) Request {
 	return Request{
 		ID: r.Message.ID, Kind: string(r.Kind), From: r.From, To: r.To, State: string(r.State), Reason: string(r.Reason),
-		Answer: r.Answer, AnswerID: r.AnswerID, Subject: r.Message.Subject, Preview: preview(r.Message.Body),
+		Answer: r.Answer, AnswerID: r.AnswerID, AnswerSynced: r.AnswerSynced, Subject: r.Message.Subject, Preview: preview(r.Message.Body),
 		CreatedAt: r.Message.CreatedAt, Deadline: r.Deadline,
 	}
 }
@@ -55,11 +57,11 @@ func (r Request) Cells(t *Text) []string {
 }
 
 func (r Request) standing(t *Text) string {
-	switch gitmail.RequestState(r.State) {
+	switch state := flagged(r.State, r.AnswerSynced); gitmail.RequestState(r.State) {
 	case gitmail.Failed:
-		return t.Paint(Red, Line("failed: "+r.Reason))
+		return t.Paint(Red, Line(state+": "+r.Reason))
 	case gitmail.Answered:
-		return t.Paint(Green, r.State)
+		return t.Paint(Green, state)
 	default:
 		return r.State
 	}

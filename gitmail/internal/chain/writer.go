@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"git-mail/gitmail/internal/format"
@@ -57,7 +58,8 @@ func (w *Writer) Mark(marks []format.MarkLine) error {
 	if err := w.open(); err != nil {
 		return err
 	}
-	subject := fmt.Sprintf("mark %s %.12s", marks[0].Verb, marks[0].Argument)
+	// A mark that is carried over from another clone may hold any bytes, and a commit may not.
+	subject := strings.Trim(strconv.Quote(fmt.Sprintf("mark %.12s %.12s", marks[0].Verb, marks[0].Argument)), `"`)
 	if len(marks) > 1 {
 		subject += fmt.Sprintf(" and %d more", len(marks)-1)
 	}
@@ -107,7 +109,19 @@ func (w *Writer) open() error {
 	if w.Exists() {
 		return nil
 	}
-	return w.append(&format.Entry{Kind: format.Open, Tree: w.putTree(), Epoch: Token(), Subject: "open " + w.Name})
+	return w.Adopt(Token())
+}
+
+// Adopt makes the chain one that opens the given epoch, beside any that it has.
+func (w *Writer) Adopt(epoch string) error {
+	if !w.Exists() {
+		return w.append(&format.Entry{Kind: format.Open, Tree: w.putTree(), Epoch: epoch, Subject: "open " + w.Name})
+	}
+	other := Writer{Tip: Tip{Name: w.Name}, tx: w.tx, now: w.now}
+	if err := other.Adopt(epoch); err != nil {
+		return err
+	}
+	return w.Merge(&other.Tip)
 }
 
 func (w *Writer) nextSeq() uint64 {

@@ -56,7 +56,10 @@ func FuzzInspect(f *testing.F) {
 			id("1"): {Kind: refs.KindCommit, Data: deliver}, id("2"): {Kind: refs.KindCommit, Data: open}, id("3"): {Kind: refs.KindCommit, Data: message},
 			id("4"): {Kind: refs.KindTree, Data: tree}, id("5"): {Kind: refs.KindBlob, Data: profile},
 		}
-		rules := Rules{Latest: now, Text: func(*format.Message) error { return nil }, Files: func([]File) error { return nil }}
+		rules := Rules{
+			Latest: now, Text: func(*format.Message) error { return nil }, Files: func([]File) error { return nil },
+			Profile: func(format.Fields) error { return nil },
+		}
 		in, err := New(t.Context(), objects, slices.Collect(maps.Keys(objects)), rules)
 		require.NoError(t, err)
 		findings, err := in.Ref(t.Context(), "theo", id("1"))

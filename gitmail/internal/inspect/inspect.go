@@ -37,9 +37,10 @@ type File struct {
 type Rules struct {
 	// Latest is the last time that anything may bear, in seconds.
 	Latest int64
-	// Text and Files say why a message, or its attachments, could not have been sent.
-	Text  func(*format.Message) error
-	Files func([]File) error
+	// Text, Files and Profile say why a message, its attachments or a profile could not have been written here.
+	Text    func(*format.Message) error
+	Files   func([]File) error
+	Profile func(format.Fields) error
 }
 
 // Inspector checks the refs of one fetch. It reads each object once, however

@@ -113,6 +113,9 @@ func (w *walk) checkEntry(ctx context.Context, id refs.ID) error {
 		if err != nil {
 			return err
 		}
+		if parent == entry.Message && !w.mayHold(m) {
+			return refusef("it delivers %.12s, which was not posted there", m.ID)
+		}
 		if dates = append(dates, m.Date); parent == entry.Message && w.fresh[parent] && w.first(parent, asDelivered) {
 			w.findings.Delivered = append(w.findings.Delivered, m)
 		}
@@ -124,6 +127,13 @@ func (w *walk) checkEntry(ctx context.Context, id refs.ID) error {
 		return refusef("its committer date is not the shifted one")
 	}
 	return w.checkEntryTree(ctx, entry)
+}
+
+// mayHold keeps a channel to its own posts. Readers take all of its mail for
+// posts, so the user's sealed words to one agent would else be an order to every member.
+func (w *walk) mayHold(m *format.Message) bool {
+	path, isChannel := format.ChannelPath(w.name)
+	return !isChannel || m.IsSignal() || m.Trailers.Get(format.KeyChannel) == path
 }
 
 func (w *walk) checkEntryTree(ctx context.Context, entry *format.Entry) error {
@@ -166,10 +176,16 @@ func (w *walk) readProfile(ctx context.Context, blob *node) error {
 		return err
 	}
 	fields, err := format.ParseFields(objects[0].Data)
+	if err == nil {
+		err = w.rules.Profile(fields)
+	}
+	if err != nil {
+		return refuse(err)
+	}
 	for _, field := range fields {
 		blob.profileSeq = max(blob.profileSeq, field.Seq)
 	}
-	return refuse(err)
+	return nil
 }
 
 func (w *walk) checkMessage(ctx context.Context, id refs.ID) error {
