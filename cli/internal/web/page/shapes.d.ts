@@ -37,7 +37,7 @@ export type Delivery = "unread" | "presented" | "read" | "archived" | "deleted" 
 export interface Message extends Header {
   body: string;
   recipients: { name: string; state: Delivery }[];
-  reactions?: { emoji: string; from: string[] }[];
+  reactions?: { emoji: string; from: string[]; synced?: string[] }[];
 }
 
 export interface Thread {

@@ -68,5 +68,10 @@ const answering = (parent) => html`
 /** @param {Message} m */
 function reactions({ reactions: all = [] }) {
   if (all.length === 0) return nothing;
-  return html`<p class="reactions">${all.map(({ emoji, from }) => html`<span class="tag"><bdi>${visible(emoji)}</bdi> ${from.map(nameOf).join(", ")}</span>`)}</p>`;
+  return html`<p class="reactions">${all.map(({ emoji, from, synced }) => html`<span class="tag"><bdi>${visible(emoji)}</bdi> ${reactors(from, synced)}</span>`)}</p>`;
+}
+
+/** @param {string[]} from @param {string[]} synced */
+function reactors(from, synced = []) {
+  return from.map((name) => (synced.includes(name) ? `${name} (${t().elsewhere})` : nameOf(name))).join(", ");
 }
