@@ -192,9 +192,9 @@ func TestACloneIsToldOfADeletionAndHowToUndoIt(t *testing.T) {
 	for name, want := range map[string][]string{"whole": {"private"}, "in part": {"private", "unseen"}} {
 		t.Run(name, func(t *testing.T) {
 			_, a, b, _ := sharedPair(t)
-			var warnings []string
+			var warnings []error
 			for _, s := range []*site{a, b} {
-				s.store = openStore(t, s.Repo, gitmail.WithWarnings(func(err error) { warnings = append(warnings, err.Error()) }))
+				s.store = openStore(t, s.Repo, gitmail.WithWarnings(func(err error) { warnings = append(warnings, err) }))
 			}
 			if len(want) > 1 {
 				b.send("maya", "theo", "unseen")
@@ -202,8 +202,10 @@ func TestACloneIsToldOfADeletionAndHowToUndoIt(t *testing.T) {
 			a.delete("theo")
 			converge(a, b)
 			require.Len(t, warnings, 1)
-			assert.Contains(t, warnings[0], "another clone deleted the mailbox 'theo'")
-			_, undo, _ := strings.Cut(warnings[0], "the mail: ")
+			require.ErrorContains(t, warnings[0], "another clone deleted the mailbox 'theo'")
+			var warning *gitmail.Error
+			require.ErrorAs(t, warnings[0], &warning)
+			_, undo, _ := strings.Cut(warning.Hint, "the mail: ")
 			b.shell(undo)
 			converge(b, a)
 			assert.Equal(t, want, a.subjects("theo"))

@@ -69,7 +69,8 @@ func (s *Store) DeleteMailboxes(ctx context.Context, query DeleteQuery) (Deletio
 		if _, err := chain.ReadEntry(ctx, s.repo, v.name, v.tip); err == nil {
 			deletion.Spreads = true
 		} else {
-			s.skip(fmt.Errorf("'%s' cannot be read, so deleting it concerns this clone alone: the next sync brings the remote's copy back", v.name))
+			s.skip(ErrDamaged.Errorf("'%s' cannot be read, so deleting it concerns this clone alone", v.name).
+				Hintf("the next sync brings the remote's copy back; delete that to be rid of it everywhere"))
 		}
 	}
 	if count, err := s.countOrphans(ctx, victims); err == nil {

@@ -225,7 +225,7 @@ func (s *Store) noteDeleted(name string, old, now refs.ID) {
 	default:
 		s.forget(name)
 	}
-	s.skip(fmt.Errorf("%s; to undo, before git's gc frees the mail: %s", what, s.undoCommand(name, old, now)))
+	s.skip(ErrNoMailbox.Errorf("%s", what).Hintf("to undo, before git's gc frees the mail: %s", s.undoCommand(name, old, now)))
 }
 
 // countKept counts the new mail, less what only deleted mailboxes held.
