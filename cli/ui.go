@@ -28,14 +28,19 @@ shell, the page only shows mail: it cannot send, mark or delete.`,
 	}
 	noOpen := cmd.Flags().Bool("no-open", false, "do not open a browser")
 	port := cmd.Flags().Int("port", 0, "listen on this `PORT` (default any free one)")
-	cmd.RunE = a.withStore(func(ctx context.Context, store *gitmail.Store, _ []string) error {
-		return a.serveUI(ctx, store, web.Options{Port: *port, CanWrite: !session.InAgentShell()}, !*noOpen)
-	})
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return a.serveUI(cmd.Context(), web.Options{Port: *port, CanWrite: !session.InAgentShell(), Progress: &web.Progress{}}, !*noOpen)
+	}
 	cmd.AddCommand(uiCloseCommand(a))
 	return cmd
 }
 
-func (a *app) serveUI(ctx context.Context, store *gitmail.Store, options web.Options, open bool) error {
+func (a *app) serveUI(ctx context.Context, options web.Options, open bool) error {
+	store, err := gitmail.Open(ctx, ".", gitmail.WithWarnings(a.warn), gitmail.WithProgress(options.Progress.Report))
+	if err != nil {
+		return err
+	}
+	defer store.Close()
 	server, err := web.Listen(store, options)
 	if err != nil {
 		return err

@@ -11,8 +11,12 @@ import (
 	"git-mail/refs"
 )
 
-// stallAfter is how long mail may lie unread in an agent's To before the agent counts as stalled.
-const stallAfter = 10 * time.Minute
+const (
+	// stallAfter is how long mail may lie unread in an agent's To before the agent counts as stalled.
+	stallAfter = 10 * time.Minute
+	// goneAfter is how long an agent may be offline before it is no longer expected to read.
+	goneAfter = 12 * time.Hour
+)
 
 // Monitor answers questions about all the mail for a caller that asks them
 // again and again. It remembers what it has counted, and looks only at the
@@ -36,7 +40,8 @@ type Backlog struct {
 	UnreadTo, UnreadCc int
 	// OldestUnreadAt is zero if nothing is unread.
 	OldestUnreadAt time.Time
-	// Stalled says that mail with the agent in To has been unread for ten minutes.
+	// Stalled says that mail with the agent in To has been unread for ten
+	// minutes, and that the agent has not been offline for twelve hours.
 	Stalled bool
 	// ForUser counts the agent's messages to [User] that the person has not read.
 	ForUser int
@@ -52,8 +57,8 @@ type pile struct {
 }
 
 // Backlogs lists every mailbox, undiscoverable ones too: first the stalled, then
-// the rest, and within each those that work, those that idle and those that are
-// offline. Of two stalled alike, the one with the older mail leads.
+// the rest, and within each the live before the offline. Of two stalled alike,
+// the one with the older mail leads. Beginning or ending a turn moves nobody.
 func (m *Monitor) Backlogs(ctx context.Context) ([]Backlog, error) {
 	all, err := m.store.directory(ctx)
 	if err != nil {
@@ -68,8 +73,8 @@ func (m *Monitor) Backlogs(ctx context.Context) ([]Backlog, error) {
 		p := piles[h.Name]
 		backlogs[i] = Backlog{
 			Agent: h.agent(), UnreadTo: p.to, UnreadCc: p.cc, OldestUnreadAt: p.oldest, ForUser: piles[User].senders[h.Name],
-			Stalled: h.Name != User && p.to > 0 && m.store.now().Sub(p.oldestTo) >= stallAfter,
 		}
+		backlogs[i].Stalled = p.stalls(&backlogs[i].Agent, m.store.now())
 	}
 	slices.SortStableFunc(backlogs, func(a, b Backlog) int {
 		if order := cmp.Compare(a.rank(), b.rank()); order != 0 || !a.Stalled {
@@ -80,12 +85,26 @@ func (m *Monitor) Backlogs(ctx context.Context) ([]Backlog, error) {
 	return backlogs, nil
 }
 
-func (b *Backlog) rank() int {
-	states := []State{Working, Idle, Offline}
-	if b.Stalled {
-		return slices.Index(states, b.State)
+func (p pile) stalls(a *Agent, now time.Time) bool {
+	if a.Name == User || p.to == 0 || now.Sub(p.oldestTo) < stallAfter {
+		return false
 	}
-	return len(states) + slices.Index(states, b.State)
+	// Without a session, each delivery would pass for a sign of life.
+	alive := p.oldestTo
+	if !a.StartedAt.IsZero() {
+		alive = a.LastHeardAt
+	}
+	return a.Online() || now.Sub(alive) < goneAfter
+}
+
+func (b *Backlog) rank() (rank int) {
+	if !b.Stalled {
+		rank += 2
+	}
+	if !b.Online() {
+		rank++
+	}
+	return rank
 }
 
 func (m *Monitor) pilesOf(ctx context.Context, all directory) (map[string]pile, error) {

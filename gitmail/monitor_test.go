@@ -2,6 +2,7 @@ package gitmail_test
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"git-mail/gitmail"
+	"git-mail/gitmail/session"
 	"git-mail/testdata/scratch"
 )
 
@@ -74,6 +76,38 @@ func TestMonitorPutsTheLongestStalledFirst(t *testing.T) {
 	require.NoError(t, err)
 	m.now = m.now.Add(5 * time.Minute)
 	assert.Subset(t, m.backlogs(), []string{"theo to=0 cc=0 stalled=false forUser=0", "eli to=1 cc=1 stalled=true forUser=0"})
+}
+
+func TestMonitorDoesNotCallTheLongGoneStalled(t *testing.T) {
+	m := newMonitored(t)
+	m.now = time.Now()
+	start := func(name string) *session.Session {
+		t.Setenv("GIT_MAIL_ACTOR", name)
+		s, err := session.Start(t.Context(), m.store, session.Info{Ref: session.Ref{Harness: session.Claude, ID: name}, PID: os.Getpid()})
+		require.NoError(t, err)
+		return s
+	}
+	start("zoe")
+	start("theo")
+	ended := start("ended")
+	m.send("zoe", "theo", 0)
+	m.send("zoe", "absent", 11*time.Hour)
+	m.send("zoe", "ended", 30*time.Minute)
+	require.NoError(t, ended.End(t.Context(), ""))
+	assert.Equal(t, []string{
+		"theo to=1 cc=0 stalled=true forUser=0",
+		"absent to=1 cc=0 stalled=true forUser=0",
+		"ended to=1 cc=0 stalled=true forUser=0",
+		"zoe to=0 cc=0 stalled=false forUser=0",
+	}, m.backlogs())
+
+	m.send("zoe", "absent", time.Hour)
+	assert.Equal(t, []string{
+		"theo to=1 cc=0 stalled=true forUser=0",
+		"zoe to=0 cc=0 stalled=false forUser=0",
+		"absent to=2 cc=0 stalled=false forUser=0",
+		"ended to=1 cc=0 stalled=false forUser=0",
+	}, m.backlogs())
 }
 
 func TestMonitorKeepsTrafficUpToDate(t *testing.T) {

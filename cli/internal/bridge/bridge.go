@@ -97,8 +97,8 @@ func (b *bridge) warn(err error) {
 
 func (b *bridge) ref() session.Ref { return session.Ref{Harness: session.Pi, ID: b.start.SessionID} }
 
-func (b *bridge) open(ctx context.Context) (*gitmail.Store, error) {
-	return gitmail.Open(ctx, b.dir, gitmail.WithWarnings(b.warn))
+func (b *bridge) open(ctx context.Context, options ...gitmail.Option) (*gitmail.Store, error) {
+	return gitmail.Open(ctx, b.dir, append(options, gitmail.WithWarnings(b.warn))...)
 }
 
 // withSession opens the store anew, so that git's config is read as it is now.

@@ -76,11 +76,12 @@ func (b *bridge) openPage(ctx context.Context) (string, error) {
 }
 
 func (b *bridge) servePage(ctx context.Context) error {
-	store, err := b.open(ctx)
+	progress := &web.Progress{}
+	store, err := b.open(ctx, gitmail.WithProgress(progress.Report))
 	if err != nil {
 		return err
 	}
-	server, err := web.Listen(store, web.Options{CanWrite: b.person})
+	server, err := web.Listen(store, web.Options{CanWrite: b.person, Progress: progress})
 	if err != nil {
 		return errors.Join(err, store.Close())
 	}

@@ -13,6 +13,7 @@ import (
 const minPause = 100 * time.Millisecond
 
 // events writes the overview as a line of JSON, and again whenever it changes.
+// Lines of progress come before one that has to wait for an index.
 // A later failure ends the stream, and the page hears why when it asks again.
 func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 	ctx := r.Context()
@@ -20,10 +21,12 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 	var last []byte
 	for {
 		began := time.Now()
-		line, err := s.overviewLine(ctx)
-		if err != nil && last == nil {
+		var line []byte
+		var err error
+		pushed := s.progress.during(ctx, w, func() { line, err = s.overviewLine(ctx) })
+		if err != nil && last == nil && !pushed {
 			return err
-		} else if err != nil || !bytes.Equal(line, last) && push(w, line) != nil {
+		} else if err != nil || (pushed || !bytes.Equal(line, last)) && push(w, line) != nil {
 			return nil
 		}
 		last = line

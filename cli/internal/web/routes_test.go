@@ -3,7 +3,9 @@ package web
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -145,6 +147,26 @@ func TestDeletionIsPreviewedAndSparesTheLive(t *testing.T) {
 
 	assert.Len(t, fetch[deleted](s, "POST /api/delete", `{"names":["old1","old2"]}`).Undo, 2)
 	assert.Equal(t, []string{"Shared"}, s.subjects("folder=all"))
+}
+
+// flushed tells of each line as it is pushed.
+type flushed struct {
+	*httptest.ResponseRecorder
+	lines chan string
+}
+
+func (f flushed) Flush() { f.lines <- string(f.Body.Next(f.Body.Len())) }
+
+func TestLongWorkPushesItsProgress(t *testing.T) {
+	var p Progress
+	w := flushed{httptest.NewRecorder(), make(chan string, 1)}
+	assert.True(t, p.during(t.Context(), w, func() {
+		for done := range 2 {
+			p.Report(gitmail.Progress{Task: "indexing theo", Done: done, Total: 9})
+			assert.JSONEq(t, fmt.Sprintf(`{"task":"indexing theo","done":%d,"total":9}`, done), <-w.lines)
+		}
+	}))
+	assert.False(t, p.during(t.Context(), w, func() { time.Sleep(2 * progressEvery) }), "an old report was pushed again")
 }
 
 func TestChangesArePushed(t *testing.T) {

@@ -33,12 +33,15 @@ type Options struct {
 	Port int
 	// CanWrite lets the page send, mark and delete as the person.
 	CanWrite bool
+	// Progress, if the store reports to it, is shown while the page waits.
+	Progress *Progress
 }
 
 // Server is one page, with a token of its own.
 type Server struct {
 	store    *gitmail.Store
 	monitor  *gitmail.Monitor
+	progress *Progress
 	canWrite bool
 	listener net.Listener
 
@@ -62,7 +65,7 @@ func Listen(store *gitmail.Store, options Options) (*Server, error) {
 	}
 	return &Server{
 		store: store, monitor: store.Monitor(), canWrite: options.CanWrite, listener: listener,
-		token: rand.Text(), closeKey: rand.Text(),
+		progress: cmp.Or(options.Progress, &Progress{}), token: rand.Text(), closeKey: rand.Text(),
 	}, nil
 }
 

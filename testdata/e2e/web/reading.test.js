@@ -33,6 +33,27 @@ scenario("a conversation shows Markdown, states and its tree, and looking moves 
   assert.equal(world.git(["for-each-ref"]), refs);
 });
 
+scenario("what Markdown drops can be seen", async (world) => {
+  const body = "See [the `total`](cart/total.go) and __init__.py\n\n[note]: unseen";
+  world.send("maya", "theo", "Totals", body);
+  const page = await world.open();
+  await visit(page, "All mail", "Totals");
+  assert.equal(await page.locator(".body").innerText(), "See [the `total`](cart/total.go) and init.py");
+  await page.getByRole("button", { name: "Show as written" }).click();
+  assert.equal(await page.locator(".body").innerText(), body);
+});
+
+scenario("the wait for an index shows how far it is", async (world) => {
+  const page = await world.open();
+  await page.route("**/api/events", (route) => route.fulfill({ body: `${JSON.stringify({ task: "indexing theo", done: 1, total: 4 })}\n` }));
+  await page.reload();
+  const bar = page.getByRole("progressbar", { name: "Building the index of theo" });
+  assert.equal(await bar.evaluate((/** @type {HTMLProgressElement} */ p) => p.position), 0.25);
+  await page.unroute("**/api/events");
+  await see(page.getByText("No agents yet"));
+  await gone(bar);
+});
+
 scenario("patches are coloured, and attachments and exports are saved whole", async (world) => {
   writeFileSync(join(world.repo, "query.sql"), "-- old\nselect 1;\n");
   world.git(["add", "."]);

@@ -68,9 +68,9 @@ export class World {
     return this.git(["mail", "hook", "claude"], { input, cwd, env: { GIT_MAIL_ACTOR: actor } });
   }
 
-  /** Runs `git mail ui`. @param {object} [env] */
-  async serve(env = {}) {
-    const server = spawn(join(bin, "git-mail"), ["ui", "--no-open"], { cwd: this.repo, env: { ...this.env, ...env }, stdio: ["ignore", "pipe", "ignore"] });
+  /** Runs `git mail ui`. @param {object} [env] @param {...string} flags */
+  async serve(env = {}, ...flags) {
+    const server = spawn(join(bin, "git-mail"), ["ui", "--no-open", ...flags], { cwd: this.repo, env: { ...this.env, ...env }, stdio: ["ignore", "pipe", "ignore"] });
     const ended = once(server, "exit");
     this.#cleanups.push(() => server.kill() && ended);
     for await (const url of createInterface(server.stdout)) return { url, ended };
@@ -85,7 +85,7 @@ export class World {
     context.setDefaultTimeout(20_000);
     const page = await context.newPage();
     page.on("pageerror", (error) => this.faults.push(String(error)));
-    page.on("dialog", (dialog) => this.faults.push(`dialog: ${dialog.message()}`));
+    page.on("dialog", (dialog) => (dialog.type() === "beforeunload" ? dialog.accept() : this.faults.push(`dialog: ${dialog.message()}`)));
     page.on("console", (line) => /Content Security Policy|Trusted/i.test(line.text()) && this.faults.push(line.text()));
     context.on("request", (request) => /^(blob:)?http:\/\/127\.0\.0\.1:/.test(request.url()) || this.faults.push(request.url()));
     await page.goto(address);

@@ -84,11 +84,61 @@ scenario("a failed send keeps the draft, and trying again makes one message", as
   await page.route("**/api/send", async (route) => route.fetch().then(() => route.abort()), { times: 1 });
   await send.click();
   await see(dialog.getByText("Not confirmed"));
+  for (const text of ["Precious!", "Precious"]) await body.fill(text);
   await send.click();
   await gone(dialog);
   assert.equal(world.as("maya", "inbox").items.length, 1);
   await compose(page);
   assert.equal(await body.inputValue(), "");
+
+  await to.fill("maya");
+  await body.fill(" ");
+  await send.click();
+  assert.equal(await dialog.getByRole("alert").innerText(), "Not sent. Your draft is kept.\n\nthe body is blank");
+  await body.fill("Precious");
+  await send.click();
+  await gone(dialog);
+  assert.equal(world.as("maya", "inbox").items.length, 2);
+});
+
+scenario("no part of a draft goes without a word", async (world) => {
+  world.as("maya", "register");
+  const page = await world.open();
+  const { dialog, body } = await compose(page);
+  const file = dialog.getByRole("button", { name: "Remove why.txt" });
+  await body.fill("Precious");
+  await dialog.getByLabel("Attach files").setInputFiles({ name: "why.txt", mimeType: "text/plain", buffer: Buffer.from("because") });
+  await dialog.getByRole("button", { name: "Discard" }).click();
+  await page.getByRole("button", { name: "Undo" }).click();
+
+  const { port } = new URL(page.url());
+  world.git(["mail", "ui", "close"]);
+  const { url } = await world.serve({}, "--port", port);
+  await see(page.getByText("This tab does not have the page's token."));
+  await page.goto(url);
+  await gone(page.getByRole("alert"));
+  await compose(page);
+  await see(file);
+
+  const [warning] = await Promise.all([page.waitForEvent("dialog"), page.reload()]);
+  assert.equal(warning.type(), "beforeunload");
+  await compose(page);
+  assert.equal(await body.inputValue(), "Precious");
+  await see(dialog.getByText("Attach them again: why.txt"));
+});
+
+scenario("a reply keeps its parent when that is out of view", async (world) => {
+  const first = world.send("maya", "user", "Plan", "First");
+  const second = world.as("maya", "reply", first, "--body", "Second").id;
+  const page = await world.open();
+  await visit(page, "Inbox", "Plan");
+  await page.locator(`#m-${first}`).getByRole("button", { name: "Reply" }).click();
+  await page.getByLabel("Reply to maya").fill("Yes");
+  await page.goto(new URL(`#view=inbox&id=${second}&around=0`, page.url()).href);
+  await see(page.getByText("Show earlier messages (1)"));
+  await page.getByRole("button", { name: "Send" }).click();
+  await see(page.getByText("Sent to maya."));
+  assert.equal(world.as("maya", "inbox").items[0].inReplyTo, first);
 });
 
 scenario("inactive mailboxes are deleted together after a confirmation, and live ones never", async (world) => {

@@ -1,6 +1,6 @@
 // What buttons and keys do.
 import { Failure, post } from "./api.js";
-import { Draft } from "./drafts.js";
+import { asParent, Draft } from "./drafts.js";
 import { known } from "./notify.js";
 import { go } from "./route.js";
 import { canWrite, state, toast, update } from "./state.js";
@@ -75,7 +75,7 @@ export function compose() {
 
 /** Moves to the reply box. @param {Message} [message] is what it should answer */
 export function reply(message) {
-  if (message) Draft.named(message.threadId).edit({ replyTo: message.id });
+  if (message) Draft.named(message.threadId).edit({ parent: asParent(message) });
   document.getElementById("reply")?.focus();
 }
 

@@ -15,13 +15,12 @@ export class Failure extends Error {
   }
 }
 
-/** Moves a token from the address bar to the tab's storage, and says if there was one. */
+/** Moves a token from the address bar to the tab's storage. */
 export function takeToken() {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (token === null) return false;
+  if (token === null) return;
   sessionStorage.setItem("token", token);
   history.replaceState(null, "", "/");
-  return true;
 }
 
 /** @param {unknown} cause @returns {never} */
@@ -59,8 +58,8 @@ export async function download(path, name) {
 }
 
 /**
- * Yields each overview that the server pushes, until the connection ends.
- * @returns {AsyncGenerator<import("./shapes").Overview>}
+ * Yields each overview that the server pushes, and its progress towards a slow one, until the connection ends.
+ * @returns {AsyncGenerator<import("./shapes").Overview | import("./shapes").Progress>}
  */
 export async function* overviews() {
   const reader = (await request("events")).body?.pipeThrough(new TextDecoderStream()).getReader();

@@ -16,15 +16,21 @@ export function followRoute() {
   update({ route, drawer: false });
 }
 
-/** Takes in the server's updates, and reconnects until the token is refused. */
+/** Takes in the server's updates, and reconnects. A refused token waits for a new address. */
 export async function followServer() {
-  while (state.outage?.code !== "no_token") {
+  for (;;) {
     try {
-      for await (const overview of overviews()) receive(overview);
+      for await (const line of overviews()) {
+        if ("task" in line) update({ progress: line });
+        else receive(line);
+      }
     } catch (error) {
-      update({ outage: Failure.from(error) });
+      update({ outage: Failure.from(error), progress: undefined });
     }
-    await new Promise((resolve) => setTimeout(resolve, retryAfter));
+    await new Promise((resolve) => {
+      if (state.outage?.code === "no_token") addEventListener("hashchange", resolve, { once: true });
+      else setTimeout(resolve, retryAfter);
+    });
   }
 }
 
@@ -40,5 +46,5 @@ function receive(overview) {
   }
   notify(before, overview);
   const selected = new Set(overview.mailboxes.filter((m) => !m.online && state.selected.has(m.actor)).map((m) => m.actor));
-  update({ overview, selected, outage: undefined });
+  update({ overview, selected, outage: undefined, progress: undefined });
 }

@@ -1,6 +1,7 @@
 import { render } from "/lib/lit-html/lit-html.js";
 import { markShown } from "./actions.js";
 import { takeToken } from "./api.js";
+import { Draft } from "./drafts.js";
 import { onKey } from "./keys.js";
 import { followRoute, followServer } from "./live.js";
 import { keepingPlace } from "./scrolling.js";
@@ -21,7 +22,12 @@ function draw() {
 
 takeToken();
 changes.addEventListener("change", draw);
-addEventListener("hashchange", () => (takeToken() ? location.reload() : followRoute()));
+addEventListener("hashchange", () => {
+  takeToken();
+  followRoute();
+});
+// Drafts end with the tab.
+addEventListener("beforeunload", (event) => Draft.anyBegun() && event.preventDefault());
 addEventListener("keydown", onKey);
 addEventListener("focus", () => update());
 // Ages move on by themselves.

@@ -19,6 +19,8 @@ function isHugeTable(rest) {
   return columns > 1 && columns * (rest.split("\n\n", 1)[0]?.split("\n").length ?? 1) > maxCells;
 }
 
+const followable = /^(?:https?:\/\/|mailto:)/i;
+
 const parser = new Marked({
   breaks: true,
   // Undefined means no match, and false leaves the matter to the parser.
@@ -30,6 +32,10 @@ const parser = new Marked({
   },
   renderer: {
     checkbox: ({ checked }) => (checked ? "☑ " : "☐ "),
+    // A link that cannot be followed, such as one to a file, keeps its address in view.
+    link({ href, raw }) {
+      return followable.test(href) ? false : this.text({ type: "text", raw, text: raw });
+    },
     image({ raw, href, text }) {
       const label = `[${t().image}: ${text || href}]`;
       return this.link({ type: "link", raw, href, text: label, tokens: [{ type: "text", raw: label, text: label }] });
@@ -41,7 +47,7 @@ const allowed = {
   ALLOWED_TAGS: "a blockquote br code del em h1 h2 h3 h4 h5 h6 hr li ol p pre strong table tbody td th thead tr ul".split(" "),
   ALLOWED_ATTR: ["href", "class", "align", "start"],
   ADD_URI_SAFE_ATTR: ["align", "start"],
-  ALLOWED_URI_REGEXP: /^(?:https?:\/\/|mailto:)/i,
+  ALLOWED_URI_REGEXP: followable,
   ALLOW_DATA_ATTR: false,
   ALLOW_ARIA_ATTR: false,
 };
@@ -54,8 +60,11 @@ export function markdown(body) {
   } catch {
     // The text is past a limit, or nested so deep that the parser's stack overflowed.
   }
-  return html`<p class="verbatim">${text}</p>`;
+  return verbatim(body);
 }
+
+/** All that an agent reads, some of which Markdown drops. @param {string} body */
+export const verbatim = (body) => html`<p class="verbatim">${visible(body)}</p>`;
 
 /** @param {string} text */
 const patch = (text) => html`<pre tabindex="0">${diffLines(text, { whole: true })}</pre>`;

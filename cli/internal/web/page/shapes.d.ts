@@ -81,6 +81,12 @@ export interface Overview {
   claims: { path: string; actor: string; worktree: string; expiresAt: string; turn: boolean; renewed: boolean }[];
 }
 
+export interface Progress {
+  task: string;
+  done: number;
+  total: number;
+}
+
 export interface Flow {
   from: string;
   to: string;

@@ -1,7 +1,7 @@
 // All that the page knows. Views read it, and call update() after any change.
 import { Failure, get } from "./api.js";
 import { currentRoute } from "./route.js";
-/** @import { Deletion, Overview, Rows, Thread, Traffic } from "./shapes" */
+/** @import { Deletion, Overview, Progress, Rows, Thread, Traffic } from "./shapes" */
 
 /** Says "change" once for all the updates of a moment. */
 export const changes = new EventTarget();
@@ -62,16 +62,20 @@ export class Remote {
   }
 }
 
-/** @typedef {{text: string, details?: string[], failed?: boolean}} Toast */
+/** @typedef {{text: string, details?: string[], failed?: boolean, undo?: () => void}} Toast */
 
 export const state = {
   route: currentRoute(),
   overview: /** @type {Overview | undefined} */ (undefined),
   /** Why updates have stopped coming. */
   outage: /** @type {Failure | undefined} */ (undefined),
+  /** The index that the next update waits for. */
+  progress: /** @type {Progress | undefined} */ (undefined),
   list: /** @type {Remote<Rows>} */ (new Remote()),
   thread: /** @type {Remote<Thread>} */ (new Remote()),
   traffic: /** @type {Remote<Traffic>} */ (new Remote()),
+  /** The messages shown as they were written, by id. */
+  verbatim: /** @type {Set<string>} */ (new Set()),
   /** The mailboxes ticked for deletion. */
   selected: /** @type {Set<string>} */ (new Set()),
   deletion: /** @type {{plan?: Deletion, failure?: Failure, busy?: boolean}} */ ({}),
@@ -86,8 +90,8 @@ export const canWrite = () => state.overview?.canWrite ?? false;
 /** @param {string} name */
 export const mailboxNamed = (name) => state.overview?.mailboxes.find((m) => m.actor === name);
 
-/** Shows a note. One with details stays until it is dismissed. @param {Toast} note */
+/** Shows a note. One with details or a way to undo stays until it is dismissed. @param {Toast} note */
 export function toast(note) {
   update({ toast: note });
-  if (!note.details?.length) setTimeout(() => state.toast === note && update({ toast: undefined }), 5000);
+  if (!note.details?.length && !note.undo) setTimeout(() => state.toast === note && update({ toast: undefined }), 5000);
 }

@@ -1,10 +1,10 @@
 // The forms for a new message and for a reply.
 import { live } from "/lib/lit-html/directives/live.js";
 import { html, nothing } from "/lib/lit-html/lit-html.js";
-import { Draft, namesIn } from "../drafts.js";
+import { asParent, Draft, namesIn } from "../drafts.js";
 import { scrollToEnd } from "../scrolling.js";
 import { state, update } from "../state.js";
-import { gist, size, t } from "../words.js";
+import { size, t } from "../words.js";
 import { icon } from "./icons.js";
 import { dot, iconButton, problem, valueOf } from "./parts.js";
 /** @import { Message, Overview } from "../shapes" */
@@ -93,26 +93,25 @@ export function replyBox(messages) {
   const latest = messages.findLast((m) => !m.fromUser) ?? messages.at(-1);
   if (!latest) return nothing;
   const draft = Draft.named(latest.threadId);
-  const parent = messages.find((m) => m.id === draft.fields.replyTo) ?? latest;
+  const parent = draft.fields.parent ?? asParent(latest);
   const { always, optional } = audienceOfReply(parent);
   const label = t().replyTo(always.join(", "));
   const send = async () => {
-    const senderOnly = draft.fields.senderOnly && optional.length > 0;
-    if (draft.fields.replyTo !== parent.id || draft.fields.senderOnly !== senderOnly) draft.edit({ replyTo: parent.id, senderOnly });
+    draft.edit({ parent, senderOnly: draft.fields.senderOnly && optional.length > 0 });
     if (await draft.send()) scrollToEnd();
   };
   // Typing fixes the parent, so that mail arriving meanwhile cannot change who gets the reply.
   /** @param {Event} event */
-  const type = (event) => draft.edit({ body: valueOf(event), replyTo: parent.id });
+  const type = (event) => draft.edit({ body: valueOf(event), parent });
   const content = html`
-    <p class="parent">${icon("reply")}<b>${label}</b><span>${gist(parent.body)}</span></p>
+    <p class="parent">${icon("reply")}<b>${label}</b><span>${parent.body}</span></p>
     <textarea id="reply" required rows="1" aria-label=${label} placeholder="${label}…" .value=${live(draft.fields.body)} @input=${type}></textarea>
   `;
   const choice = optional.length > 0 ? alsoTo(draft, optional) : nothing;
   return html`<div class="replying ${draft.begun ? "begun" : ""}">${form(draft, send, content, choice)}</div>`;
 }
 
-/** Whom the form names. The server decides who gets the reply. @param {Message} parent */
+/** Whom the form names. The server decides who gets the reply. @param {import("../drafts.js").Parent} parent */
 function audienceOfReply({ from, to, cc, channel }) {
   const author = from === "user" ? [] : [from];
   const others = [...to, ...cc].filter((name) => name !== "user" && name !== from);
@@ -174,6 +173,7 @@ function picker(draft) {
 
 /** @param {Draft} draft */
 function files(draft) {
+  if (draft.dropped.length > 0) return html`<p class="banner warn" role="alert">${t().attachAgain(draft.dropped.join(", "))}</p>`;
   if (draft.files.length === 0) return nothing;
   return html`
     <div class="files">

@@ -2,10 +2,10 @@
 import { guard } from "/lib/lit-html/directives/guard.js";
 import { html, nothing } from "/lib/lit-html/lit-html.js";
 import { react, reply } from "../actions.js";
-import { markdown } from "../markdown.js";
+import { markdown, verbatim } from "../markdown.js";
 import { linkTo } from "../route.js";
 import { jumpTo } from "../scrolling.js";
-import { canWrite, mailboxNamed } from "../state.js";
+import { canWrite, mailboxNamed, state, update } from "../state.js";
 import { gist, nameOf, senderOf, t, visible } from "../words.js";
 import { attachments } from "./attachments.js";
 import { icon } from "./icons.js";
@@ -20,11 +20,11 @@ export const message = (m, parent) => html`
     <header>
       ${senderAvatar(m)}
       <div class="from">${sender(m)}</div>
-      <div class="when"><code>${m.id}</code>${time(m.createdAt)}${canWrite() ? tools(m) : nothing}</div>
+      <div class="when"><code>${m.id}</code>${time(m.createdAt)}${sourceSwitch(m)}${canWrite() ? tools(m) : nothing}</div>
       <div class="recipients">${audience(m)}</div>
     </header>
     ${parent ? answering(parent) : nothing}
-    <div class="body">${guard([m.id], () => markdown(m.body))}</div>
+    <div class="body">${guard([m.id, state.verbatim.has(m.id)], () => (state.verbatim.has(m.id) ? verbatim : markdown)(m.body))}</div>
     ${attachments(m)} ${reactions(m)}
   </article>
 `;
@@ -52,7 +52,17 @@ function audience({ channel, recipients, to }) {
 }
 
 /** @param {Message["recipients"][number]} recipient */
-const recipient = ({ name, state }) => html`<span class="recipient ${state}">${nameOf(name)} <small>${t().deliveries[state]}</small></span>`;
+const recipient = ({ name, state: delivery }) => html`<span class="recipient ${delivery}">${nameOf(name)} <small>${t().deliveries[delivery]}</small></span>`;
+
+/** @param {Message} m */
+function sourceSwitch({ id }) {
+  const on = state.verbatim.has(id);
+  const toggle = () => {
+    state.verbatim[on ? "delete" : "add"](id);
+    update();
+  };
+  return html`<button type="button" class="quiet" aria-label=${t().verbatim} title=${t().verbatim} aria-pressed=${on} @click=${toggle}>${icon("code")}</button>`;
+}
 
 /** @param {Message} m */
 function tools(m) {

@@ -18,7 +18,7 @@ import { trafficBoard } from "./traffic.js";
 
 export function shell() {
   const { overview, outage, drawer } = state;
-  if (!overview) return gate(outage ? explain(outage) : [t().loading, t().indexing], !outage);
+  if (!overview) return gate(outage ? explain(outage) : [t().loading], !outage);
   return html`
     <div class="shell ${drawer ? "drawer" : ""}">
       <button type="button" class="skip" @click=${() => document.querySelector("main")?.focus()}>${t().skip}</button>
@@ -26,6 +26,7 @@ export function shell() {
       <div class="shade" @click=${() => update({ drawer: false })}></div>
       <div class="content">
         ${outage ? html`<p class="banner warn" role="alert">${explain(outage).join(" ")}</p>` : nothing}
+        ${state.progress ? html`<p class="banner">${progress()}</p>` : nothing}
         ${overview.canWrite ? nothing : html`<p class="banner">${t().readOnly}</p>`} ${main(overview)}
       </div>
     </div>
@@ -38,9 +39,15 @@ const gate = ([title, hint], loading) => html`
   <main class="blank gate ${loading ? "loading" : ""}">
     <img src="/icon.svg" alt="" />
     <h1>${title}</h1>
-    <p>${hint}</p>
+    <p>${hint ?? progress()}</p>
   </main>
 `;
+
+function progress() {
+  if (!state.progress) return nothing;
+  const { task, done, total } = state.progress;
+  return html`<label>${t().indexing(task.replace(/^indexing /, ""))} <progress value=${done} max=${total}></progress></label>`;
+}
 
 /** @param {Overview} overview */
 function main(overview) {
@@ -105,6 +112,7 @@ function toast() {
   const card = note && html`
     <div class="toast ${note.failed ? "failed" : ""}">
       <div><b>${note.text}</b>${note.details?.map((line) => html`<p>${line}</p>`)}</div>
+      ${note.undo ? html`<button type="button" class="quiet undo" @click=${note.undo}>${t().restore}</button>` : nothing}
       ${iconButton("close", t().close, () => update({ toast: undefined }))}
     </div>
   `;
