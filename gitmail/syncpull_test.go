@@ -261,6 +261,23 @@ func TestAnObjectLostOnTheRemoteBlocksOnlyItsMailbox(t *testing.T) {
 	b.Fsck()
 }
 
+func TestARemoteTooDamagedForAnyPushIsCalledSo(t *testing.T) {
+	t.Parallel()
+	h := newHub(t)
+	a := h.site()
+	a.send("ines", "ines", "lost")
+	a.sync()
+	loseObject(t, h.Dir, h.Git("rev-parse", "agent-mail/ines"))
+	a.send("maya", "theo", "waits")
+	_, err := a.trySync()
+	require.ErrorIs(t, err, gitmail.ErrPushRefused)
+	var refusal *gitmail.Error
+	require.ErrorAs(t, err, &refusal)
+	assert.Contains(t, refusal.Hint, "the remote is damaged")
+	require.NoError(t, os.Remove(filepath.Join(h.Dir, "refs", "agent-mail", "ines")))
+	assert.Equal(t, 2, a.sync().Pushed)
+}
+
 func TestAnObjectLostHereBlocksOnlyItsMailbox(t *testing.T) {
 	for _, lose := range []string{"agent-mail/ines", "agent-mail/ines^2", "agent-mail/ines^"} {
 		t.Run(lose, func(t *testing.T) {

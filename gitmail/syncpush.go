@@ -54,6 +54,8 @@ func (x *exchange) explainRefusal(ctx context.Context, refusal error, names []st
 	hint := "the remote must allow you atomic pushes to " + x.store.repo.RefName("*")
 	if errors.Is(refusal, refs.ErrContended) {
 		hint = "sync again, and if a .lock file is still in the way, have it removed on the remote"
+	} else if errors.Is(refusal, refs.ErrMissing) {
+		hint = "the remote is damaged: have the refs that 'git fsck' names there removed, or sync with a new bare repository"
 	}
 	return ErrPushRefused.Errorf("cannot push to %s: %w", x.remote, refusal).Hintf("%s; mail stays here until a sync succeeds", hint)
 }

@@ -282,7 +282,8 @@ type Push struct {
 	Replaces ID
 }
 
-// Push moves the remote's refs: all of them or none.
+// Push moves the remote's refs: all of them or none. A remote that is too
+// damaged to take them gives [ErrMissing].
 func (m *Remote) Push(ctx context.Context, pushes []Push) error {
 	args := []string{"push", "--atomic", "--quiet", m.progressFlag(), "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"}
 	// The refspecs go in a file, since there may be more than a command line holds.
@@ -313,6 +314,8 @@ func (m *Remote) Push(ctx context.Context, pushes []Push) error {
 	switch _, err := m.run(cmd); {
 	case mentions(err, "this repository's hash algorithm"):
 		return ErrObjectFormat
+	case mentions(err, "missing necessary objects", "reference broken"):
+		return fmt.Errorf("%w: %w", ErrMissing, err)
 	case mentions(err, "cannot lock", "transaction failed", "(fetch first)", "(non-fast-forward)", "(stale info)"):
 		return fmt.Errorf("%w: %w", ErrContended, err)
 	default:
