@@ -256,6 +256,18 @@ func TestFollowPushesLocalWritesAndOutlastsAnAbsentRemote(t *testing.T) {
 	assert.Equal(t, "0/0 0/1 0/0 1/1", strings.Join(log, " "))
 }
 
+func TestFollowRefusesACheckoutThatAppearsLater(t *testing.T) {
+	t.Parallel()
+	a, later := newHub(t).site(), filepath.Join(t.TempDir(), "later")
+	a.send("maya", "theo", "stays")
+	var last error
+	for _, last = range a.store.Follow(t.Context(), gitmail.SyncOptions{Remote: later}, time.Hour) {
+		require.Error(t, last)
+		a.Git("init", "--quiet", later)
+	}
+	require.ErrorIs(t, last, gitmail.ErrUnsuitableRemote)
+}
+
 func TestFollowPollsTheRemoteUntilItIsCancelled(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)

@@ -45,6 +45,8 @@ type Remote struct {
 	address  string
 	settings []string
 	local    bool
+	// unchecked is the path of a remote on this machine that has not yet been found and checked.
+	unchecked string
 }
 
 // Remote gives the remote of that name, URL or path. It uses one address in both
@@ -71,9 +73,9 @@ func (r *Repo) Remote(ctx context.Context, given string) (*Remote, error) {
 	}
 	var path string
 	if path, m.local = localPath(strings.TrimSuffix(string(rewritten), "\n")); m.local {
-		return m, m.checkBare(ctx, path)
+		m.unchecked = path
 	}
-	return m, nil
+	return m, m.checkBare(ctx)
 }
 
 // configUnder gives the values of the keys with that prefix, by the rest of the key.
@@ -143,9 +145,12 @@ func localPath(address string) (string, bool) {
 }
 
 // checkBare looks for the repository under the names that git tries. Where
-// there is none, git says so when it is first asked.
-func (m *Remote) checkBare(ctx context.Context, path string) error {
-	path = configPath(m.repo.Porcelain(ctx).Dir+"/", strings.TrimRight(path, "/"))
+// there is none, git says so when it is asked, and each listing looks again.
+func (m *Remote) checkBare(ctx context.Context) error {
+	if m.unchecked == "" {
+		return nil
+	}
+	path := configPath(m.repo.Porcelain(ctx).Dir+"/", strings.TrimRight(m.unchecked, "/"))
 	for _, suffix := range []string{"/.git", "", ".git/.git", ".git"} {
 		dir := path + suffix
 		if info, err := os.Stat(dir); err != nil || info.IsDir() && !exists(dir+"/HEAD") {
@@ -154,6 +159,8 @@ func (m *Remote) checkBare(ctx context.Context, path string) error {
 		bare, err := Output(gitCommand(ctx, m.repo.CommonDir(), "--git-dir="+dir, "rev-parse", "--is-bare-repository"))
 		if err == nil && (string(bare) != "true\n" || exists(dir+"/"+m.repo.options.Namespace+"/"+writeLockName)) {
 			return ErrRemoteInUse
+		} else if err == nil {
+			m.unchecked = ""
 		}
 		break
 	}
@@ -202,6 +209,9 @@ func (m *Remote) progressFlag() string {
 // List gives the remote's refs in the namespace. Their names are as the remote
 // gave them, and may be of any form.
 func (m *Remote) List(ctx context.Context) (map[string]ID, error) {
+	if err := m.checkBare(ctx); err != nil {
+		return nil, err
+	}
 	quiet := *m
 	quiet.Progress = nil
 	out, err := quiet.run(m.command(ctx, nil, "ls-remote", "--refs", standIn, m.repo.RefName("*")))
