@@ -79,7 +79,8 @@ func (m *Mailbox) News(ctx context.Context, since Cursor, again ...string) (News
 }
 
 // Overdue counts the unread mail in To that came after a position and was sent
-// by a given time, and gives the position after it.
+// by a given time, and gives the position after it. Mail dated in the future
+// counts, so that a wrong clock holds back no later mail.
 func (m *Mailbox) Overdue(ctx context.Context, since Cursor, by time.Time) (count int, after Cursor, err error) {
 	err = m.store.view(ctx, m.name, func(v *index.View) error {
 		if count, after = 0, since; v.UnreadTo == 0 {
@@ -92,7 +93,7 @@ func (m *Mailbox) Overdue(ctx context.Context, since Cursor, by time.Time) (coun
 		for _, record := range records {
 			if !record.Unread() || !record.Has(index.FlagTo) {
 				continue
-			} else if record.Sent > by.Unix() {
+			} else if record.Sent > by.Unix() && record.Sent <= m.store.now().Unix() {
 				break
 			}
 			count, after = count+1, cursorAt(record.Entry)

@@ -233,3 +233,12 @@ func TestANoticeThatCannotBeRecordedStartsNoTurn(t *testing.T) {
 	require.Error(t, theo.Present(t.Context(), session.Prompting, deliver))
 	assert.Equal(t, 1, delivered, "it is not dropped")
 }
+
+func TestMailFromTheFutureHoldsBackNoReminder(t *testing.T) {
+	w := newWorld(t)
+	theo := w.named("theo")
+	require.NoError(t, theo.box().SetReminder(t.Context(), "5"))
+	w.earlier(-time.Hour).send("maya", "theo", "from a fast clock", gitmail.Quiet)
+	w.earlier(10*time.Minute).send("maya", "theo", "overdue", gitmail.Quiet)
+	assert.Equal(t, session.Notice{Nudge: 2}, theo.hears(session.Idle))
+}
