@@ -101,7 +101,7 @@ func (c *checkup) answers(ctx context.Context, name string, unsaved bool) (answe
 			_, _ = fmt.Fprintln(sum, v.Thread(record.Thread), len(v.Members(record.Thread)))
 		}
 		// Empty text is in every message, so this reads all that a search would.
-		for record := range v.Candidates("", "") {
+		for record := range v.Candidates(index.Sought{}, "") {
 			_, _ = fmt.Fprintln(sum, record.Message)
 		}
 		err := json.NewEncoder(sum).Encode(v.Summary)

@@ -78,12 +78,7 @@ func (s *Store) logThread(ctx context.Context, query LogQuery) (page Page[Messag
 func (s *Store) Search(ctx context.Context, query SearchQuery) (Page[Message], error) {
 	return s.listAll(ctx, query.Paging, func(name string, paging Paging) (Page[*index.Record], error) {
 		query.Paging = paging
-		page, err := s.search(ctx, name, func(ctx context.Context, ask func(*index.View) error) error { return s.view(ctx, name, ask) }, query)
-		records := make([]*index.Record, len(page.Items))
-		for i, m := range page.Items {
-			records[i] = &index.Record{Message: m.stored.ID, Sent: m.stored.Sent}
-		}
-		return withItems(page, records), err
+		return s.search(ctx, name, s.viewerOf(name), query)
 	})
 }
 

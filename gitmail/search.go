@@ -29,48 +29,56 @@ type SearchQuery struct {
 // Search looks through the mail that the mailbox sent or received, archived or
 // not, newest first.
 func (m *Mailbox) Search(ctx context.Context, query SearchQuery) (Page[Message], error) {
-	if query.Channel == "" {
-		return m.store.search(ctx, m.name, m.view, query)
+	name, view := m.name, m.view
+	if query.Channel != "" {
+		path, err := m.store.existingChannel(ctx, query.Channel)
+		if err != nil {
+			return Page[Message]{}, err
+		}
+		name = format.ChannelRef(path)
+		view = m.store.viewerOf(name)
 	}
-	path, err := m.store.existingChannel(ctx, query.Channel)
+	page, err := m.store.search(ctx, name, view, query)
 	if err != nil {
 		return Page[Message]{}, err
 	}
-	ref := format.ChannelRef(path)
-	return m.store.search(ctx, ref, func(ctx context.Context, ask func(*index.View) error) error { return m.store.view(ctx, ref, ask) }, query)
+	messages, err := m.store.load(ctx, name, page.Items)
+	return withItems(page, messages), err
+}
+
+// viewer opens one chain.
+type viewer = func(context.Context, func(*index.View) error) error
+
+func (s *Store) viewerOf(name string) viewer {
+	return func(ctx context.Context, ask func(*index.View) error) error { return s.view(ctx, name, ask) }
 }
 
 // search looks through the named chain, which view opens.
-func (s *Store) search(ctx context.Context, name string, view func(context.Context, func(*index.View) error) error, query SearchQuery) (Page[Message], error) {
+func (s *Store) search(ctx context.Context, name string, view viewer, query SearchQuery) (page Page[*index.Record], err error) {
 	// A line break may be searched for, so only the other rules of a line apply.
 	if err := checkLine("the text to search for", strings.NewReplacer("\r", " ", "\n", " ").Replace(query.Text), maxSearchLength); err != nil {
-		return Page[Message]{}, err
+		return page, err
 	}
 	start, err := query.start()
 	if err != nil {
-		return Page[Message]{}, err
+		return page, err
 	}
 	narrow, text := filter{since: query.Since, until: query.Until}, index.Fold(query.Text)
 	if narrow.from, err = s.resolveFilter(ctx, query.From); err != nil {
-		return Page[Message]{}, err
+		return page, err
 	}
 	to, err := s.resolveFilter(ctx, query.To)
 	if err != nil {
-		return Page[Message]{}, err
+		return page, err
 	}
 	matches := func(m *format.Message) bool {
 		return (to == "" || slices.Contains(m.To, to) || slices.Contains(m.Cc, to)) && (text == "" || strings.Contains(index.Searchable(m), text))
 	}
-	var page Page[*index.Record]
 	err = view(ctx, func(v *index.View) (failure error) {
-		page = cut(s.verify(ctx, name, narrow.apply(v.Candidates(text, start)), matches, &failure), query.Paging, -1)
+		page = cut(s.verify(ctx, name, narrow.apply(v.Candidates(index.Sought{Folded: text, From: narrow.from, To: to}, start)), matches, &failure), query.Paging, -1)
 		return failure
 	})
-	if err != nil {
-		return Page[Message]{}, err
-	}
-	messages, err := s.load(ctx, name, page.Items)
-	return withItems(page, messages), err
+	return page, err
 }
 
 // verify yields the candidates whose message matches. It reads them a batch at

@@ -41,7 +41,8 @@ const readPatience = 2 * time.Second
 type file struct {
 	db      *bolt.DB
 	tx      *bolt.Tx
-	buckets [len(shelves)]*bolt.Bucket
+	pages   *pages
+	buckets [len(shelves)]tree
 }
 
 // openBolt retries by itself, because bbolt sleeps 50 ms between tries.
@@ -89,8 +90,9 @@ func (f *file) open(ctx context.Context, path string) (err error) {
 	if info, err := os.Stat(path); err == nil && info.Size() < f.tx.Size() {
 		return errUnusable
 	}
+	f.pages = pagesOf(f.tx)
 	for i, s := range shelves {
-		if f.buckets[i] = f.tx.Bucket([]byte(s.name)); f.buckets[i] == nil {
+		if f.buckets[i] = f.pages.bucket(s.name); f.buckets[i].root == nil {
 			return errUnusable
 		}
 	}
@@ -135,29 +137,21 @@ func writeFile(ctx context.Context, path string, patience time.Duration, expecte
 		shelved[shelfOf(c.key)] = append(shelved[shelfOf(c.key)], c)
 	}
 	return db.Update(func(tx *bolt.Tx) error {
+		pages := pagesOf(tx)
 		for i, s := range shelves {
-			bucket, err := openBucket(tx, s)
+			before := pages.bucket(s.name)
+			bucket, err := tx.CreateBucketIfNotExists([]byte(s.name))
 			if err != nil {
 				return fmt.Errorf("%w: %w", errUnusable, err)
 			}
-			if i == shelfOf(keySummary) && !bytes.Equal(lookUp(bucket, keySummary), expected) {
+			if i == shelfOf(keySummary) && !bytes.Equal(lookUp(before, keySummary), expected) {
 				return errOvertaken
 			}
-			if err := relink(bucket, shelved[i]); err != nil {
+			bucket.FillPercent = s.fill
+			if err := relink(bucket, before, shelved[i]); err != nil {
 				return fmt.Errorf("%w: %w", errUnusable, err)
 			}
 		}
 		return nil
 	})
-}
-
-func openBucket(tx *bolt.Tx, s shelf) (bucket *bolt.Bucket, err error) {
-	if bucket = tx.Bucket([]byte(s.name)); bucket == nil {
-		if bucket, err = tx.CreateBucket([]byte(s.name)); err != nil {
-			return nil, err
-		}
-		err = startLinks(bucket)
-	}
-	bucket.FillPercent = s.fill
-	return bucket, err
 }

@@ -94,7 +94,7 @@ func (b *box) ask(v *View) answers {
 		a.Lists = append(a.Lists, slices.Collect(v.Newest(list, "")))
 	}
 	a.Lists = append(a.Lists, slices.Collect(v.LastInThreads("")), slices.Collect(v.OfKind("ask")),
-		slices.Collect(v.Candidates("word7", "")), []*Record{v.Oldest(Unread), v.Oldest(Sent)})
+		slices.Collect(v.Candidates(Sought{Folded: "word7"}, "")), []*Record{v.Oldest(Unread), v.Oldest(Sent)})
 	for i, m := range b.mail {
 		a.Lists = append(a.Lists, v.Expand(string(m.ID[:7])), v.Members(m.ID), []*Record{v.Find(m.ID), v.FindKey(fmt.Sprint(i))})
 		a.Threads = append(a.Threads, v.Thread(m.ID))
@@ -213,11 +213,7 @@ func TestOneWrongBitChangesNoAnswer(t *testing.T) {
 	good, page, random := b.content(), os.Getpagesize(), rand.New(rand.NewPCG(1, 2))
 	noticed := 0
 	for start := 0; start < len(good) && strings.Trim(string(good[start:]), "\x00") != ""; start += page {
-		for _, offset := range []int{8, 10, 10, 16 + random.IntN(64), random.IntN(page)} {
-			// This byte can make a page its own child, which bbolt follows until the stack overflows.
-			if offset > 8 && offset%16 == 8 {
-				continue
-			}
+		for _, offset := range []int{8, 10, 10, 15, 24, 16 + random.IntN(64), random.IntN(page)} {
 			bad, bit := slices.Clone(good), random.IntN(8)
 			bad[start+offset] ^= 1 << bit
 			b.replace(bad)

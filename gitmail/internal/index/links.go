@@ -25,16 +25,12 @@ func linked(key, value, next []byte) []byte {
 	return binary.BigEndian.AppendUint32(append(make([]byte, 0, len(value)+checksumSize), value...), checksum(key, value, next))
 }
 
-func startLinks(bucket *bolt.Bucket) error {
-	return bucket.Put([]byte(firstKey), linked([]byte(firstKey), nil, nil))
-}
-
 // cursor stands at an item that it has checked. Next is nil at the last one.
 type cursor struct {
 	key, value, next []byte
-	// bolt stands at key until the first call of up, and at next from then on.
-	bolt       *bolt.Cursor
-	nextStored []byte
+	// trail stands at next if it is ahead, and otherwise at key.
+	trail *trail
+	ahead bool
 }
 
 func (c *cursor) arrive(key, stored, next []byte) {
@@ -46,39 +42,41 @@ func (c *cursor) arrive(key, stored, next []byte) {
 }
 
 // seekBelow gives a cursor at the greatest key that is less than limit.
-func seekBelow(bucket *bolt.Bucket, limit string) *cursor {
-	c := &cursor{bolt: bucket.Cursor()}
-	step := c.bolt.Prev
-	next, _ := c.bolt.Seek([]byte(limit))
-	if next == nil {
-		step = c.bolt.Last
+func seekBelow(t tree, limit string) *cursor {
+	if t.root == nil {
+		return &cursor{key: []byte(firstKey)}
 	}
-	key, stored := step()
-	if c.arrive(key, stored, next); string(key) >= limit || next != nil && string(next) < limit {
+	c := &cursor{trail: t.seek(limit)}
+	if c.up(); string(c.key) >= limit || c.next != nil && string(c.next) < limit {
 		panic("keys out of order")
 	}
 	return c
 }
 
-// down steps to the previous item, which there must be. It must not follow up.
+// down steps to the previous item, which there must be.
 func (c *cursor) down() {
-	key, stored := c.bolt.Prev()
+	if c.ahead {
+		c.trail.step(-1)
+		c.ahead = false
+	}
+	c.trail.step(-1)
+	key, stored := c.trail.item()
 	c.arrive(key, stored, c.key)
 }
 
-// up steps to the next item, which there must be.
+// up steps to the next item, which there must be. It must not follow down.
 func (c *cursor) up() {
-	if c.nextStored == nil {
-		_, c.nextStored = c.bolt.Next()
+	key, stored := c.trail.item()
+	var next []byte
+	if c.ahead = c.trail.step(1); c.ahead {
+		next, _ = c.trail.item()
 	}
-	after, stored := c.bolt.Next()
-	c.arrive(c.next, c.nextStored, after)
-	c.nextStored = stored
+	c.arrive(key, stored, next)
 }
 
 // lookUp gives nil for an absent key.
-func lookUp(bucket *bolt.Bucket, key string) []byte {
-	if c := seekBelow(bucket, key+"\x00"); string(c.key) == key {
+func lookUp(t tree, key string) []byte {
+	if c := seekBelow(t, key+"\x00"); string(c.key) == key {
 		return c.value
 	}
 	return nil
@@ -91,13 +89,16 @@ type change struct {
 }
 
 // relink makes sorted changes, and renews the checksum of the item before each.
-// It reads all that it needs first, since a write would disturb its cursors.
-func relink(bucket *bolt.Bucket, changes []change) error {
+// The tree is the bucket as it was before.
+func relink(bucket *bolt.Bucket, t tree, changes []change) error {
 	type write struct{ key, stored []byte }
 	writes := make([]write, 0, len(changes)+16)
+	if t.root == nil {
+		writes = append(writes, write{[]byte(firstKey), linked([]byte(firstKey), nil, nil)})
+	}
 	for len(changes) > 0 {
 		// A run of changes goes on until an item that stays comes between two of them.
-		c := seekBelow(bucket, changes[0].key)
+		c := seekBelow(t, changes[0].key)
 		key, value := c.key, c.value
 		for ; len(changes) > 0 && (c.next == nil || changes[0].key <= string(c.next)); changes = changes[1:] {
 			changed := []byte(changes[0].key)
@@ -115,6 +116,7 @@ func relink(bucket *bolt.Bucket, changes []change) error {
 		writes = append(writes, write{key, linked(key, value, c.next)})
 	}
 	for _, w := range writes {
+		t.checkAround(w.key, w.stored == nil)
 		var err error
 		if w.stored == nil {
 			err = bucket.Delete(w.key)

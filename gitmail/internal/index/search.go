@@ -2,6 +2,7 @@ package index
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -67,20 +68,41 @@ func signatureOf(text string) []byte {
 	return signature
 }
 
-// Candidates yields, newest first, all mail whose [Searchable] text holds the
-// folded text, and a little that does not. If before is not empty it starts
-// below that place.
-func (v *View) Candidates(folded string, before Place) iter.Seq[*Record] {
-	var wanted []uint32
-	for gram := range grams(folded) {
-		wanted = append(wanted, gram)
+// Sought is what a search asks of a message. An empty field asks nothing.
+type Sought struct {
+	// Folded is a part of the [Searchable] text.
+	Folded string
+	// To is a name in To or Cc.
+	From, To string
+}
+
+// Candidates yields, newest first, all mail that is sought, and some that is
+// not. If before is not empty it starts below that place.
+func (v *View) Candidates(sought Sought, before Place) iter.Seq[*Record] {
+	wanted := slices.Collect(grams(sought.Folded))
+	if sought.From != "" {
+		wanted = slices.AppendSeq(wanted, grams(Fold("\x00"+sought.From)))
 	}
 	return func(yield func(*Record) bool) {
 		for place, signature := range v.table.descend(keyGrams, string(before)) {
-			if holdsAll(signature, wanted) && !yield(v.At(Place(place))) {
+			if !holdsAll(signature, wanted) {
+				continue
+			}
+			if record := v.At(Place(place)); v.mayBeTo(record, sought.To) && !yield(record) {
 				return
 			}
 		}
+	}
+}
+
+func (v *View) mayBeTo(record *Record, name string) bool {
+	switch name {
+	case "":
+		return true
+	case v.source.Name:
+		return record.Received()
+	default:
+		return slices.Contains(v.threadAt(record.Thread, record.anchor).Participants, name)
 	}
 }
 

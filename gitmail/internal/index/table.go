@@ -52,6 +52,9 @@ func (t *table) reopen(ctx context.Context, path string) error {
 // save moves the changes into the file, provided that it is as it was when
 // opened. It leaves the file closed.
 func (t *table) save(ctx context.Context, path string, patience time.Duration) error {
+	if t.file.isOpen() {
+		t.file.pages.checkFreelist()
+	}
 	t.file.close()
 	t.touchedFile = true
 	if err := writeFile(ctx, path, patience, t.baseSummary, t.sortedChanges()); err != nil {
