@@ -78,6 +78,7 @@ func (b *bench) file(write func(*bufio.Writer)) string {
 func (b *bench) size(pattern ...string) (total int64) {
 	matches, err := filepath.Glob(filepath.Join(pattern...))
 	b.ok(err)
+	b.expect(len(matches) > 0, "%s to exist", filepath.Join(pattern...))
 	for _, match := range matches {
 		b.ok(filepath.Walk(match, func(_ string, info fs.FileInfo, err error) error {
 			if err == nil && !info.IsDir() {

@@ -23,6 +23,7 @@ func batchRow(b *bench) {
 	tips := func(dir string) string { return b.git(dir, "for-each-ref", "refs/agent-mail/").run() }
 	model := empty()
 	b.mail(model, "send", "--batch", input).run()
+	b.expect(b.unread(model) == largeMailbox, "the whole batch to arrive")
 	stream := b.importStream(model)
 	ours, git := b.compare(b.fewer(16), func() time.Duration {
 		dir := empty()

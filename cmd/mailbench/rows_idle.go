@@ -43,8 +43,9 @@ func (b *bench) hookRow(note, dir string) {
 func idleWatchRow(b *bench) {
 	const seconds = 10
 	cmd := b.mail(b.office(0), "watch", "--actor", reader, "--timeout", strconv.Itoa(seconds)).cmd()
+	start := time.Now()
 	err := cmd.Run()
-	if !b.expect(cmd.ProcessState.ExitCode() == 1, "the watch to time out, not: %v", err) {
+	if !b.expect(cmd.ProcessState.ExitCode() == 1 && time.Since(start) >= seconds*time.Second, "the watch to time out, not: %v", err) {
 		return
 	}
 	used := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()

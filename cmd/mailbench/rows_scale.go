@@ -53,16 +53,16 @@ func (b *bench) allReadBut(n, first, end int) inbox {
 var everyday = []struct {
 	name string
 	args []string
-	// marks says that it takes an unread message, and leaves it read.
-	marks bool
+	// unread is what it adds to the unread mail. If that is -1, it takes the message to mark.
+	unread int
 }{
 	{name: "status", args: []string{"status"}},
 	{name: "inbox --limit 20", args: []string{"inbox", "--limit", "20"}},
 	{name: "inbox --unread --limit 20", args: []string{"inbox", "--unread", "--limit", "20"}},
 	{name: "threads --limit 20", args: []string{"threads", "--limit", "20"}},
-	{name: "read", args: []string{"read"}, marks: true},
-	{name: "ack", args: []string{"ack"}, marks: true},
-	{name: "send"},
+	{name: "read", args: []string{"read"}, unread: -1},
+	{name: "ack", args: []string{"ack"}, unread: -1},
+	{name: "send", unread: 1},
 }
 
 // everydayRows sets each everyday command in large against the same in small.
@@ -74,7 +74,7 @@ func (b *bench) everydayRows(where string, large inbox, against string, small in
 			switch {
 			case work.args == nil:
 				return func() {}, b.send(box.dir, writer, body)
-			case work.marks:
+			case work.unread < 0:
 				return func() { b.mark(box.dir, "unread", box.unread).run() }, b.mail(box.dir, append(args, box.unread)...)
 			default:
 				return func() {}, b.mail(box.dir, args...)
@@ -82,6 +82,13 @@ func (b *bench) everydayRows(where string, large inbox, against string, small in
 		}
 		prepareLarge, inLarge := in(large)
 		prepareSmall, inSmall := in(small)
+		for _, box := range []inbox{large, small} {
+			prepare, c := in(box)
+			prepare()
+			before := b.unread(box.dir)
+			printed := c.run() != ""
+			b.expect(b.unread(box.dir) == before+work.unread && (printed || work.unread != 0), "`%s` to do its work", work.name)
+		}
 		largeTime, smallTime := b.compare(b.rounds, after(prepareLarge, inLarge.time), after(prepareSmall, inSmall.time))
 		b.report(atMost(1.5, fmt.Sprintf("`%s`, %s", work.name, where), largeTime, against, smallTime))
 		// Often enough to meet a save of the index, and in both, so that they keep the same history.

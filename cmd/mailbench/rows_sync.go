@@ -54,7 +54,7 @@ func (b *bench) sync(dir, remote string, pulled, pushed int) time.Duration {
 
 // oneMessageRows times the two halves of a message's journey. A limit of 0 sets no target.
 func (b *bench) oneMessageRows(limit float64, where string, ours link, against string, other link) {
-	body := newProse(0).text(bodySize)
+	body := sampleBody()
 	for half, work := range []string{"pushing", "pulling"} {
 		in := func(l link) trial {
 			return func() time.Duration {
