@@ -22,7 +22,7 @@ type scenario struct {
 // scenarios begin with those of a short run.
 var scenarios = []scenario{
 	{"send", stockAndPack, func(s *store) *write { return s.send("maya", "theo", "eli", "new") }},
-	{"ack", stockAndPack, (*store).ack},
+	{"ack", stockForASave, (*store).ack},
 	{"first send", func(*store) {}, func(s *store) *write { return s.send("maya", "theo") }},
 	{"send after a crash", crash, func(s *store) *write { return s.send("maya", "new2") }},
 	{"batch", stockAndPack, func(s *store) *write { return s.batch(packedBatch) }},
@@ -34,6 +34,14 @@ func stockAndPack(s *store) {
 	s.stock(ackSize)
 	s.git.Git("pack-refs", "--all")
 	s.must(s.send("maya", "theo"))
+}
+
+// stockForASave leaves so much unindexed that a reader saves the index however
+// quick it is. Otherwise those steps would come and go from run to run.
+func stockForASave(s *store) {
+	s.stock(12)
+	stockAndPack(s)
+	s.removeIndexes()
 }
 
 func registerTwo(s *store) {
