@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -22,6 +24,7 @@ const (
 	peerMessages = 10_000
 	threadLength = 10
 	senders      = 16
+	looseObjects = 2000
 )
 
 // versus reports a row against the peer, whose trial is made only if there is a peer.
@@ -67,11 +70,27 @@ func (b *bench) amqSend(dir, from, body string, more ...string) command {
 	return b.amq(dir, "send", append([]string{"--json", "--me", from, "--to", reader, "--subject", "Measuring", "--body", body}, more...)...)
 }
 
+// inUse gives the repository the loose objects of some days' work, and so all
+// of the 256 folders that git keeps them in. A new one has yet to make those.
+func (b *bench) inUse(dir string) string {
+	paths := make([]string, looseObjects)
+	files := b.folder()
+	for i := range paths {
+		paths[i] = filepath.Join(files, strconv.Itoa(i))
+		b.ok(os.WriteFile(paths[i], []byte(paths[i]), 0o644))
+	}
+	b.git(dir, "hash-object", "-w", "--stdin-paths").from(b.file(func(out *bufio.Writer) {
+		_, _ = out.WriteString(strings.Join(paths, "\n"))
+	})).run()
+	b.command(dir, "sync").run()
+	return dir
+}
+
 func sendRow(b *bench) {
 	body := sampleBody()
-	b.versus(atMost, 0.9, "send", 5*b.rounds, b.send(b.office(0), writer, body).time, func() trial {
-		return b.amqSend(b.amqOffice(0), writer, body).time
-	})
+	peer := func() trial { return b.amqSend(b.amqOffice(0), writer, body).time }
+	b.versus(atMost, 0.9, "send", 5*b.rounds, b.send(b.inUse(b.office(0)), writer, body).time, peer)
+	b.versus(atMost, 0.9, "send, in a new repository", 5*b.rounds, b.send(b.office(0), writer, body).time, peer)
 }
 
 func lookupRows(b *bench) {
@@ -132,7 +151,7 @@ func atOnce(each int, do func(sender, i int)) time.Duration {
 
 func wakeRow(b *bench) {
 	body := sampleBody()
-	dir := b.office(0)
+	dir := b.inUse(b.office(0))
 	ours := func() time.Duration {
 		var id string
 		took := b.wake(b.mail(dir, "watch", "--actor", reader, "--json", "--include-existing", "--timeout", "60"), func() { id = b.send(dir, writer, body).id() })
@@ -171,6 +190,7 @@ func (b *bench) wake(watcher command, send func()) time.Duration {
 	}
 	took := (<-woken).Sub(start)
 	b.ok(cmd.Wait())
+	b.expect(took > 0, "the watcher to be silent until the send")
 	return took
 }
 
@@ -183,7 +203,7 @@ func crowdRow(b *bench) {
 		}
 	}
 	rate := func(d time.Duration) string { return fmt.Sprintf("%.0f messages/s", senders*each/d.Seconds()) }
-	dir, rounds := b.office(senders), b.fewer(8)
+	dir, rounds := b.inUse(b.office(senders)), b.fewer(8)
 	trials := []trial{crowd(dir, func(dir, from string) command { return b.send(dir, from, body) })}
 	if b.peer != "" {
 		trials = append(trials, crowd(b.amqOffice(senders), func(dir, from string) command { return b.amqSend(dir, from, body) }))
