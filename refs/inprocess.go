@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,7 +79,6 @@ func (b *inProcess) publish(ctx context.Context, w *write) error {
 		return err
 	}
 	for _, m := range w.moves {
-		w.lock.outlast(r.refPath(m.Name))
 		if err := r.renameRefLock(m); err != nil {
 			return err
 		}
@@ -110,7 +110,15 @@ func (b *inProcess) lockRef(staged string, m move) error {
 }
 
 func (r *Repo) renameRefLock(m move) error {
-	return os.Rename(r.refPath(m.Name)+".lock", r.refPath(m.Name))
+	path := r.refPath(m.Name)
+	// Freeing the file that is replaced can wait for the disk, so it is kept open
+	// and freed beside the rest of the write. Windows replaces no open file.
+	if runtime.GOOS != "windows" {
+		if replaced, err := openFile(path, os.O_RDONLY, 0); err == nil {
+			defer func() { go replaced.Close() }()
+		}
+	}
+	return os.Rename(path+".lock", path)
 }
 
 func (r *Repo) checkUnmoved(ctx context.Context, moves []move) error {

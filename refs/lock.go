@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"time"
 )
 
@@ -14,11 +13,7 @@ const writeLockName = "write.lock"
 
 // Lock is a kernel lock on a file in the private folder. It ends with its
 // holder, so a crash leaves nothing to remove.
-type Lock struct {
-	file *os.File
-	// replaced are files that are kept open until the lock is released.
-	replaced []*os.File
-}
+type Lock struct{ file *os.File }
 
 // Lock waits for the lock of that name, which must have a dot in it. It gives
 // up with a [*BusyError] after the configured timeout.
@@ -115,21 +110,4 @@ func (l *Lock) sign() {
 func (l *Lock) Release() {
 	_ = unlockFile(l.file)
 	_ = l.file.Close()
-	for _, file := range l.replaced {
-		_ = file.Close()
-	}
-}
-
-// maxReplaced keeps a write to many refs from running out of file descriptors.
-const maxReplaced = 16
-
-// outlast puts off freeing a file that is about to be replaced until the lock
-// is released, since freeing can wait for the disk. Windows replaces no open file.
-func (l *Lock) outlast(path string) {
-	if runtime.GOOS == "windows" || len(l.replaced) >= maxReplaced {
-		return
-	}
-	if file, err := openFile(path, os.O_RDONLY, 0); err == nil {
-		l.replaced = append(l.replaced, file)
-	}
 }
