@@ -36,7 +36,7 @@ func newWreck(t *testing.T, indexed bool) *wreck {
 	w.store, err = gitmail.Open(t.Context(), w.Dir)
 	require.NoError(t, err)
 	defer w.store.Close()
-	w.Git("commit", "--quiet", "--allow-empty", "--message", "Code")
+	w.Git("commit", "--quiet", "--allow-empty", "--message", "Begin")
 	w.fill()
 	if indexed {
 		_, err = w.store.Log(t.Context(), gitmail.LogQuery{})
@@ -86,7 +86,8 @@ func (w *wreck) fill() {
 	w.orphan = w.sent(maya.Reply(ctx, w.lost, gitmail.ReplyAll, to("Orphan.")))
 	w.bare = w.sent(maya.Send(ctx, gitmail.Draft{To: []string{"theo"}, Body: "Bare.", Files: []gitmail.File{{Name: "lost.txt", Data: []byte("lost")}}}))
 	draft := to("Sound.", "theo", "cut", "faceless", "headless", "garbled", "emptied")
-	require.NoError(w.t, w.store.AttachCommits(ctx, &draft, "HEAD"))
+	code := w.Git("commit-tree", "-p", "HEAD", "-m", "Code", "HEAD^{tree}")
+	require.NoError(w.t, w.store.AttachCommits(ctx, &draft, "HEAD.."+code))
 	w.sound = w.sent(maya.Send(ctx, draft))
 	w.garbled = w.sent(maya.Send(ctx, to("Garbled.", "theo")))
 }

@@ -117,7 +117,7 @@ func checkFormat1Thread(t *testing.T, store *gitmail.Store) {
 		assert.Equal(t, parent, thread[i].InReplyTo)
 		assert.Equal(t, format1First, thread[i].ThreadID)
 	}
-	assert.Equal(t, []gitmail.Reaction{{Emoji: "👍", From: []string{"maya"}}}, thread[1].Reactions)
+	assert.Equal(t, []gitmail.Reaction{{Emoji: "👍", From: []string{"maya"}, Synced: []string{"maya"}}}, thread[1].Reactions)
 }
 
 func checkFormat1Profiles(t *testing.T, store *gitmail.Store) {

@@ -37,7 +37,7 @@ func newAgent(t *testing.T, repo *scratch.Repo, name string) agent {
 
 // in gives the agent a session, in this process.
 func (a agent) in(session presence.Session) agent {
-	session.Actor, session.Process = a.box.Name(), presence.Identify(os.Getpid())
+	session.Actor, session.Process, session.LastHeardAt = a.box.Name(), presence.Identify(os.Getpid()), time.Now()
 	require.NoError(a.t, presence.Save(a.box.Store().Repository(), &session))
 	return a
 }
