@@ -10,8 +10,6 @@ import (
 	"git-mail/gitmail"
 )
 
-func init() { addCommands(groupPeople, agentsCommand, mapCommand) }
-
 // audienceFlags pick agents, for a listing or a broadcast.
 type audienceFlags struct {
 	gitmail.AgentQuery

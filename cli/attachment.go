@@ -9,8 +9,6 @@ import (
 	"git-mail/gitmail"
 )
 
-func init() { addCommands(groupMail, attachmentCommand) }
-
 func attachmentCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "attachment ID [NAME]",

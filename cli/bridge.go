@@ -6,8 +6,6 @@ import (
 	"git-mail/cli/internal/bridge"
 )
 
-func init() { addCommands(groupIntegration, bridgeCommand) }
-
 func bridgeCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:    "bridge",

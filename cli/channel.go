@@ -11,8 +11,6 @@ import (
 	"git-mail/gitmail/session"
 )
 
-func init() { addCommands(groupTogether, channelCommand, reactCommand) }
-
 func channelCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "channel",

@@ -12,8 +12,6 @@ import (
 	"git-mail/gitmail/claim"
 )
 
-func init() { addCommands(groupTogether, claimCommand, releaseCommand, claimsCommand) }
-
 func claimCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "claim PATH...",

@@ -11,8 +11,6 @@ import (
 	"git-mail/gitmail/session"
 )
 
-func init() { addCommands(groupTogether, dispatchCommand) }
-
 func dispatchCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "dispatch LAUNCHER",

@@ -11,8 +11,6 @@ import (
 	"git-mail/gitmail/session"
 )
 
-func init() { addCommands(groupIntegration, hookCommand, wakerCommand) }
-
 // exitWake is how a hook in the background has Claude Code start a turn.
 const exitWake = 2
 

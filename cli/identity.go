@@ -10,8 +10,6 @@ import (
 	"git-mail/gitmail/session"
 )
 
-func init() { addCommands(groupPeople, loginCommand, registerCommand, whoamiCommand) }
-
 func loginCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "login",

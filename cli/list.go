@@ -9,8 +9,6 @@ import (
 	"git-mail/gitmail"
 )
 
-func init() { addCommands(groupMail, inboxCommand, sentCommand, threadsCommand) }
-
 func inboxCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "inbox",

@@ -9,8 +9,6 @@ import (
 	"git-mail/gitmail"
 )
 
-func init() { addCommands(groupHistory, logCommand, exportCommand, applyCommand, doctorCommand) }
-
 func logCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "log [ID]",

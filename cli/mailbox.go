@@ -9,8 +9,6 @@ import (
 	"git-mail/gitmail"
 )
 
-func init() { addCommands(groupHistory, mailboxCommand) }
-
 func mailboxCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mailbox",

@@ -9,15 +9,6 @@ import (
 	"git-mail/gitmail"
 )
 
-func init() {
-	addCommands(groupMail,
-		markCommand("ack", gitmail.MarkRead, "Mark messages read without showing them"),
-		markCommand("unread", gitmail.MarkUnread, "Mark messages unread"),
-		markCommand("archive", gitmail.MarkArchived, "Take messages out of the inbox and the unread count"),
-		markCommand("unarchive", gitmail.MarkUnarchived, "Put archived messages back in the inbox"),
-	)
-}
-
 func markCommand(name string, mark gitmail.Mark, short string) func(*app) *cobra.Command {
 	return func(a *app) *cobra.Command {
 		cmd := &cobra.Command{

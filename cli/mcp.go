@@ -6,8 +6,6 @@ import (
 	"git-mail/cli/internal/mcp"
 )
 
-func init() { addCommands(groupIntegration, mcpCommand) }
-
 func mcpCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "mcp",

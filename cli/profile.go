@@ -9,8 +9,6 @@ import (
 	"git-mail/gitmail"
 )
 
-func init() { addCommands(groupPeople, statusCommand, profileCommand, reminderCommand) }
-
 func statusCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "status",

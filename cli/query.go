@@ -10,8 +10,6 @@ import (
 	"git-mail/gitmail/session"
 )
 
-func init() { addCommands(groupTogether, queryCommand) }
-
 func queryCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "query NAME [status|last-text]",

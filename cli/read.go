@@ -10,8 +10,6 @@ import (
 	"git-mail/gitmail"
 )
 
-func init() { addCommands(groupMail, readCommand) }
-
 func readCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "read ID",

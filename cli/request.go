@@ -10,10 +10,6 @@ import (
 	"git-mail/gitmail"
 )
 
-func init() {
-	addCommands(groupTogether, askCommand, delegateCommand, selectCommand, compactCommand, requestCommand)
-}
-
 func askCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ask",

@@ -16,30 +16,6 @@ import (
 // version is set by the linker for a release.
 var version string
 
-// The groups that help sorts commands into.
-const (
-	groupMail        = "mail"
-	groupPeople      = "people"
-	groupHistory     = "history"
-	groupTogether    = "together"
-	groupIntegration = "integration"
-)
-
-var groups = []*cobra.Group{
-	{ID: groupMail, Title: "Mail:"},
-	{ID: groupPeople, Title: "People:"},
-	{ID: groupHistory, Title: "History:"},
-	{ID: groupTogether, Title: "Working together:"},
-	{ID: groupIntegration, Title: "Integration:"},
-}
-
-// constructors holds the commands of each group. Each file adds its own.
-var constructors = map[string][]func(*app) *cobra.Command{}
-
-func addCommands(group string, more ...func(*app) *cobra.Command) {
-	constructors[group] = append(constructors[group], more...)
-}
-
 // Main runs the command that os.Args names and gives its exit code.
 func Main() int {
 	a, args := newApp(), os.Args[1:]
@@ -102,11 +78,11 @@ by another, a request failed, or doctor found a fault. Exit 2 is an error.`,
 	flags.BoolVar(&a.jsonFlag, "json", false, "short for --output json")
 	flags.StringVarP(&a.dir, "directory", "C", "", "run as if started in `DIR`")
 	var all []*cobra.Command
-	root.AddGroup(groups...)
-	for _, group := range groups {
-		for _, construct := range constructors[group.ID] {
+	for _, group := range commandGroups() {
+		root.AddGroup(&cobra.Group{ID: group.id, Title: group.title})
+		for _, construct := range group.commands {
 			command := construct(a)
-			command.GroupID = group.ID
+			command.GroupID = group.id
 			if len(args) > 0 && command.Name() == args[0] {
 				root.AddCommand(command)
 				return root

@@ -11,8 +11,6 @@ import (
 	"git-mail/gitmail"
 )
 
-func init() { addCommands(groupMail, searchCommand) }
-
 func searchCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "search [TEXT]",

@@ -11,8 +11,6 @@ import (
 	"git-mail/gitmail"
 )
 
-func init() { addCommands(groupMail, sendCommand, replyCommand, broadcastCommand) }
-
 func sendCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "send",

@@ -12,8 +12,6 @@ import (
 	"git-mail/cli/internal/view"
 )
 
-func init() { addCommands(groupIntegration, setupCommand) }
-
 func setupCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "setup [" + strings.Join(setup.Names(), "|") + "]...",

@@ -7,8 +7,6 @@ import (
 	"git-mail/skill"
 )
 
-func init() { addCommands(groupIntegration, skillCommand) }
-
 func skillCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "skill",

@@ -10,8 +10,6 @@ import (
 	"git-mail/gitmail"
 )
 
-func init() { addCommands(groupHistory, syncCommand) }
-
 func syncCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sync [REMOTE]",

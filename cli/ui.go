@@ -11,8 +11,6 @@ import (
 	"git-mail/gitmail/session"
 )
 
-func init() { addCommands(groupIntegration, uiCommand) }
-
 func uiCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ui",

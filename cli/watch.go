@@ -12,8 +12,6 @@ import (
 	"git-mail/gitmail"
 )
 
-func init() { addCommands(groupMail, watchCommand, waitCommand) }
-
 func watchCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "watch",
