@@ -36,6 +36,9 @@ const queuePatience = time.Minute
 // writes the notice to out. It reports false if the session ended or a later
 // waker took over.
 func WakeClaude(ctx context.Context, stdin io.Reader, out io.Writer) (woken bool, err error) {
+	if !claudeStaysOpen() {
+		return false, nil
+	}
 	err = whenIdle(ctx, session.Claude, stdin, func(_ *event, s *session.Session) (bool, error) {
 		err := s.Present(ctx, session.Idle, func(notice session.Notice) error {
 			text, outcome := view.NewNotice(notice, maxOutput-200).String(), error(nil)
@@ -54,6 +57,19 @@ func WakeClaude(ctx context.Context, stdin io.Reader, out io.Writer) (woken bool
 		return true, errors.Join(err, markWoken(ctx, s))
 	})
 	return woken, err
+}
+
+// claudeStaysOpen reports whether the session waits for more prompts. One that
+// runs its prompts and exits, as under `claude -p` or an SDK, would first wait
+// for the waker, and so never exit.
+//
+// Neither variable is documented, and neither is enough alone. A `claude --bg`
+// session is not attended, and a terminal session inherits the entry point of
+// any host above it. Print mode replaces an inherited "cli".
+func claudeStaysOpen() bool {
+	entryPoint := os.Getenv("CLAUDE_CODE_ENTRYPOINT")
+	attended := os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "1"
+	return attended || entryPoint == "cli" || entryPoint == ""
 }
 
 // WakeCodex waits like [WakeClaude], and then has Codex start a turn.
