@@ -10,7 +10,7 @@ FUZZTIME ?= 10s
 BUILD = CGO_ENABLED=0 go build -trimpath -ldflags "-X git-mail/cli.version=$(VERSION)"
 GENDOCS = go run ./cli/internal/gendocs
 
-.PHONY: build demo share install dist docs check-docs test fuzz lint lint-go lint-js bench stress e2e
+.PHONY: build demo share install dist docs check-docs test fuzz lint lint-go lint-js bench compat stress e2e
 
 build:
 	$(BUILD) -o bin/git-mail ./cmd/git-mail
@@ -73,6 +73,10 @@ lint-js: $(SUITES:%=%node_modules)
 
 bench: build
 	go run ./cmd/mailbench -binary bin/git-mail $(BENCH)
+
+# Compares this checkout with the last release. See docs/compatibility.md.
+compat:
+	go test -count=1 -timeout 30m ./testdata/compat $(COMPAT)
 
 stress:
 	go test -count=1 -timeout 60m ./testdata/stress $(STRESS)
