@@ -30,18 +30,32 @@ type wreck struct {
 	sound, orphan, bare, lost, garbled string
 }
 
-func newWreck(t *testing.T, indexed bool) *wreck {
+// The states that the indexes can be in when the damage is done.
+const (
+	absentIndex = "absent"
+	staleIndex  = "stale"
+	savedIndex  = "saved"
+)
+
+func newWreck(t *testing.T, indexState string) *wreck {
 	w := &wreck{Repo: scratch.New(t), t: t}
 	var err error
 	w.store, err = gitmail.Open(t.Context(), w.Dir)
 	require.NoError(t, err)
 	defer w.store.Close()
 	w.Git("commit", "--quiet", "--allow-empty", "--message", "Begin")
+	w.begin()
+	if indexState == staleIndex {
+		w.saveIndexes()
+	}
 	w.fill()
-	if indexed {
-		_, err = w.store.Log(t.Context(), gitmail.LogQuery{})
-		require.NoError(t, err)
-		require.FileExists(t, filepath.Join(w.Dir, ".git", "agent-mail", "index.theo.db"))
+	switch indexState {
+	case savedIndex:
+		w.saveIndexes()
+	case absentIndex:
+		for _, path := range w.indexes() {
+			require.NoError(t, os.Remove(path))
+		}
 	}
 	w.spoil(w.garbled, "garbage")
 	w.spoil("agent-mail/garbled", "garbage")
@@ -67,6 +81,37 @@ func (w *wreck) sent(receipt gitmail.Receipt, err error) string {
 	return receipt.ID
 }
 
+func (w *wreck) indexes() []string {
+	paths, err := filepath.Glob(filepath.Join(w.Dir, ".git", "agent-mail", "index.*.db"))
+	require.NoError(w.t, err)
+	return paths
+}
+
+// saveIndexes builds every index anew, so that each one reaches its chain's newest entry.
+func (w *wreck) saveIndexes() {
+	for _, path := range w.indexes() {
+		require.NoError(w.t, os.Remove(path))
+	}
+	_, err := w.store.Log(w.t.Context(), gitmail.LogQuery{})
+	require.NoError(w.t, err)
+	for _, name := range []string{"theo", "headless", "garbled", "channel+broken"} {
+		require.FileExists(w.t, filepath.Join(w.Dir, ".git", "agent-mail", "index."+name+".db"))
+	}
+}
+
+// begin gives the chains that will break enough mail for a reader to save their indexes.
+func (w *wreck) begin() {
+	ctx := w.t.Context()
+	for _, path := range []string{"broken", "fine"} {
+		_, err := w.box("theo").CreateChannel(ctx, path, "A channel")
+		require.NoError(w.t, err)
+	}
+	draft := gitmail.Draft{To: []string{"theo", "headless", "garbled"}, Channel: "broken", Body: "Worth an index."}
+	for range 12 {
+		w.sent(w.box("maya").Send(ctx, draft))
+	}
+}
+
 func (w *wreck) fill() {
 	ctx, maya := w.t.Context(), w.box("maya")
 	to := func(body string, names ...string) gitmail.Draft { return gitmail.Draft{To: names, Body: body} }
@@ -75,12 +120,7 @@ func (w *wreck) fill() {
 	}
 	mailResult(w.t, w.Repo, "register", "--actor", "faceless", "--role", "unlike-any-other")
 	for _, path := range []string{"broken", "fine"} {
-		_, err := w.box("theo").CreateChannel(ctx, path, "A channel")
-		require.NoError(w.t, err)
 		w.sent(maya.Send(ctx, gitmail.Draft{Channel: path, Body: "Posted."}))
-	}
-	for range 8 {
-		w.sent(maya.Send(ctx, to("Enough to be worth an index.", "theo")))
 	}
 	w.lost = w.sent(maya.Send(ctx, to("Lost.", "theo")))
 	w.orphan = w.sent(maya.Reply(ctx, w.lost, gitmail.ReplyAll, to("Orphan.")))
@@ -118,11 +158,11 @@ func (w *wreck) process(command string) *mailProcess {
 }
 
 func TestDamageIsNamedAndBlocksNoOtherMail(t *testing.T) {
-	for backend, states := range map[string][]bool{"": {false, true}, "git": {false}} {
-		for _, indexed := range states {
-			t.Run(fmt.Sprintf("backend=%s,indexed=%t", backend, indexed), func(t *testing.T) {
+	for backend, states := range map[string][]string{"": {absentIndex, staleIndex, savedIndex}, "git": {absentIndex}} {
+		for _, state := range states {
+			t.Run(fmt.Sprintf("backend=%s,index=%s", backend, state), func(t *testing.T) {
 				t.Parallel()
-				w := newWreck(t, indexed)
+				w := newWreck(t, state)
 				w.backend = backend
 				w.checkTheDamagedIsRefused()
 				w.checkThePageIsServed()

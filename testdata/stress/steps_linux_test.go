@@ -36,8 +36,7 @@ func stockAndPack(s *store) {
 	s.must(s.send("maya", "theo"))
 }
 
-// stockForASave leaves so much unindexed that a reader saves the index however
-// quick it is. Otherwise those steps would come and go from run to run.
+// stockForASave leaves so much unindexed that the reader's steps include saving the index.
 func stockForASave(s *store) {
 	s.stock(12)
 	stockAndPack(s)

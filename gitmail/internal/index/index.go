@@ -20,11 +20,14 @@ import (
 )
 
 const (
-	// saveAfter is the number of replayed entries that is worth a flush.
+	// A reader saves once it has done the work of saveAfter plain entries. Work is
+	// counted, not timed, so that a busy machine saves just what an idle one does.
 	saveAfter = 12
-	// saveAfterTime is worth one too. A single entry takes that long if it marks
-	// much mail, holds a long text, or has to come from git.
-	saveAfterTime = 2 * time.Millisecond
+	// An entry counts as one more for each marksPerEntry marks and each textPerEntry bytes of text.
+	marksPerEntry = 16
+	textPerEntry  = 8 << 10
+	// entryTime is about what one plain entry takes to replay.
+	entryTime = 150 * time.Microsecond
 	// maxChanges bounds the keys that a long replay holds in memory.
 	maxChanges = 200_000
 )
@@ -106,10 +109,9 @@ func attempt(ctx context.Context, source Source, ask func(*View) error) (err err
 	if err := v.catchUp(ctx, tip); err != nil {
 		return err
 	}
-	cost := time.Since(v.since)
 	err = ask(v)
-	if v.unsaved >= saveAfter || v.unsaved > 0 && cost >= saveAfterTime {
-		if saveErr := v.save(ctx, cost); errors.Is(saveErr, errUnusable) {
+	if v.unsaved+v.extraWork >= saveAfter {
+		if saveErr := v.save(ctx); errors.Is(saveErr, errUnusable) {
 			_ = Remove(source.Repo, source.Name)
 		}
 	}
@@ -117,12 +119,19 @@ func attempt(ctx context.Context, source Source, ask func(*View) error) (err err
 }
 
 func (v *View) catchUp(ctx context.Context, tip refs.ID) error {
-	if mended, err := v.damageMended(ctx); err != nil {
+	mended, err := v.damageMended(ctx)
+	if err != nil {
 		return err
-	} else if mended {
+	}
+	if mended {
 		return errUnusable
 	}
-	v.since = time.Now()
+	if tip != "" && tip == v.Tip {
+		// There is nothing to replay. The entry is read all the same, so that a chain
+		// whose newest entry is unusable is refused with an index as it is without one.
+		_, err := chain.ReadEntry(ctx, v.source.Repo, v.source.Name, tip)
+		return err
+	}
 	var entries backlog
 	// Finding the entries is about a third of the work.
 	span, err := chain.Walk(ctx, v.source.Repo, v.source.Name, v.Tip, tip, entries.add, func(done, total int) { v.progress(done/3, total) })
@@ -145,9 +154,9 @@ func (v *View) progress(done, total int) {
 }
 
 // save writes what was replayed to the file, and leaves it closed. It waits for
-// other readers to leave for as long as the replay took, which is what the next
-// reader would lose.
-func (v *View) save(ctx context.Context, cost time.Duration) error {
+// other readers to leave for about as long as the replay takes, which is what
+// the next reader would lose.
+func (v *View) save(ctx context.Context) error {
 	if v.source.Unsaved {
 		return errors.ErrUnsupported
 	}
@@ -155,11 +164,13 @@ func (v *View) save(ctx context.Context, cost time.Duration) error {
 		return err
 	}
 	path := Path(v.source.Repo, v.source.Name)
-	if err := v.table.save(ctx, path, cost); err != nil {
+	patience := time.Duration(v.unsaved+v.extraWork) * entryTime
+	if err := v.table.save(ctx, path, patience); err != nil {
 		return err
 	}
 	v.source.Repo.Share(path)
-	v.unsaved, v.since = 0, time.Now()
+	v.unsaved = 0
+	v.extraWork = 0
 	return nil
 }
 
@@ -169,7 +180,7 @@ func (v *View) saveAndGoOn(ctx context.Context) error {
 	if v.source.Unsaved {
 		return nil
 	}
-	switch err := v.save(ctx, time.Since(v.since)); {
+	switch err := v.save(ctx); {
 	case errors.Is(err, errOvertaken), errors.Is(err, errUnusable):
 		return err
 	case err != nil:

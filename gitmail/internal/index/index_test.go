@@ -149,14 +149,41 @@ func TestReadersReplayOnlyWhatIsNew(t *testing.T) {
 	require.Equal(t, 2, b.check())
 }
 
-func TestAnEntryThatIsCostlyToReplayIsSaved(t *testing.T) {
-	b := newBox(t, 20)
-	b.check()
-	b.write(func(_ *refs.Tx, writer *chain.Writer) {
-		require.NoError(t, writer.Mark(slices.Repeat([]format.MarkLine{{Verb: format.VerbRead, Argument: string(b.mail[10].ID)}}, 20_000)))
-	})
-	require.Equal(t, 1, b.check())
-	require.Zero(t, b.check())
+func TestWhatIsSavedFollowsTheWorkAndNotTheClock(t *testing.T) {
+	marks := func(n int) func(*box, *refs.Tx, *chain.Writer) {
+		return func(b *box, _ *refs.Tx, writer *chain.Writer) {
+			line := format.MarkLine{Verb: format.VerbRead, Argument: string(b.mail[10].ID)}
+			require.NoError(b.t, writer.Mark(slices.Repeat([]format.MarkLine{line}, n)))
+		}
+	}
+	text := func(size int) func(*box, *refs.Tx, *chain.Writer) {
+		return func(b *box, tx *refs.Tx, writer *chain.Writer) {
+			m := *b.mail[0]
+			m.Body = strings.Repeat("x", size)
+			data, err := m.Encode(nil)
+			require.NoError(b.t, err)
+			m.ID = tx.Put(refs.KindCommit, data)
+			b.mail = append(b.mail, &m)
+			require.NoError(b.t, writer.Deliver(&m))
+		}
+	}
+	for name, entry := range map[string]struct {
+		write         func(*box, *refs.Tx, *chain.Writer)
+		replayedAgain int
+	}{
+		"175 marks":      {marks(175), 1},
+		"176 marks":      {marks(176), 0},
+		"87 KiB of text": {text(87 << 10), 1},
+		"88 KiB of text": {text(88 << 10), 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBox(t, 20)
+			b.check()
+			b.write(func(tx *refs.Tx, writer *chain.Writer) { entry.write(b, tx, writer) })
+			require.Equal(t, 1, b.check())
+			require.Equal(t, entry.replayedAgain, b.check())
+		})
+	}
 }
 
 func TestASpoiledFileChangesNoAnswerAndIsRebuilt(t *testing.T) {

@@ -56,6 +56,7 @@ func (v *View) apply(ctx context.Context, s step) error {
 		slices.Sort(v.Epochs)
 	case format.Deliver:
 		if s.damage == nil {
+			v.extraWork += len(s.message.Body) / textPerEntry
 			return v.deliver(entry, s.message, s.signature)
 		}
 		v.noteDamage(s.damage)
@@ -66,6 +67,7 @@ func (v *View) apply(ctx context.Context, s step) error {
 		} else if err != nil {
 			return err
 		}
+		v.extraWork += len(marks) / marksPerEntry
 		for _, mark := range marks {
 			if mark.Verb == format.VerbPosition {
 				v.position(mark.Argument, entry.Seq)

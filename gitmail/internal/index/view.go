@@ -7,7 +7,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"time"
 
 	"git-mail/refs"
 )
@@ -90,8 +89,8 @@ type View struct {
 	table  *table
 	// unsaved counts the entries replayed since the file was written.
 	unsaved int
-	// since is when the first of them was looked for.
-	since time.Time
+	// extraWork is what their marks and long texts added, counted in plain entries.
+	extraWork int
 }
 
 func (v *View) loadSummary() error {
