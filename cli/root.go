@@ -91,6 +91,7 @@ by another, a request failed, or doctor found a fault. Exit 2 is an error.`,
 		}
 	}
 	root.AddCommand(all...)
+	shortenHelp(root)
 	return root
 }
 
