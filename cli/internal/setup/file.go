@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"git-mail/cli/internal/worktree"
 	"git-mail/gitmail"
 )
 
@@ -56,8 +57,10 @@ func (at *place) read(path string) (f file, err error) {
 		return f, err
 	}
 	// A cloned project's links must not steer a write to some other file of the user's.
-	if at.Project && !inWorkTree(at.Repo.WorkTree(), f.target) {
-		return f, fmt.Errorf("a link leads from it out of the worktree, to %s", f.target)
+	if at.Project {
+		if _, ok := worktree.Local(at.Repo, f.target); !ok {
+			return f, fmt.Errorf("a link leads from it out of the worktree, to %s", f.target)
+		}
 	}
 	switch f.info, err = os.Stat(f.target); {
 	case errors.Is(err, fs.ErrNotExist):
@@ -71,12 +74,6 @@ func (at *place) read(path string) (f file, err error) {
 	}
 	f.content, err = os.ReadFile(f.target)
 	return f, err
-}
-
-func inWorkTree(root, path string) bool {
-	local, err := filepath.Rel(root, path)
-	isDotGit := func(name string) bool { return strings.EqualFold(name, ".git") }
-	return err == nil && filepath.IsLocal(local) && !slices.ContainsFunc(strings.Split(local, string(filepath.Separator)), isDotGit)
 }
 
 // change edits a file, and reports whether that made a difference. Harnesses

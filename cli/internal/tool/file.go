@@ -5,9 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
+	"git-mail/cli/internal/worktree"
 	"git-mail/gitmail"
 	"git-mail/refs"
 )
@@ -25,9 +24,11 @@ func attach(draft *gitmail.Draft, repo *refs.Repo, path string) error {
 		return err
 	}
 	defer root.Close()
-	if info, err := root.Lstat(local); err != nil {
+	info, err := root.Lstat(local)
+	if err != nil {
 		return unreadable(path, err)
-	} else if !info.Mode().IsRegular() {
+	}
+	if !info.Mode().IsRegular() {
 		return gitmail.ErrInvalidInput.Errorf("%.200q is not a plain file", path).Hintf("name a file")
 	}
 	file, err := root.Open(local)
@@ -41,39 +42,31 @@ func attach(draft *gitmail.Draft, repo *refs.Repo, path string) error {
 // withinWorkTree follows the links in an existing path, and gives it from the
 // worktree's root. It refuses what lies outside, or among git's own files.
 func withinWorkTree(repo *refs.Repo, path string) (string, error) {
-	outside := gitmail.ErrNotAllowed.Errorf("%.200q is outside the worktree, or in its git directory", path).Hintf("a tool reaches only the files of its own worktree")
-	if repo.WorkTree() == "" {
-		return "", outside
-	}
+	outside := gitmail.ErrNotAllowed.Errorf("%.200q is outside the worktree, or in its git directory", path).
+		Hintf("a tool reaches only the files of its own worktree")
 	absolute := path
 	if !filepath.IsAbs(path) {
 		absolute = filepath.Join(repo.WorkTree(), path)
 	}
 	resolved, err := filepath.EvalSymlinks(absolute)
 	if err != nil {
-		if _, inside := below(repo.WorkTree(), absolute); inside {
-			return "", unreadable(path, err)
+		// The cause would tell whether a file outside exists.
+		if _, ok := worktree.Local(repo, absolute); !ok {
+			return "", outside
 		}
-		return "", outside
+		return "", unreadable(path, err)
 	}
-	local, inside := below(repo.WorkTree(), resolved)
-	_, inGit := below(repo.CommonDir(), resolved)
-	_, treeInGit := below(repo.CommonDir(), repo.WorkTree())
-	isDotGit := func(name string) bool { return strings.EqualFold(name, ".git") }
-	if !inside || inGit && !treeInGit || slices.ContainsFunc(strings.Split(local, string(filepath.Separator)), isDotGit) {
+	local, ok := worktree.Local(repo, resolved)
+	if !ok {
 		return "", outside
 	}
 	return local, nil
-}
-
-func below(dir, path string) (string, bool) {
-	local, err := filepath.Rel(dir, path)
-	return local, err == nil && filepath.IsLocal(local)
 }
 
 func unreadable(path string, err error) error {
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err
 	}
-	return gitmail.ErrInvalidInput.Errorf("cannot read %.200q: %w", path, err).Hintf("give the path from the worktree's root")
+	return gitmail.ErrInvalidInput.Errorf("cannot read %.200q: %w", path, err).
+		Hintf("give the path from the worktree's root")
 }
