@@ -3,6 +3,8 @@ package session
 import (
 	"os"
 	"slices"
+
+	"git-mail/gitmail/internal/presence"
 )
 
 // Harness is a program that runs a coding agent.
@@ -23,47 +25,86 @@ type Ref struct {
 	ID      string
 }
 
-// idVariables hold a session's id in an agent's shell. Codex gives a subagent
-// its own thread id and its parent's session id.
-var idVariables = []struct {
-	name    string
-	harness Harness
-}{
-	{"PI_SESSION_ID", Pi},
-	{"CODEX_THREAD_ID", Codex},
-	{"CODEX_SESSION_ID", Codex},
-	{"CLAUDE_CODE_SESSION_ID", Claude},
-	{"GEMINI_SESSION_ID", Gemini},
+// identity says how a process tells which of a harness's sessions it belongs to.
+// Its fields are those of Identity in cli/internal/harness, which explains them
+// and from which harness_gen.go is generated. So a program that imports only
+// this package knows every harness too.
+type identity struct {
+	Harness          Harness
+	IDVariables      []string
+	ShellVariables   []string
+	AncestorVariable string
+	ProjectVariable  string
+	OtherVariables   []string
+	MCPOnly          bool
+	SharesDaemon     bool
+	NamesSubagents   bool
 }
 
-// otherVariables show that an agent runs the shell, without saying which session.
-var otherVariables = []string{"AI_AGENT", "PI_CODING_AGENT", "CODEX_VERSION", "CODEX_SANDBOX", "CLAUDECODE", "GEMINI_CLI", "OPENCODE"}
+// identityOf gives the zero identity for a harness that git-mail does not know.
+func identityOf(harness Harness) identity {
+	for _, known := range identities {
+		if known.Harness == harness {
+			return known
+		}
+	}
+	return identity{}
+}
 
-// isHarnessVariable also knows the variables that say nothing of who runs a
-// shell, but that a harness would take for its own.
+// isHarnessVariable reports whether some harness would take the variable for its own.
 func isHarnessVariable(name string) bool {
-	for _, variable := range idVariables {
-		if variable.name == name {
+	for _, known := range identities {
+		single := []string{known.AncestorVariable, known.ProjectVariable}
+		variables := slices.Concat(known.IDVariables, known.ShellVariables, known.OtherVariables, single)
+		if name != "" && slices.Contains(variables, name) {
 			return true
 		}
 	}
-	return slices.Contains(otherVariables, name) || slices.Contains([]string{"CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "PI_SESSION_FILE"}, name)
+	return false
 }
 
 // shellRefs gives the sessions that the environment names. An agent started by
 // another inherits its variables, so there may be several.
 func shellRefs() []Ref {
 	var found []Ref
-	for _, variable := range idVariables {
-		if id := os.Getenv(variable.name); id != "" {
-			found = append(found, Ref{variable.harness, id})
+	for _, known := range identities {
+		for _, variable := range known.IDVariables {
+			if id := os.Getenv(variable); id != "" {
+				found = append(found, Ref{known.Harness, id})
+			}
 		}
 	}
 	return found
 }
 
+// shellHidesID reports whether a harness whose shell shows no session id is above this process.
+func shellHidesID() bool {
+	return slices.ContainsFunc(identities, func(known identity) bool { return isSet(known.AncestorVariable) })
+}
+
 // InAgentShell reports whether the environment shows that an agent, not the
 // person, started this process.
 func InAgentShell() bool {
-	return len(shellRefs()) > 0 || slices.ContainsFunc(otherVariables, func(name string) bool { return os.Getenv(name) != "" })
+	for _, known := range identities {
+		if slices.ContainsFunc(known.IDVariables, isSet) || slices.ContainsFunc(known.ShellVariables, isSet) {
+			return true
+		}
+	}
+	return shellHidesID()
+}
+
+func isSet(variable string) bool { return os.Getenv(variable) != "" }
+
+// runsIn reports whether the session is one of that process, for a harness whose shell shows no session id.
+func runsIn(record *presence.Session, process presence.Process) bool {
+	known := identityOf(Harness(record.Harness))
+	switch {
+	case known.AncestorVariable == "":
+		return false
+	case known.MCPOnly:
+		// The session lives in the MCP server that the harness started.
+		return record.Process.ChildOf(process)
+	default:
+		return record.Process == process
+	}
 }

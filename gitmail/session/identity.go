@@ -96,15 +96,13 @@ func shellSession(store *gitmail.Store) *presence.Session {
 // ancestorSession serves the harnesses whose shell shows no session id: it
 // gives the only live session of the nearest such harness among this process's ancestors.
 func ancestorSession(store *gitmail.Store) *presence.Session {
-	if os.Getenv("GEMINI_CLI")+os.Getenv("OPENCODE") == "" {
+	if !shellHidesID() {
 		return nil
 	}
 	live := presence.Live(store.Repository())
 	for process := range presence.Ancestors {
-		if record := only(live, func(r *presence.Session) bool {
-			// OpenCode's session lives in the MCP server that it started.
-			return Harness(r.Harness) == Gemini && r.Process == process || Harness(r.Harness) == OpenCode && r.Process.ChildOf(process)
-		}); record != nil {
+		record := only(live, func(r *presence.Session) bool { return runsIn(r, process) })
+		if record != nil {
 			return record
 		}
 	}

@@ -189,7 +189,7 @@ func (p *plan) addGreeting(ctx context.Context, peers []string) error {
 	status, err := p.box.Status(ctx)
 	p.notice.Greeting = &Greeting{
 		Self: self, Peers: p.discoverable(ctx, peers), Unread: status.Unread,
-		NeedsActor: p.record.Parent != "" && Harness(p.record.Harness) != Codex,
+		NeedsActor: p.record.Parent != "" && !identityOf(Harness(p.record.Harness)).NamesSubagents,
 	}
 	return err
 }

@@ -129,7 +129,7 @@ func chooseMailbox(store *gitmail.Store, info Info, record *presence.Session) {
 			return
 		}
 		// Codex's sessions share a daemon, and so the environment of the first terminal.
-		if info.Harness != Codex && take(os.Getenv("GIT_MAIL_ACTOR")) || take(presence.Bound(repo, presence.WorkTreeKey(repo))) {
+		if !identityOf(info.Harness).SharesDaemon && take(os.Getenv("GIT_MAIL_ACTOR")) || take(presence.Bound(repo, presence.WorkTreeKey(repo))) {
 			return
 		}
 	}
@@ -155,7 +155,7 @@ func clearedSession(store *gitmail.Store, info Info, record *presence.Session) *
 	}
 	// Codex reports no end on clearing. It cannot be cleared in a turn, so a session that works is another terminal's.
 	unended := only(records, func(r *presence.Session) bool { return same(r) && r.Process.PID != 0 && r.WorkTree == record.WorkTree })
-	if unended != nil && unended.Working && Harness(unended.Harness) == Codex {
+	if unended != nil && unended.Working && identityOf(info.Harness).SharesDaemon {
 		return nil
 	}
 	return unended

@@ -1,0 +1,166 @@
+package harness
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Hooks describes a harness that runs a command at its events.
+type Hooks struct {
+	// Command is what setup has it run.
+	Command string
+	// HandlerName, if set, names the command in its settings.
+	HandlerName string
+	// TimeoutUnit is the unit of a timeout in its settings.
+	TimeoutUnit time.Duration
+	// ToolMatcher is the pattern that picks the guarded tools. Its %s stands for
+	// their names, joined by "|".
+	ToolMatcher string
+	Events      []Event
+
+	// AddContext gives the model text along with what it was about to get.
+	AddContext Reply
+	// KeepGoing starts another turn with the text, at the end of one.
+	KeepGoing Reply
+	// Deny stops a tool from running, with the text as the reason.
+	Deny Reply
+
+	// MaxContinued, if set, is how many turns in a row KeepGoing may start.
+	MaxContinued int
+	// FinalText gives what the model said last, at [Stop].
+	FinalText func(*Payload) string
+	// CumulativeText says that the final text also holds that of the turns which
+	// this one continues.
+	CumulativeText bool
+	// ContextPercent, if set, gives how full the context is at [Stop], or nil.
+	ContextPercent func(*Payload) *float64
+}
+
+// Step is what an event means to git-mail.
+type Step int
+
+// The steps of a session.
+const (
+	Start Step = iota + 1
+	Prompt
+	BeforeTool
+	AfterTool
+	// Stop is the end of a turn that went well.
+	Stop
+	// Failure is the end of a turn that failed.
+	Failure
+	// Interrupt is the end of a turn that the person stopped.
+	Interrupt
+	End
+)
+
+// Event is a moment at which a harness runs hooks.
+type Event struct {
+	Name string
+	Step Step
+	// When, if set, picks the payloads that count. The others are ignored.
+	When func(*Payload) bool
+	// Timeout, if set, replaces the usual one.
+	Timeout time.Duration
+}
+
+// Waker describes the hook that waits for mail while a session is idle.
+type Waker struct {
+	// Command is what setup has the harness run at Events, whose steps are not used.
+	Command string
+	Events  []Event
+	// Timeout, if set, replaces the usual one.
+	Timeout time.Duration
+	// Optional says that setup adds it only with --wake.
+	Optional bool
+	// Queue gives the command that starts a turn with a prompt. If Queue is nil,
+	// the hook is marked asyncRewake, and starts the turn by exiting 2.
+	Queue func(sessionID, prompt string) []string
+	// MayWait, if set, reports whether this session can have a waker.
+	MayWait func() bool
+}
+
+// Payload is what a harness puts on a hook's stdin. It has the fields of every harness.
+type Payload struct {
+	Name      string `json:"hook_event_name"`
+	SessionID string `json:"session_id"`
+	// AgentID is set inside a subagent.
+	AgentID    string `json:"agent_id"`
+	Cwd        string `json:"cwd"`
+	Transcript string `json:"transcript_path"`
+
+	Source string `json:"source"`
+	Reason string `json:"reason"`
+	Prompt string `json:"prompt"`
+
+	ToolName  string          `json:"tool_name"`
+	ToolInput json.RawMessage `json:"tool_input"`
+
+	Continued    bool            `json:"stop_hook_active"`
+	LastMessage  string          `json:"last_assistant_message"`
+	Response     string          `json:"prompt_response"`
+	Error        json.RawMessage `json:"error"`
+	Notification string          `json:"notification_type"`
+}
+
+// StepOf gives what a payload means, or 0 if it is to be ignored. Other programs
+// borrow a harness's hook command, so an event that h lacks is looked up in the
+// other harnesses.
+func (h *Harness) StepOf(p *Payload) Step {
+	event := h.event(p.Name)
+	for i := 0; event == nil && i < len(all); i++ {
+		event = all[i].event(p.Name)
+	}
+	if event == nil {
+		return 0
+	}
+	if event.When != nil && !event.When(p) {
+		return 0
+	}
+	return event.Step
+}
+
+func (h *Harness) event(name string) *Event {
+	if h.Hooks == nil {
+		return nil
+	}
+	for i, event := range h.Hooks.Events {
+		if event.Name == name {
+			return &h.Hooks.Events[i]
+		}
+	}
+	return nil
+}
+
+func inSubagent(p *Payload) bool { return p.AgentID != "" }
+
+func lastMessage(p *Payload) string { return p.LastMessage }
+
+// Reply gives the value whose JSON a hook puts on stdout.
+type Reply func(p *Payload, text string) any
+
+// reply has the shapes that several harnesses read.
+type reply struct {
+	Decision string         `json:"decision,omitempty"`
+	Reason   string         `json:"reason,omitempty"`
+	Specific *specificReply `json:"hookSpecificOutput,omitempty"`
+}
+
+type specificReply struct {
+	Event    string `json:"hookEventName"`
+	Context  string `json:"additionalContext,omitempty"`
+	Decision string `json:"permissionDecision,omitempty"`
+	Reason   string `json:"permissionDecisionReason,omitempty"`
+}
+
+func additionalContext(p *Payload, text string) any {
+	return reply{Specific: &specificReply{Event: p.Name, Context: text}}
+}
+
+func blockDecision(_ *Payload, text string) any {
+	return reply{Decision: "block", Reason: text}
+}
+
+func denyPermission(p *Payload, reason string) any {
+	return reply{Specific: &specificReply{Event: p.Name, Decision: "deny", Reason: reason}}
+}
