@@ -38,14 +38,22 @@ func (s *Server) OpenBrowser() error {
 	}
 }
 
-// redeem sends a good ticket on to the launch address, and any other to the
-// page, which then says how to get one.
+// redeem redirects a good ticket to the address with the token. Any other goes
+// to the bare page, which says how to get that address.
 func (s *Server) redeem(w http.ResponseWriter, r *http.Request) error {
 	target := "/"
-	t := s.ticket.Load()
-	if t != nil && sameSecret(r.PathValue("ticket"), t.secret) && time.Now().Before(t.expires) && s.ticket.CompareAndSwap(t, nil) {
+	if s.useTicket(r.PathValue("ticket")) {
 		target = s.launchPath()
 	}
 	http.Redirect(w, r, target, http.StatusSeeOther)
 	return nil
+}
+
+// useTicket reports whether the secret is that of a good ticket, which it uses up.
+func (s *Server) useTicket(secret string) bool {
+	t := s.ticket.Load()
+	if t == nil || !sameSecret(secret, t.secret) || !time.Now().Before(t.expires) {
+		return false
+	}
+	return s.ticket.CompareAndSwap(t, nil)
 }

@@ -17,7 +17,8 @@ import (
 // announcements is the folder in which each running server has a file.
 const announcements = "ui.d"
 
-const closePatience = 10 * time.Second
+// closeTimeout is how long a server has to answer a request to close.
+const closeTimeout = 10 * time.Second
 
 // announcement is enough to stop a server, and not to use it.
 type announcement struct {
@@ -71,11 +72,15 @@ func CloseAll(ctx context.Context, repo *refs.Repo) (closed int, err error) {
 
 // askToClose reports false if the announced server is gone.
 func askToClose(ctx context.Context, path string) (bool, error) {
-	var a announcement
-	if data, err := os.ReadFile(path); err != nil || json.Unmarshal(data, &a) != nil {
+	data, err := os.ReadFile(path)
+	if err != nil {
 		return false, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, closePatience)
+	var a announcement
+	if err := json.Unmarshal(data, &a); err != nil {
+		return false, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, closeTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, origin(a.Port)+"/close", nil)
 	if err != nil {
@@ -88,7 +93,8 @@ func askToClose(ctx context.Context, path string) (bool, error) {
 	case err == nil:
 		return response.StatusCode == http.StatusNoContent, response.Body.Close()
 	case errors.Is(ctx.Err(), context.DeadlineExceeded), errors.Is(err, os.ErrPermission):
-		return false, gitmail.ErrBusy.Errorf("cannot reach the page on port %d: %w", a.Port, err).Hintf("interrupt 'git mail ui' where it runs")
+		return false, gitmail.ErrBusy.Errorf("cannot reach the page on port %d: %w", a.Port, err).
+			Hintf("interrupt 'git mail ui' where it runs")
 	default:
 		return false, ctx.Err()
 	}

@@ -9,8 +9,11 @@ import (
 	"git-mail/cli/internal/view"
 )
 
-// minPause gathers a burst of mail into one update.
-const minPause = 100 * time.Millisecond
+// The pause between two updates gathers a burst of mail into one.
+const (
+	minPause = 100 * time.Millisecond
+	maxPause = 2 * time.Second
+)
 
 // events writes the overview as a line of JSON, and again whenever it changes.
 // Lines of progress come before one that has to wait for an index.
@@ -23,16 +26,26 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 		began := time.Now()
 		var line []byte
 		var err error
-		pushed := s.progress.during(ctx, w, func() { line, err = s.overviewLine(ctx) })
-		if err != nil && last == nil && !pushed {
+		sentProgress := s.progress.during(ctx, w, func() { line, err = s.overviewLine(ctx) })
+		if err != nil {
+			streaming := last != nil || sentProgress
+			if streaming {
+				return nil
+			}
 			return err
-		} else if err != nil || (pushed || !bytes.Equal(line, last)) && push(w, line) != nil {
-			return nil
+		}
+		if sentProgress || !bytes.Equal(line, last) {
+			if err := push(w, line); err != nil {
+				return nil
+			}
 		}
 		last = line
 		// However busy the agents are, the page takes at most half a core from them.
-		pause := time.After(min(max(minPause, time.Since(began)), 2*time.Second))
-		if !received(ctx, pause) || !received(ctx, changes) {
+		pause := min(max(minPause, time.Since(began)), maxPause)
+		if err := waitFor(ctx, time.After(pause)); err != nil {
+			return nil
+		}
+		if err := waitFor(ctx, changes); err != nil {
 			return nil
 		}
 	}
@@ -56,11 +69,12 @@ func push(w http.ResponseWriter, line []byte) error {
 	return http.NewResponseController(w).Flush()
 }
 
-func received[T any](ctx context.Context, from <-chan T) bool {
+// waitFor waits for a value, and fails if ctx ends first.
+func waitFor[T any](ctx context.Context, from <-chan T) error {
 	select {
 	case <-from:
-		return true
+		return nil
 	case <-ctx.Done():
-		return false
+		return ctx.Err()
 	}
 }

@@ -22,8 +22,8 @@ const (
 
 // contentPolicy lets the page load its own files and nothing else. Only the two
 // libraries that it names may turn text into elements.
-const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
 	"require-trusted-types-for 'script'; trusted-types lit-html dompurify"
 
 // guard turns away what another site asks, whether under its own origin or by
@@ -92,19 +92,23 @@ func write[T any](s *Server, limit int64, do func(*http.Request, T) (any, error)
 
 func decode(w http.ResponseWriter, r *http.Request, limit int64, body any) error {
 	const reload = "reload the page"
-	tooLarge := gitmail.ErrTooLarge.Errorf("the request is over the limit of %d MiB", limit>>20).Hintf("send less at once")
+	tooLarge := gitmail.ErrTooLarge.Errorf("the request is over the limit of %d MiB", limit>>20).
+		Hintf("send less at once")
 	if r.ContentLength > limit {
 		return tooLarge
 	}
-	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
+	kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	if kind != "application/json" {
 		return gitmail.ErrInvalidInput.Errorf("the request is not marked as JSON").Hintf(reload)
 	}
 	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, limit))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(body)
-	if over := (*http.MaxBytesError)(nil); errors.As(err, &over) {
+	var overLimit *http.MaxBytesError
+	if errors.As(err, &overLimit) {
 		return tooLarge
-	} else if err != nil {
+	}
+	if err != nil {
 		return gitmail.ErrInvalidInput.Errorf("cannot read the request: %w", err).Hintf(reload)
 	}
 	return nil

@@ -35,7 +35,10 @@ func writes(s *site) map[string]string {
 func TestEveryAPIRequestNeedsTheToken(t *testing.T) {
 	s := newSite(t)
 	routes := writes(s)
-	for _, path := range []string{"events", "messages?folder=all&token=" + s.token, "threads/123456", "attachments/123456", "exports/123456", "traffic", "unknown"} {
+	for _, path := range []string{
+		"events", "messages?folder=all&token=" + s.token, "threads/123456", "attachments/123456", "exports/123456",
+		"traffic", "unknown",
+	} {
 		routes["GET /api/"+path] = ""
 	}
 	before := s.refs()
@@ -54,14 +57,16 @@ func TestOtherSitesAreTurnedAway(t *testing.T) {
 	host := func(name string) tweak { return func(r *http.Request) { r.Host = name } }
 	for _, other := range []tweak{
 		host("site.example" + port), host("127.0.0.1.site.example" + port), host("127.0.0.1"),
-		header("Origin", "http://site.example"), header("Origin", "null"), header("Origin", "http://127.0.0.1"), header("Origin", "https://127.0.0.1"+port),
+		header("Origin", "http://site.example"), header("Origin", "null"),
+		header("Origin", "http://127.0.0.1"), header("Origin", "https://127.0.0.1"+port),
 	} {
 		for _, route := range []string{"GET /", "GET /api/messages?folder=all", "POST /api/send", "OPTIONS /api/send"} {
 			s.refuses(http.StatusForbidden, gitmail.ErrNotAllowed, route, hello, other)
 		}
 	}
 	assert.Empty(t, s.refs())
-	assert.Equal(t, http.StatusOK, s.ask("POST /api/send", hello, host("localhost"+port), header("Origin", "http://localhost"+port)).status)
+	byName := s.ask("POST /api/send", hello, host("localhost"+port), header("Origin", "http://localhost"+port))
+	assert.Equal(t, http.StatusOK, byName.status)
 	assert.Equal(t, "127.0.0.1", s.listener.Addr().(*net.TCPAddr).IP.String())
 }
 
@@ -83,15 +88,19 @@ func TestPageFromAnAgentsShellChangesNothing(t *testing.T) {
 
 func TestRequestsAreSmallJSONOfAKnownShape(t *testing.T) {
 	s := newSite(t)
-	s.refuses(http.StatusBadRequest, gitmail.ErrInvalidInput, "POST /api/send", hello, header("Content-Type", "text/plain"))
-	s.refuses(http.StatusBadRequest, gitmail.ErrInvalidInput, "POST /api/send", `{"to":`)
-	s.refuses(http.StatusBadRequest, gitmail.ErrInvalidInput, "POST /api/send", `{"from":"theo","to":["maya"],"body":"Hello"}`)
-	s.refuses(http.StatusBadRequest, gitmail.ErrInvalidInput, "POST /api/delete", `{"names":["maya"],"force":true}`)
+	invalid := func(route, body string, tweaks ...tweak) {
+		s.refuses(http.StatusBadRequest, gitmail.ErrInvalidInput, route, body, tweaks...)
+	}
+	invalid("POST /api/send", hello, header("Content-Type", "text/plain"))
+	invalid("POST /api/send", `{"to":`)
+	invalid("POST /api/send", `{"from":"theo","to":["maya"],"body":"Hello"}`)
+	invalid("POST /api/delete", `{"names":["maya"],"force":true}`)
 	assert.Equal(t, http.StatusMethodNotAllowed, s.ask("GET /api/send", hello).status)
 
 	// In process, since a server that hangs up early may cut a client's upload short.
 	for _, length := range []int64{maxRequestSize + 1, -1} {
-		request := httptest.NewRequest(http.MethodPost, "/api/mark", strings.NewReader(strings.Repeat(" ", maxRequestSize+1)))
+		body := strings.NewReader(strings.Repeat(" ", maxRequestSize+1))
+		request := httptest.NewRequest(http.MethodPost, "/api/mark", body)
 		request.ContentLength = length
 		request.Header = http.Header{"Authorization": {"Bearer " + s.token}, "Content-Type": {"application/json"}}
 		response := httptest.NewRecorder()
@@ -103,7 +112,10 @@ func TestRequestsAreSmallJSONOfAKnownShape(t *testing.T) {
 
 func TestOnlyThePagesOwnFilesAreServed(t *testing.T) {
 	s := newSite(t)
-	for path, kind := range map[string]string{"/": "text/html", "/main.js": "text/javascript", "/style/base.css": "text/css", "/lib/marked/LICENSE": "text/plain"} {
+	for path, kind := range map[string]string{
+		"/": "text/html", "/main.js": "text/javascript", "/style/base.css": "text/css",
+		"/lib/marked/LICENSE": "text/plain",
+	} {
 		got := s.ask("GET "+path, "", header("Authorization", ""))
 		assert.Equal(t, kind+"; charset=utf-8", got.header.Get("Content-Type"))
 		assert.Contains(t, got.header.Get("Content-Security-Policy"), "default-src 'none'; script-src 'self';")
@@ -142,7 +154,8 @@ func TestBrowserGetsATicketThatWorksOnce(t *testing.T) {
 }
 
 func TestCloseAllStopsTheRepositorysServers(t *testing.T) {
-	first, unrelated := newSite(t), newSite(t)
+	first := newSite(t)
+	unrelated := newSite(t)
 	second := serve(t, first.repo, Options{})
 	for _, s := range []*site{first, second, unrelated} {
 		require.NoError(t, s.Announce())
@@ -154,7 +167,8 @@ func TestCloseAllStopsTheRepositorysServers(t *testing.T) {
 
 	// A killed server left its file, and another has taken its port.
 	repo := first.store.Repository()
-	require.NoError(t, repo.WriteState(repo.StatePath(announcements, "old.json"), fmt.Appendf(nil, `{"Port":%d,"CloseKey":"old"}`, unrelated.port())))
+	old := fmt.Appendf(nil, `{"Port":%d,"CloseKey":"old"}`, unrelated.port())
+	require.NoError(t, repo.WriteState(repo.StatePath(announcements, "old.json"), old))
 	closed, err := CloseAll(t.Context(), repo)
 	require.NoError(t, err)
 	assert.Equal(t, 2, closed)

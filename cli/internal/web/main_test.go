@@ -51,7 +51,8 @@ func (s *site) box(name string) *gitmail.Mailbox {
 
 // mail sends a message whose subject is its body, and gives its id.
 func (s *site) mail(from, to, text string, files ...gitmail.File) string {
-	receipt, err := s.box(from).Send(s.t.Context(), gitmail.Draft{To: []string{to}, Subject: text, Body: text, Files: files})
+	draft := gitmail.Draft{To: []string{to}, Subject: text, Body: text, Files: files}
+	receipt, err := s.box(from).Send(s.t.Context(), draft)
 	require.NoError(s.t, err)
 	return receipt.ID
 }
@@ -59,7 +60,8 @@ func (s *site) mail(from, to, text string, files ...gitmail.File) string {
 // live starts a session, in this process, that holds the mailbox.
 func (s *site) live(name string) {
 	s.t.Setenv("GIT_MAIL_ACTOR", name)
-	_, err := session.Start(s.t.Context(), s.store, session.Info{Ref: session.Ref{Harness: session.Claude, ID: name}, PID: os.Getpid()})
+	info := session.Info{Ref: session.Ref{Harness: session.Claude, ID: name}, PID: os.Getpid()}
+	_, err := session.Start(s.t.Context(), s.store, info)
 	require.NoError(s.t, err)
 }
 

@@ -42,7 +42,10 @@ type mailbox struct {
 func (s *Server) overview(ctx context.Context) (overview, error) {
 	o := overview{Project: s.project(), CanWrite: s.canWrite}
 	// The version is read first, so that it is never ahead of what it describes.
-	for _, add := range []func(context.Context, *overview) error{s.addVersion, s.addMailboxes, s.addWaiting, s.addChannels, s.addRequests, s.addClaims} {
+	parts := []func(context.Context, *overview) error{
+		s.addVersion, s.addMailboxes, s.addWaiting, s.addChannels, s.addRequests, s.addClaims,
+	}
+	for _, add := range parts {
 		if err := add(ctx, &o); err != nil {
 			return overview{}, err
 		}
@@ -62,9 +65,12 @@ func (s *Server) addMailboxes(ctx context.Context, o *overview) error {
 	for _, b := range backlogs {
 		if b.Name == gitmail.User {
 			o.Unread = b.UnreadTo + b.UnreadCc
-		} else {
-			o.Mailboxes = append(o.Mailboxes, mailbox{view.NewAgent(b.Agent), b.UnreadTo, b.UnreadCc, view.Optional(b.OldestUnreadAt), b.Stalled, b.ForUser})
+			continue
 		}
+		o.Mailboxes = append(o.Mailboxes, mailbox{
+			Agent: view.NewAgent(b.Agent), UnreadTo: b.UnreadTo, UnreadCc: b.UnreadCc,
+			OldestUnreadAt: view.Optional(b.OldestUnreadAt), Stalled: b.Stalled, ForUser: b.ForUser,
+		})
 	}
 	return err
 }
@@ -73,7 +79,8 @@ func (s *Server) addMailboxes(ctx context.Context, o *overview) error {
 func (s *Server) addWaiting(ctx context.Context, o *overview) (err error) {
 	var unread gitmail.Page[gitmail.Message]
 	if o.Unread > 0 {
-		unread, err = s.store.Person().Inbox(ctx, gitmail.InboxQuery{Paging: gitmail.Paging{Limit: maxWaiting}, Unread: true})
+		query := gitmail.InboxQuery{Paging: gitmail.Paging{Limit: maxWaiting}, Unread: true}
+		unread, err = s.store.Person().Inbox(ctx, query)
 	}
 	o.Waiting = view.Each(unread.Items, view.NewRow)
 	return err

@@ -24,7 +24,8 @@ func (p *Progress) Report(report gitmail.Progress) { p.latest.Store(&report) }
 // during runs work, and meanwhile pushes a line for each newer report.
 func (p *Progress) during(ctx context.Context, w http.ResponseWriter, work func()) (pushed bool) {
 	ctx, finish := context.WithCancel(ctx)
-	outcome, before := make(chan bool), p.latest.Load()
+	before := p.latest.Load()
+	outcome := make(chan bool)
 	go func() { outcome <- p.relay(ctx, w, before) }()
 	defer func() {
 		finish()
@@ -35,13 +36,18 @@ func (p *Progress) during(ctx context.Context, w http.ResponseWriter, work func(
 }
 
 func (p *Progress) relay(ctx context.Context, w http.ResponseWriter, last *gitmail.Progress) (pushed bool) {
-	for received(ctx, time.After(progressEvery)) {
-		if report := p.latest.Load(); report != last {
-			var line bytes.Buffer
-			_ = view.WriteJSON(&line, map[string]any{"task": report.Task, "done": report.Done, "total": report.Total})
-			_ = push(w, line.Bytes())
-			last, pushed = report, true
+	for {
+		if err := waitFor(ctx, time.After(progressEvery)); err != nil {
+			return pushed
 		}
+		report := p.latest.Load()
+		if report == last {
+			continue
+		}
+		var line bytes.Buffer
+		_ = view.WriteJSON(&line, map[string]any{"task": report.Task, "done": report.Done, "total": report.Total})
+		_ = push(w, line.Bytes())
+		last = report
+		pushed = true
 	}
-	return pushed
 }

@@ -14,6 +14,8 @@ import (
 
 const pageSize = 50
 
+type messagePage = gitmail.Page[gitmail.Message]
+
 // list gives a page of a folder's messages, newest first.
 func (s *Server) list(r *http.Request) (any, error) {
 	page, err := s.folder(r.Context(), r.URL.Query())
@@ -22,13 +24,15 @@ func (s *Server) list(r *http.Request) (any, error) {
 	return rows, err
 }
 
-func (s *Server) folder(ctx context.Context, query url.Values) (gitmail.Page[gitmail.Message], error) {
+func (s *Server) folder(ctx context.Context, query url.Values) (messagePage, error) {
 	paging := gitmail.Paging{Limit: pageSize, Cursor: query.Get("cursor")}
 	switch folder := query.Get("folder"); folder {
 	case "all":
 		return s.store.Log(ctx, gitmail.LogQuery{Paging: paging})
 	case "search":
-		return s.store.Search(ctx, gitmail.SearchQuery{Paging: paging, Text: query.Get("text"), From: query.Get("from"), To: query.Get("to")})
+		return s.store.Search(ctx, gitmail.SearchQuery{
+			Paging: paging, Text: query.Get("text"), From: query.Get("from"), To: query.Get("to"),
+		})
 	case "mailbox":
 		return s.mailboxFolder(ctx, query.Get("name"), query.Get("show"), paging)
 	case "channel":
@@ -36,14 +40,15 @@ func (s *Server) folder(ctx context.Context, query url.Values) (gitmail.Page[git
 		slices.Reverse(posts.Items)
 		return posts.Page, err
 	default:
-		return gitmail.Page[gitmail.Message]{}, gitmail.ErrInvalidInput.Errorf("%.80q is not a folder", folder).Hintf("use all, search, mailbox or channel")
+		return messagePage{}, gitmail.ErrInvalidInput.Errorf("%.80q is not a folder", folder).
+			Hintf("use all, search, mailbox or channel")
 	}
 }
 
-func (s *Server) mailboxFolder(ctx context.Context, name, show string, paging gitmail.Paging) (none gitmail.Page[gitmail.Message], err error) {
+func (s *Server) mailboxFolder(ctx context.Context, name, show string, paging gitmail.Paging) (messagePage, error) {
 	box, err := s.store.Mailbox(name)
 	if err != nil {
-		return none, err
+		return messagePage{}, err
 	}
 	switch show {
 	case "all":
@@ -53,9 +58,10 @@ func (s *Server) mailboxFolder(ctx context.Context, name, show string, paging gi
 	case "sent":
 		sent, err := box.Sent(ctx, paging)
 		messages := view.Each(sent.Items, func(m gitmail.SentMessage) gitmail.Message { return m.Message })
-		return gitmail.Page[gitmail.Message]{Items: messages, More: sent.More, Next: sent.Next}, err
+		return messagePage{Items: messages, More: sent.More, Next: sent.Next}, err
 	default:
-		return none, gitmail.ErrInvalidInput.Errorf("%.80q is not a part of a mailbox", show).Hintf("use all, inbox, unread, received or sent")
+		return messagePage{}, gitmail.ErrInvalidInput.Errorf("%.80q is not a part of a mailbox", show).
+			Hintf("use all, inbox, unread, received or sent")
 	}
 }
 
@@ -73,7 +79,8 @@ type threadMessage struct {
 }
 
 func (s *Server) thread(r *http.Request) (any, error) {
-	ctx, id := r.Context(), strings.ToLower(r.PathValue("id"))
+	ctx := r.Context()
+	id := strings.ToLower(r.PathValue("id"))
 	around, err := number(r, "around", pageSize, 100_000)
 	if err != nil {
 		return nil, err
@@ -83,14 +90,16 @@ func (s *Server) thread(r *http.Request) (any, error) {
 		return nil, err
 	}
 	at := max(slices.IndexFunc(all, func(m gitmail.Message) bool { return strings.HasPrefix(m.Commit, id) }), 0)
-	start, end := max(at-around, 0), min(at+around+1, len(all))
+	start := max(at-around, 0)
+	end := min(at+around+1, len(all))
 	if err := s.store.AddReactions(ctx, all[start:end]); err != nil {
 		return nil, err
 	}
 	sent, err := s.store.Deliveries(ctx, all[start:end])
-	return thread{Earlier: start, Later: len(all) - end, Items: view.Each(sent, func(m gitmail.SentMessage) threadMessage {
+	items := view.Each(sent, func(m gitmail.SentMessage) threadMessage {
 		return threadMessage{view.NewMessage(m.Message), view.Recipients(m)}
-	})}, err
+	})
+	return thread{Items: items, Earlier: start, Later: len(all) - end}, err
 }
 
 func (s *Server) attachment(w http.ResponseWriter, r *http.Request) error {
@@ -112,7 +121,8 @@ func (s *Server) attachment(w http.ResponseWriter, r *http.Request) error {
 // export holds the whole file back, so that a failure is never saved as a short one.
 func (s *Server) export(w http.ResponseWriter, r *http.Request) error {
 	var file bytes.Buffer
-	err := s.store.Export(r.Context(), &file, r.PathValue("id"), gitmail.ExportFormat(r.URL.Query().Get("format")))
+	format := gitmail.ExportFormat(r.URL.Query().Get("format"))
+	err := s.store.Export(r.Context(), &file, r.PathValue("id"), format)
 	if err == nil {
 		download(w, file.Bytes())
 	}

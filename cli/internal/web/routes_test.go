@@ -16,12 +16,14 @@ import (
 )
 
 func (s *site) subjects(query string) []string {
-	return view.Each(fetch[view.List[view.Row]](s, "GET /api/messages?"+query, "").Items, func(r view.Row) string { return r.Subject })
+	rows := fetch[view.List[view.Row]](s, "GET /api/messages?"+query, "")
+	return view.Each(rows.Items, func(r view.Row) string { return r.Subject })
 }
 
 func TestFoldersListMailAndChangeNothing(t *testing.T) {
 	s := newSite(t)
-	archived, read := s.mail("maya", "theo", "archived"), s.mail("maya", "theo", "read")
+	archived := s.mail("maya", "theo", "archived")
+	read := s.mail("maya", "theo", "read")
 	s.mail("eli", "theo", "unread")
 	s.mail("theo", "maya", "sent")
 	_, err := s.box("theo").Mark(t.Context(), gitmail.MarkArchived, archived)
@@ -43,7 +45,8 @@ func TestFoldersListMailAndChangeNothing(t *testing.T) {
 	} {
 		assert.Equal(t, want, s.subjects(query), query)
 	}
-	assert.Equal(t, []view.Recipient{{Name: "theo", State: "read"}}, fetch[thread](s, "GET /api/threads/"+read, "").Items[0].Recipients)
+	opened := fetch[thread](s, "GET /api/threads/"+read, "").Items[0]
+	assert.Equal(t, []view.Recipient{{Name: "theo", State: "read"}}, opened.Recipients)
 	assert.Len(t, s.follow()().Mailboxes, 3)
 	assert.Equal(t, before, s.refs())
 }
@@ -71,7 +74,8 @@ func TestLongThreadIsGivenAroundOneMessage(t *testing.T) {
 	s := newSite(t)
 	ids := []string{s.mail("maya", "theo", "Long")}
 	for i := range 5 {
-		receipt, err := s.box([]string{"theo", "maya"}[i%2]).Reply(t.Context(), ids[i], gitmail.ReplyAll, gitmail.Draft{Body: "More"})
+		sender := s.box([]string{"theo", "maya"}[i%2])
+		receipt, err := sender.Reply(t.Context(), ids[i], gitmail.ReplyAll, gitmail.Draft{Body: "More"})
 		require.NoError(t, err)
 		ids = append(ids, receipt.ID)
 	}
@@ -118,7 +122,8 @@ func TestChannelsTakePostsAndReactions(t *testing.T) {
 	fetch[view.Receipt](s, "POST /api/send", `{"channel":"build","subject":"second","body":"2"}`)
 	fetch[view.Receipt](s, "POST /api/react", fmt.Sprintf(`{"id":%q,"emoji":"✅"}`, id))
 	assert.Equal(t, []string{"second", "first"}, s.subjects("folder=channel&name=build"))
-	assert.Equal(t, []view.Reaction{{Emoji: "✅", From: []string{"user"}}}, fetch[thread](s, "GET /api/threads/"+id, "").Items[0].Reactions)
+	post := fetch[thread](s, "GET /api/threads/"+id, "").Items[0]
+	assert.Equal(t, []view.Reaction{{Emoji: "✅", From: []string{"user"}}}, post.Reactions)
 	assert.Equal(t, 2, s.follow()().Channels[0].Posts)
 }
 
@@ -127,7 +132,8 @@ func TestOnlyThePersonsMailIsMarked(t *testing.T) {
 	const mark = `{"mark":"read","ids":[%q]}`
 	s.mail("maya", "user,theo", "Left")
 	fetch[view.IDs](s, "POST /api/mark", fmt.Sprintf(mark, s.mail("maya", "user,theo", "Shared")))
-	s.refuses(http.StatusNotFound, gitmail.ErrUnknownMessage, "POST /api/mark", fmt.Sprintf(mark, s.mail("maya", "theo", "His")))
+	his := s.mail("maya", "theo", "His")
+	s.refuses(http.StatusNotFound, gitmail.ErrUnknownMessage, "POST /api/mark", fmt.Sprintf(mark, his))
 	assert.Equal(t, []string{"Left"}, s.subjects("folder=mailbox&name=user&show=unread"))
 	assert.Equal(t, []string{"His", "Shared", "Left"}, s.subjects("folder=mailbox&name=theo&show=unread"))
 }
@@ -175,7 +181,8 @@ func TestChangesArePushed(t *testing.T) {
 	empty := next()
 	until := func(done func(overview) bool) overview {
 		for {
-			if o := next(); done(o) {
+			o := next()
+			if done(o) {
 				return o
 			}
 		}

@@ -45,9 +45,11 @@ type Server struct {
 	canWrite bool
 	listener net.Listener
 
-	// token opens the API and is stored nowhere. closeKey only stops the server.
-	token, closeKey string
-	ticket          atomic.Pointer[ticket]
+	// token opens the API and is stored nowhere.
+	token string
+	// closeKey only stops the server.
+	closeKey string
+	ticket   atomic.Pointer[ticket]
 
 	stop   context.CancelFunc
 	closed sync.Once
@@ -86,7 +88,8 @@ func (s *Server) Serve(ctx context.Context) error {
 		Handler: s.guard(s.routes()), BaseContext: func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: maxHeaderSize,
 	}
-	defer context.AfterFunc(ctx, s.Close)()
+	stopWatching := context.AfterFunc(ctx, s.Close)
+	defer stopWatching()
 	if err := server.Serve(s.listener); !errors.Is(err, net.ErrClosed) {
 		return err
 	}
@@ -128,19 +131,24 @@ func (s *Server) routes() http.Handler {
 	return all
 }
 
+// contentTypes stands in for the system's table, which may call a script plain
+// text. A browser would then not run it.
+var contentTypes = map[string]string{
+	".html": "text/html", ".css": "text/css", ".svg": "image/svg+xml",
+	".js": "text/javascript", ".mjs": "text/javascript",
+}
+
 func servePage(w http.ResponseWriter, r *http.Request) {
 	name := "page" + r.URL.Path
 	if r.URL.Path == "/" {
 		name += "index.html"
 	}
 	data, err := fs.ReadFile(page, name)
-	if err != nil || r.Method != http.MethodGet && r.Method != http.MethodHead {
+	reading := r.Method == http.MethodGet || r.Method == http.MethodHead
+	if err != nil || !reading {
 		http.NotFound(w, r)
 		return
 	}
-	// The system's table of types may call a script plain text, which a browser then will not run.
-	w.Header().Set("Content-Type", cmp.Or(map[string]string{
-		".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".mjs": "text/javascript", ".svg": "image/svg+xml",
-	}[path.Ext(name)], "text/plain")+"; charset=utf-8")
+	w.Header().Set("Content-Type", cmp.Or(contentTypes[path.Ext(name)], "text/plain")+"; charset=utf-8")
 	_, _ = w.Write(data)
 }

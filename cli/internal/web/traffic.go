@@ -24,8 +24,9 @@ func (s *Server) traffic(r *http.Request) (any, error) {
 		return nil, err
 	}
 	traffic, err := s.monitor.Traffic(r.Context(), time.Duration(hours)*time.Hour)
+	busiest := traffic.Flows[:min(len(traffic.Flows), maxFlows)]
 	return map[string]any{
 		"start": traffic.Start, "stepSeconds": traffic.Step.Seconds(), "flowCount": len(traffic.Flows),
-		"flows": view.Each(traffic.Flows[:min(len(traffic.Flows), maxFlows)], func(f gitmail.Flow) flow { return flow(f) }),
+		"flows": view.Each(busiest, func(f gitmail.Flow) flow { return flow(f) }),
 	}, err
 }

@@ -23,8 +23,11 @@ type draft struct {
 }
 
 func (s *Server) send(r *http.Request, d draft) (any, error) {
-	ctx, person := r.Context(), s.store.Person()
-	mail := gitmail.Draft{To: d.To, Cc: d.Cc, Channel: d.Channel, Subject: d.Subject, Body: d.Body, Files: d.Files, Key: d.Key}
+	ctx := r.Context()
+	person := s.store.Person()
+	mail := gitmail.Draft{
+		To: d.To, Cc: d.Cc, Channel: d.Channel, Subject: d.Subject, Body: d.Body, Files: d.Files, Key: d.Key,
+	}
 	var receipt gitmail.Receipt
 	var err error
 	switch {
@@ -77,6 +80,6 @@ func (s *Server) delete(r *http.Request, d deletion) (any, error) {
 	}
 	done, err := s.store.DeleteMailboxes(r.Context(), gitmail.DeleteQuery{Names: d.Names, DryRun: d.DryRun})
 	result := view.NewDeletion(done, d.DryRun)
-	all = slices.DeleteFunc(all, func(m gitmail.MailboxSummary) bool { return !slices.Contains(result.Deleted, m.Name) })
-	return deleted{result, view.Each(all, view.NewMailboxSummary)}, err
+	spared := func(m gitmail.MailboxSummary) bool { return !slices.Contains(result.Deleted, m.Name) }
+	return deleted{result, view.Each(slices.DeleteFunc(all, spared), view.NewMailboxSummary)}, err
 }
