@@ -116,9 +116,9 @@ func (m *Mailbox) request(ctx context.Context, to string, out *outgoing, deadlin
 		if session := presence.Load(s.repo, target); session.Live() {
 			reason = refusal(session, pending)
 		}
-		message.Trailers = message.Trailers.With(keyDeadline, strconv.FormatInt(c.now+int64(deadline.Seconds()), 10))
+		message.Trailers = message.Trailers.With(format.KeyDeadline, strconv.FormatInt(c.now+int64(deadline.Seconds()), 10))
 		if reason != "" {
-			message.Trailers = message.Trailers.With(keyState, string(Failed)).With(keyReason, string(reason))
+			message.Trailers = message.Trailers.With(format.KeyState, string(Failed)).With(format.KeyReason, string(reason))
 		}
 		return err
 	}
@@ -181,7 +181,7 @@ func (m *Mailbox) advance(ctx context.Context, request Request, state RequestSta
 	}
 	errPast := errors.New("the request is past that state")
 	out := signal(signalState, strings.TrimSpace("request "+string(state)+" "+string(reason)), request.Message.stored)
-	out.Body, out.trailers = text, out.trailers.With(keyState, string(state)).With(keyReason, string(reason))
+	out.Body, out.trailers = text, out.trailers.With(format.KeyState, string(state)).With(format.KeyReason, string(reason))
 	var err error
 	if out.alsoTo, err = m.store.holdersOf(ctx, request.Message); err != nil {
 		return request, err

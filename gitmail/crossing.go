@@ -98,7 +98,7 @@ func (s *Store) copyFor(ctx context.Context, original *format.Message, home, the
 		}
 	}
 	// What means something only in this repository stays behind.
-	local := []string{format.KeyNonce, format.KeyKey, format.KeyKind, format.KeyChannel, format.KeyWake, keyQuiet}
+	local := []string{format.KeyNonce, format.KeyKey, format.KeyKind, format.KeyChannel, format.KeyWake, format.KeyQuiet}
 	trailers := slices.DeleteFunc(slices.Clone(original.Trailers), func(t format.Trailer) bool { return slices.Contains(local, t.Key) })
 	if !original.IsSignal() {
 		trailers = trailers.With(format.KeyKind, format.KindCopy)

@@ -55,10 +55,6 @@ const (
 const (
 	// signalState is a change of a request's state. Its parent is the request.
 	signalState = "state"
-	keyState    = "State"
-	keyReason   = "Reason"
-	// keyDeadline is in seconds since 1970.
-	keyDeadline = "Deadline"
 
 	// restartGrace is how long a target may be offline before its requests fail.
 	restartGrace = time.Minute
@@ -85,24 +81,26 @@ type Request struct {
 func (r *Request) Open() bool { return r.State == Queued || r.State == Running }
 
 // IsRequest reports whether a message is a request that was queued for its recipient.
-func (m *Message) IsRequest() bool { return m.Kind == string(RequestAsk) && m.Trailer(keyState) == "" }
+func (m *Message) IsRequest() bool {
+	return m.Kind == string(RequestAsk) && m.Trailer(format.KeyState) == ""
+}
 
 func newRequest(message Message) Request {
 	r := Request{Message: message, Kind: RequestAsk, From: message.From, To: strings.Join(message.To, ", "), State: Queued}
 	if message.stored.IsSignal() {
 		r.Kind = RequestCompact
 	}
-	seconds, _ := strconv.ParseInt(message.Trailer(keyDeadline), 10, 64)
+	seconds, _ := strconv.ParseInt(message.Trailer(format.KeyDeadline), 10, 64)
 	r.Deadline = time.Unix(seconds, 0).UTC()
-	if RequestState(message.Trailer(keyState)) == Failed {
-		r.State, r.Reason = Failed, Reason(message.Trailer(keyReason))
+	if RequestState(message.Trailer(format.KeyState)) == Failed {
+		r.State, r.Reason = Failed, Reason(message.Trailer(format.KeyReason))
 	}
 	return r
 }
 
 // apply takes in one child of the request. The first ending stands.
 func (r *Request) apply(event *format.Message, local bool) {
-	state, reason := RequestState(event.Trailers.Get(keyState)), Reason(event.Trailers.Get(keyReason))
+	state, reason := RequestState(event.Trailers.Get(format.KeyState)), Reason(event.Trailers.Get(format.KeyReason))
 	if !event.IsSignal() {
 		state = Answered
 	} else if event.Trailers.Get(format.KeySignal) != signalState {

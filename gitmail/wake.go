@@ -9,9 +9,6 @@ import (
 	"git-mail/gitmail/internal/presence"
 )
 
-// keyQuiet lists the recipients in To whom a waking message does not wake.
-const keyQuiet = "Quiet"
-
 // Wakes says how the message should interrupt the named mailbox's session. Cc
 // never wakes, and the person's mail always does.
 func (m *Message) Wakes(name string) Wake {
@@ -20,7 +17,7 @@ func (m *Message) Wakes(name string) Wake {
 		return Quiet
 	case m.FromUser():
 		return Notify
-	case slices.Contains(strings.Split(m.Trailer(keyQuiet), ", "), name):
+	case slices.Contains(strings.Split(m.Trailer(format.KeyQuiet), ", "), name):
 		return Quiet
 	default:
 		return m.Wake
@@ -39,7 +36,7 @@ func (s *Store) spendWakes(message *format.Message, wake Wake) (muted []string) 
 		}
 	}
 	if len(muted) == 0 || len(muted) < len(message.To) {
-		message.Trailers = message.Trailers.With(format.KeyWake, string(wake)).With(keyQuiet, strings.Join(muted, ", "))
+		message.Trailers = message.Trailers.With(format.KeyWake, string(wake)).With(format.KeyQuiet, strings.Join(muted, ", "))
 	}
 	return muted
 }

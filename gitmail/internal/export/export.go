@@ -12,8 +12,8 @@ import (
 	"git-mail/gitmail/internal/format"
 )
 
-// KeyPatch is the trailer that names an attachment as a commit to be applied.
-const KeyPatch = "Patch"
+// KeyPatch is [format.KeyPatch].
+const KeyPatch = format.KeyPatch
 
 // Message is a message with its attachments and its place in the thread.
 type Message struct {

@@ -94,7 +94,7 @@ func writeMail(out *bytes.Buffer, header *message.Header, m Message) error {
 		h.Set(keyEncoding, "base64")
 		h.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))
 		h.SetContentType("application/octet-stream", nil)
-		if slices.Contains(m.Trailers.All(KeyPatch), file.Name) {
+		if slices.Contains(m.Trailers.All(format.KeyPatch), file.Name) {
 			h.SetContentType("text/x-patch", nil)
 		}
 		err = errors.Join(err, writePart(parts.CreatePart, h, file.Data))

@@ -2,16 +2,9 @@ package format
 
 import "git-mail/refs"
 
-// A message that crosses into another repository is a copy without a parent, so
-// that it drags no other mail along.
-const (
-	// KindCopy is the Kind of such a copy.
-	KindCopy = "copy"
-	// KeyOrigin is the hash of the original, in the sender's repository.
-	KeyOrigin = "Origin"
-	// KeyInReplyTo is the hash of the message that a copy answers.
-	KeyInReplyTo = "In-Reply-To"
-)
+// KindCopy is the Kind of a message that was sent from another repository. Such a
+// copy has no parent, so that it brings no other mail with it.
+const KindCopy = "copy"
 
 // Answers is the hash of the message that m answers, or "". Unlike Parent, it
 // need not be in this repository.

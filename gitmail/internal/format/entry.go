@@ -54,11 +54,11 @@ func (e *Entry) Encode() ([]byte, error) {
 		return nil, err
 	}
 	trailers, err := Trailers{}.
-		With("Format", strconv.Itoa(Version)).
-		With("Entry", e.Kind).
-		With("Seq", strconv.FormatUint(e.Seq, 10)).
-		With("Mailbox", e.Mailbox).
-		With("Epoch", e.Epoch).encode()
+		With(keyFormat, strconv.Itoa(Version)).
+		With(keyEntry, e.Kind).
+		With(keySeq, strconv.FormatUint(e.Seq, 10)).
+		With(keyMailbox, e.Mailbox).
+		With(keyEpoch, e.Epoch).encode()
 	if err != nil {
 		return nil, err
 	}
@@ -105,20 +105,20 @@ func ParseEntry(object refs.Object) (*Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	version, err := strconv.Atoi(trailers.Get("Format"))
+	version, err := strconv.Atoi(trailers.Get(keyFormat))
 	if err != nil || version < 1 {
-		return nil, malformed("Format %q", trailers.Get("Format"))
+		return nil, malformed("Format %q", trailers.Get(keyFormat))
 	}
 	if version > Version {
 		return nil, fmt.Errorf("%w (%d)", ErrNewer, version)
 	}
 	e := &Entry{
-		ID: object.ID, Kind: trailers.Get("Entry"), Tree: commit.Tree, Previous: commit.Parents,
-		Mailbox: trailers.Get("Mailbox"), Epoch: trailers.Get("Epoch"),
+		ID: object.ID, Kind: trailers.Get(keyEntry), Tree: commit.Tree, Previous: commit.Parents,
+		Mailbox: trailers.Get(keyMailbox), Epoch: trailers.Get(keyEpoch),
 		Subject: subject, Time: commit.Author.Time, Date: commit.Committer.Time,
 	}
-	if e.Seq, err = strconv.ParseUint(trailers.Get("Seq"), 10, 64); err != nil {
-		return nil, malformed("Seq %q", trailers.Get("Seq"))
+	if e.Seq, err = strconv.ParseUint(trailers.Get(keySeq), 10, 64); err != nil {
+		return nil, malformed("Seq %q", trailers.Get(keySeq))
 	}
 	switch e.Kind {
 	case Open, Mark, Profile, Merge:

@@ -12,18 +12,6 @@ import (
 
 const messageCommitter = "message"
 
-// Keys of the optional trailers of a message.
-const (
-	KeyNonce   = "Nonce"
-	KeyKey     = "Key"
-	KeyKind    = "Kind"
-	KeySignal  = "Signal"
-	KeyWake    = "Wake"
-	KeyChannel = "Channel"
-	KeyBranch  = "Branch"
-	KeyHead    = "Head"
-)
-
 // Message is a message as stored.
 type Message struct {
 	// ID is set by [ParseMessage] and ignored by [Message.Encode].
@@ -62,9 +50,9 @@ func (m *Message) Encode(key []byte) ([]byte, error) {
 		return nil, err
 	}
 	trailers, err := append(Trailers{}.
-		With("To", strings.Join(m.To, ", ")).
-		With("Cc", strings.Join(m.Cc, ", ")).
-		With("Thread", string(m.Thread)), m.Trailers...).encode()
+		With(keyTo, strings.Join(m.To, ", ")).
+		With(keyCc, strings.Join(m.Cc, ", ")).
+		With(keyThread, string(m.Thread)), m.Trailers...).encode()
 	if err != nil {
 		return nil, err
 	}
@@ -118,13 +106,13 @@ func ParseMessage(object refs.Object) (*Message, error) {
 	}
 	for i, t := range trailers {
 		switch t.Key {
-		case "To":
+		case keyTo:
 			m.To = append(m.To, strings.Split(t.Value, ", ")...)
-		case "Cc":
+		case keyCc:
 			m.Cc = append(m.Cc, strings.Split(t.Value, ", ")...)
-		case "Thread":
+		case keyThread:
 			m.Thread = refs.ID(t.Value)
-		case "Seal":
+		case keySeal:
 			if i == len(trailers)-1 {
 				m.seal, m.sealed = t.Value, object.Data[:len(object.Data)-len(sealLine(t.Value))]
 			}
@@ -143,7 +131,7 @@ func (m *Message) SealedWith(key []byte) bool {
 	return len(key) > 0 && m.seal != "" && hmac.Equal([]byte(m.seal), []byte(sealOf(m.sealed, key)))
 }
 
-func sealLine(seal string) string { return "Seal: " + seal + "\n" }
+func sealLine(seal string) string { return keySeal + ": " + seal + "\n" }
 
 func sealOf(data, key []byte) string {
 	mac := hmac.New(sha256.New, key)

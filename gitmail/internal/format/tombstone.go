@@ -80,7 +80,7 @@ func (t *Tombstone) Encode(tree refs.ID) []byte {
 		Tree:      tree,
 		Author:    signature(tombstoneCommitter, t.Time),
 		Committer: signature(tombstoneCommitter, Shifted(t.Time)),
-		Message:   fmt.Sprintf("deleted %s\n\nFormat: %d\nMailbox: %[1]s\n", t.Mailbox, Version),
+		Message:   fmt.Sprintf("deleted %s\n\n%s: %d\n%s: %s\n", t.Mailbox, keyFormat, Version, keyMailbox, t.Mailbox),
 	}.Encode()
 }
 
@@ -95,13 +95,13 @@ func ParseTombstone(object refs.Object, mailbox string) (*Tombstone, refs.ID, er
 	if err != nil {
 		return nil, "", err
 	}
-	switch version, _ := strconv.Atoi(trailers.Get("Format")); {
+	switch version, _ := strconv.Atoi(trailers.Get(keyFormat)); {
 	case version > Version:
 		return nil, "", fmt.Errorf("%w (%d)", ErrNewer, version)
 	case version < 1 || len(commit.Parents) > 0 || commit.Committer.Time != Shifted(commit.Author.Time):
 		return nil, "", malformed("a tombstone has a Format, a shifted date and no parent")
-	case trailers.Get("Mailbox") != mailbox:
-		return nil, "", malformed("the tombstone of %.80q", trailers.Get("Mailbox"))
+	case trailers.Get(keyMailbox) != mailbox:
+		return nil, "", malformed("the tombstone of %.80q", trailers.Get(keyMailbox))
 	}
 	return &Tombstone{Mailbox: mailbox, Time: commit.Author.Time, Files: map[string]refs.ID{}}, commit.Tree, nil
 }

@@ -1,0 +1,60 @@
+package format
+
+// Every trailer key is declared in this file. docs/format.md specifies their values.
+
+// Keys that a [Message] holds in fields of its own.
+const (
+	keyTo     = "To"
+	keyCc     = "Cc"
+	keyThread = "Thread"
+	keySeal   = "Seal"
+)
+
+// Keys of the optional trailers of a message.
+const (
+	KeyNonce   = "Nonce"
+	KeyKey     = "Key"
+	KeyKind    = "Kind"
+	KeySignal  = "Signal"
+	KeyWake    = "Wake"
+	KeyChannel = "Channel"
+	KeyBranch  = "Branch"
+	KeyHead    = "Head"
+	// KeyQuiet lists the recipients in To whom a waking message does not wake.
+	KeyQuiet = "Quiet"
+)
+
+// Keys of a request, and of the signals that change its state.
+const (
+	KeyState  = "State"
+	KeyReason = "Reason"
+	// KeyDeadline is in seconds since 1970.
+	KeyDeadline = "Deadline"
+)
+
+// Keys of a message that carries commits.
+const (
+	// KeyPatch names an attachment as a commit to be applied.
+	KeyPatch = "Patch"
+	// KeyDiffstat holds "<files> <insertions> <deletions>".
+	KeyDiffstat = "Diffstat"
+	// KeyChange holds "<insertions> <deletions> <path>", with dashes for a binary file.
+	KeyChange = "Change"
+)
+
+// Keys of a message that was copied from another repository.
+const (
+	// KeyOrigin is the hash of the original, in the sender's repository.
+	KeyOrigin = "Origin"
+	// KeyInReplyTo is the hash of the message that a copy answers.
+	KeyInReplyTo = "In-Reply-To"
+)
+
+// Keys of an [Entry]. A [Tombstone] has Format and Mailbox too.
+const (
+	keyFormat  = "Format"
+	keyEntry   = "Entry"
+	keySeq     = "Seq"
+	keyMailbox = "Mailbox"
+	keyEpoch   = "Epoch"
+)
