@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"git-mail/gitmail/internal/fault"
 	"git-mail/gitmail/internal/format"
 )
 
@@ -230,7 +231,7 @@ func (s *Store) resolveFilter(ctx context.Context, address string) (string, erro
 		return lower, nil
 	}
 	name, err := s.Resolve(ctx, address)
-	if isUnusableChain(err) {
+	if fault.IsUnusableChain(err) {
 		return CleanName(address)
 	}
 	return name, err

@@ -116,7 +116,7 @@ func (m *Mailbox) request(ctx context.Context, to string, out *outgoing, deadlin
 		if session := presence.Load(s.repo, target); session.Live() {
 			reason = refusal(session, pending)
 		}
-		message.Trailers = message.Trailers.With(format.KeyDeadline, strconv.FormatInt(c.now+int64(deadline.Seconds()), 10))
+		message.Trailers = message.Trailers.With(format.KeyDeadline, strconv.FormatInt(c.Now+int64(deadline.Seconds()), 10))
 		if reason != "" {
 			message.Trailers = message.Trailers.With(format.KeyState, string(Failed)).With(format.KeyReason, string(reason))
 		}

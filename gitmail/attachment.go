@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"git-mail/gitmail/internal/fault"
 	"git-mail/gitmail/internal/format"
 	"git-mail/refs"
 )
@@ -50,7 +51,7 @@ func (m *Message) Attachment(name string) (Attachment, error) {
 func (s *Store) ReadAttachment(ctx context.Context, attachment Attachment) ([]byte, error) {
 	object, err := s.repo.Read(ctx, attachment.blob)
 	if errors.Is(err, refs.ErrMissing) {
-		return nil, ErrDamaged.Errorf("attachment %q cannot be read: %w", attachment.Name, err).Hintf(doctorHint)
+		return nil, ErrDamaged.Errorf("attachment %q cannot be read: %w", attachment.Name, err).Hintf(fault.DoctorHint)
 	}
 	return object.Data, err
 }
@@ -134,12 +135,12 @@ func (s *Store) readAttachments(ctx context.Context, owner string, tree refs.ID)
 	}
 	entries, err := refs.ParseTree(objects[0])
 	if err != nil {
-		s.skip(damaged(owner, tree, err.Error()))
+		s.ledger.Skip(fault.DamagedObject(owner, tree, err.Error()))
 	}
 	entries = slices.DeleteFunc(entries, func(e refs.TreeEntry) bool {
 		unsafe := e.Mode != refs.FileMode || !format.ValidAttachmentName(e.Name)
 		if unsafe {
-			s.skip(damaged(owner, tree, "an attachment is not a plain file with a safe name"))
+			s.ledger.Skip(fault.DamagedObject(owner, tree, "an attachment is not a plain file with a safe name"))
 		}
 		return unsafe
 	})
@@ -155,7 +156,7 @@ func (s *Store) readAttachments(ctx context.Context, owner string, tree refs.ID)
 		if blob.Kind == refs.KindBlob {
 			attachments = append(attachments, Attachment{Name: entries[i].Name, Size: blob.Size, blob: blob.ID})
 		} else {
-			s.skip(damaged(owner, blob.ID, refs.ErrMissing.Error()))
+			s.ledger.Skip(fault.DamagedObject(owner, blob.ID, refs.ErrMissing.Error()))
 		}
 	}
 	return attachments, nil
@@ -165,10 +166,10 @@ func (s *Store) readAttachments(ctx context.Context, owner string, tree refs.ID)
 func (c *change) putFiles(files []File) (refs.ID, []Attachment) {
 	entries, attachments := make([]refs.TreeEntry, len(files)), make([]Attachment, len(files))
 	for i, file := range files {
-		blob := c.tx.Put(refs.KindBlob, file.Data)
+		blob := c.Tx.Put(refs.KindBlob, file.Data)
 		entries[i] = refs.TreeEntry{Mode: refs.FileMode, Name: file.Name, ID: blob}
 		attachments[i] = Attachment{Name: file.Name, Size: int64(len(file.Data)), blob: blob}
 	}
 	slices.SortFunc(attachments, func(a, b Attachment) int { return strings.Compare(a.Name, b.Name) })
-	return c.tx.Put(refs.KindTree, refs.EncodeTree(entries)), attachments
+	return c.Tx.Put(refs.KindTree, refs.EncodeTree(entries)), attachments
 }

@@ -75,13 +75,13 @@ func (s *Store) postAll(ctx context.Context, messages []format.Message) ([]strin
 	n := len(messages)
 	report := func(done int) {
 		if n > every {
-			s.progress(Progress{Task: fmt.Sprintf("sending %d messages", n), Done: done, Total: parts*n + 1})
+			s.ledger.Progress(fmt.Sprintf("sending %d messages", n), done, parts*n+1)
 		}
 	}
 	defer report(parts*n + 1)
 	ids, whereabouts := make([]string, len(messages)), s.whereabouts(ctx)
 	return ids, s.update(ctx, func(c *change) error {
-		c.tx.Progress = func(done, total int) { report(n + (parts-1)*n*done/total) }
+		c.Tx.Progress = func(done, total int) { report(n + (parts-1)*n*done/total) }
 		for i, stored := range messages {
 			if i%every == 0 {
 				if report(i); ctx.Err() != nil {

@@ -39,7 +39,7 @@ func (s *Store) audience(ctx context.Context, query AgentQuery) ([]string, error
 	for _, h := range all {
 		agent := h.agent()
 		auto := h.Profile.Bool(format.FieldAuto) || h.session != nil && h.session.Auto
-		stale := auto && !agent.Online() && s.now().Sub(agent.LastHeardAt) >= staleAfter
+		stale := auto && !agent.Online() && s.ledger.Now().Sub(agent.LastHeardAt) >= staleAfter
 		if agent.Registered && !stale && h.Name != User && query.matches(&agent) {
 			names = append(names, h.Name)
 		}

@@ -11,6 +11,7 @@ import (
 	"git-mail/gitmail/internal/chain"
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/index"
+	"git-mail/gitmail/internal/limits"
 	"git-mail/refs"
 )
 
@@ -18,10 +19,9 @@ import (
 const ErrNoChannel Code = "no_channel"
 
 // MaxDescriptionLength is the longest description of a channel, in characters.
-const MaxDescriptionLength = 200
+const MaxDescriptionLength = limits.MaxDescriptionLength
 
 const (
-	fieldDescription = "description"
 	// fieldJoined, followed by a path, is true in the profile of a member.
 	fieldJoined = "channel:"
 )
@@ -60,7 +60,7 @@ func (s *Store) existingChannel(ctx context.Context, given string) (string, erro
 	if err != nil {
 		return "", err
 	}
-	tip, err := s.tip(ctx, format.ChannelRef(clean))
+	tip, err := s.ledger.Tip(ctx, format.ChannelRef(clean))
 	if err == nil && !tip.Exists() {
 		err = noChannel(clean)
 	}
@@ -76,7 +76,7 @@ func (m *Mailbox) CreateChannel(ctx context.Context, given, description string) 
 	if description = strings.TrimSpace(description); description == "" {
 		return Channel{}, ErrInvalidInput.Errorf("a channel needs a description").Hintf("say in one line, with --description, what belongs there")
 	}
-	if err := checkLabel("the description", description, MaxDescriptionLength); err != nil {
+	if err := limits.CheckDescription(description); err != nil {
 		return Channel{}, err
 	}
 	if parent := path.Dir(clean); parent != "." {
@@ -90,7 +90,7 @@ func (m *Mailbox) CreateChannel(ctx context.Context, given, description string) 
 		if channel.Exists() {
 			return ErrExists.Errorf("the channel #%s already exists", clean).Hintf("join it with 'git mail channel join %s'", clean)
 		}
-		return channel.SetProfile(map[string]any{fieldDescription: description})
+		return channel.SetProfile(map[string]any{format.FieldDescription: description})
 	})
 }
 
@@ -123,11 +123,11 @@ func (m *Mailbox) changeChannel(ctx context.Context, path string, member bool, p
 		return Channel{}, err
 	}
 	err := m.store.update(ctx, func(c *change) error {
-		channel, err := c.chain(ctx, format.ChannelRef(path))
+		channel, err := c.Chain(ctx, format.ChannelRef(path))
 		if err != nil {
 			return err
 		}
-		own, err := c.chain(ctx, m.name)
+		own, err := c.Chain(ctx, m.name)
 		if err != nil {
 			return err
 		}
@@ -196,7 +196,7 @@ func (m *Mailbox) channels(ctx context.Context, wanted func(path string) bool) (
 		}
 		if channel, err := m.describeChannel(ctx, path, all, joined); err == nil {
 			channels = append(channels, channel)
-		} else if err := s.skipChain(err); err != nil {
+		} else if err := s.ledger.SkipChain(err); err != nil {
 			return nil, err
 		}
 	}
@@ -204,11 +204,11 @@ func (m *Mailbox) channels(ctx context.Context, wanted func(path string) bool) (
 }
 
 func (m *Mailbox) describeChannel(ctx context.Context, path string, all directory, joined map[string]Cursor) (Channel, error) {
-	tip, err := m.store.tip(ctx, format.ChannelRef(path))
+	tip, err := m.store.ledger.Tip(ctx, format.ChannelRef(path))
 	if err != nil {
 		return Channel{}, err
 	}
-	channel := Channel{Path: path, Description: tip.Profile.String(fieldDescription)}
+	channel := Channel{Path: path, Description: tip.Profile.String(format.FieldDescription)}
 	for _, h := range all {
 		if h.Profile.Bool(fieldJoined + path) {
 			channel.Members = append(channel.Members, h.Name)
@@ -222,7 +222,7 @@ func (m *Mailbox) describeChannel(ctx context.Context, path string, all director
 		}
 		channel.Unread = len(unread)
 	}
-	err = m.store.view(ctx, tip.Name, func(v *index.View) error {
+	err = m.store.ledger.View(ctx, tip.Name, func(v *index.View) error {
 		channel.Posts = v.Counts[index.Mail]
 		return nil
 	})
@@ -234,7 +234,7 @@ func (m *Mailbox) joined(ctx context.Context) (map[string]Cursor, error) {
 	if m.name == "" {
 		return nil, nil
 	}
-	tip, err := m.store.tip(ctx, m.name)
+	tip, err := m.store.ledger.Tip(ctx, m.name)
 	if err != nil {
 		return nil, err
 	}
@@ -247,7 +247,7 @@ func (m *Mailbox) joined(ctx context.Context) (map[string]Cursor, error) {
 	if len(positions) == 0 {
 		return positions, nil
 	}
-	return positions, m.store.view(ctx, m.name, func(v *index.View) error {
+	return positions, m.store.ledger.View(ctx, m.name, func(v *index.View) error {
 		for path := range positions {
 			positions[path] = cursorAt(v.Positions[path].Entry)
 		}

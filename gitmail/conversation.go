@@ -6,13 +6,11 @@ import (
 	"maps"
 	"slices"
 
+	"git-mail/gitmail/internal/fault"
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/index"
 	"git-mail/refs"
 )
-
-// anyOwner stands for the chain in a warning about mail that is read as nobody's.
-const anyOwner = format.Namespace
 
 // Message gives any message that a mailbox, a channel or a living reply still
 // reaches. The id is an unambiguous start of its hash, of six digits or more.
@@ -22,7 +20,7 @@ func (s *Store) Message(ctx context.Context, id string) (Message, error) {
 	if err != nil {
 		return Message{}, err
 	}
-	return s.loadOne(ctx, anyOwner, &index.Record{Message: stored.ID})
+	return s.loadOne(ctx, fault.AnyChain, &index.Record{Message: stored.ID})
 }
 
 // Conversation gives the whole thread of the given message, from all mailboxes
@@ -38,7 +36,7 @@ func (s *Store) Conversation(ctx context.Context, id string) ([]Message, error) 
 
 func (s *Store) conversation(ctx context.Context, thread refs.ID) ([]Message, error) {
 	members := map[refs.ID]*index.Record{}
-	err := s.viewAll(ctx, func(v *index.View) {
+	err := s.ledger.ViewAll(ctx, func(v *index.View) {
 		for _, r := range v.Members(thread) {
 			members[r.Message] = &index.Record{Message: r.Message, Sent: r.Sent, Flags: r.Flags & index.FlagSignal}
 		}
@@ -46,7 +44,7 @@ func (s *Store) conversation(ctx context.Context, thread refs.ID) ([]Message, er
 	if err != nil {
 		return nil, err
 	}
-	return s.withAncestors(ctx, anyOwner, slices.SortedFunc(maps.Values(members), func(a, b *index.Record) int {
+	return s.withAncestors(ctx, fault.AnyChain, slices.SortedFunc(maps.Values(members), func(a, b *index.Record) int {
 		return cmp.Or(cmp.Compare(a.Sent, b.Sent), cmp.Compare(a.Message, b.Message))
 	}))
 }
@@ -81,7 +79,7 @@ func (s *Store) isLiving(ctx context.Context, m *format.Message) (bool, error) {
 	// The sender nearly always has it, which spares opening every chain.
 	if format.ValidName(m.From) {
 		held := false
-		err := s.skipChain(s.view(ctx, m.From, func(v *index.View) error { held = v.Find(m.ID) != nil; return nil }))
+		err := s.ledger.SkipChain(s.ledger.View(ctx, m.From, func(v *index.View) error { held = v.Find(m.ID) != nil; return nil }))
 		if held || err != nil {
 			return held, err
 		}
@@ -97,31 +95,10 @@ func (s *Store) explainAbsence(ctx context.Context, id string) error {
 		return err
 	}
 	held := false
-	if err := s.viewAll(ctx, func(v *index.View) { held = held || len(v.Expand(id)) > 0 || damagedWithPrefix(v, id) != "" }); err != nil {
+	if err := s.ledger.ViewAll(ctx, func(v *index.View) { held = held || len(v.Expand(id)) > 0 || damagedWithPrefix(v, id) != "" }); err != nil {
 		return err
 	} else if held {
-		return ErrDamaged.Errorf("message %s cannot be read", id).Hintf(doctorHint)
+		return ErrDamaged.Errorf("message %s cannot be read", id).Hintf(fault.DoctorHint)
 	}
 	return ErrUnknownMessage.Errorf("no mailbox or channel holds a message %s", id).Hintf("'git mail log' lists the ids")
-}
-
-// chainNames lists the refs that are named as a mailbox or a channel, sorted.
-func (s *Store) chainNames(ctx context.Context) ([]string, error) {
-	tips, err := s.repo.List(ctx)
-	maps.DeleteFunc(tips, func(name string, _ refs.ID) bool { return !format.IsChain(name) })
-	return slices.Sorted(maps.Keys(tips)), s.Explain(err)
-}
-
-// viewAll runs ask, maybe twice, on every mailbox and channel that can be read.
-func (s *Store) viewAll(ctx context.Context, ask func(*index.View)) error {
-	names, err := s.chainNames(ctx)
-	if err != nil {
-		return err
-	}
-	for _, name := range names {
-		if err := s.skipChain(s.view(ctx, name, func(v *index.View) error { ask(v); return nil })); err != nil {
-			return err
-		}
-	}
-	return nil
 }

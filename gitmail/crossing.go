@@ -90,7 +90,7 @@ func (s *Store) copyFor(ctx context.Context, original *format.Message, home, the
 	}
 	answers := string(original.Parent)
 	if original.Parent != "" {
-		parents, err := s.readStored(ctx, original.From, []refs.ID{original.Parent})
+		parents, err := s.ledger.Messages(ctx, original.From, []refs.ID{original.Parent})
 		if err != nil {
 			return format.Message{}, err
 		} else if parents[0] != nil {
@@ -115,13 +115,13 @@ func (s *Store) hasCopy(ctx context.Context, duplicate *format.Message) (bool, e
 	recipients := slices.Concat(duplicate.To, duplicate.Cc)
 	name := recipients[slices.IndexFunc(recipients, format.ValidName)]
 	var records []*index.Record
-	if err := s.view(ctx, name, func(v *index.View) error {
+	if err := s.ledger.View(ctx, name, func(v *index.View) error {
 		records = slices.Collect(filter{from: duplicate.From}.apply(v.OfKind(format.KindCopy)))
 		return nil
 	}); err != nil {
 		return false, err
 	}
-	copies, err := s.readStored(ctx, name, messageIDs(records))
+	copies, err := s.ledger.Messages(ctx, name, messageIDs(records))
 	return slices.ContainsFunc(copies, func(m *format.Message) bool {
 		return m != nil && m.Trailers.Get(format.KeyOrigin) == duplicate.Trailers.Get(format.KeyOrigin)
 	}), err

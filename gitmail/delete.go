@@ -3,15 +3,15 @@ package gitmail
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"git-mail/gitmail/internal/chain"
+	"git-mail/gitmail/internal/exchange"
+	"git-mail/gitmail/internal/fault"
 	"git-mail/gitmail/internal/format"
-	"git-mail/gitmail/internal/index"
 	"git-mail/gitmail/internal/presence"
 	"git-mail/refs"
 )
@@ -60,7 +60,7 @@ func (s *Store) DeleteMailboxes(ctx context.Context, query DeleteQuery) (Deletio
 		return Deletion{}, s.Explain(err)
 	}
 	var deletion Deletion
-	syncs := s.syncs()
+	syncs := exchange.InUse(s.repo)
 	for _, v := range victims {
 		deletion.Mailboxes = append(deletion.Mailboxes, s.deleted(v.name, v.tip))
 		if !syncs || v.tip == "" {
@@ -69,14 +69,14 @@ func (s *Store) DeleteMailboxes(ctx context.Context, query DeleteQuery) (Deletio
 		if _, err := chain.ReadEntry(ctx, s.repo, v.name, v.tip); err == nil {
 			deletion.Spreads = true
 		} else {
-			s.skip(ErrDamaged.Errorf("'%s' cannot be read, so deleting it concerns this clone alone", v.name).
+			s.ledger.Skip(ErrDamaged.Errorf("'%s' cannot be read, so deleting it concerns this clone alone", v.name).
 				Hintf("the next sync brings the remote's copy back; delete that to be rid of it everywhere"))
 		}
 	}
 	if count, err := s.countOrphans(ctx, victims); err == nil {
 		deletion.Orphaned = &count
 	} else {
-		s.skip(ErrDamaged.Errorf("cannot count the messages that lose their last owner: %w", err).Hintf(doctorHint))
+		s.ledger.Skip(ErrDamaged.Errorf("cannot count the messages that lose their last owner: %w", err).Hintf(fault.DoctorHint))
 	}
 	return deletion, nil
 }
@@ -85,12 +85,7 @@ func (s *Store) deleted(name string, tip refs.ID) DeletedMailbox {
 	if tip == "" {
 		return DeletedMailbox{Name: name}
 	}
-	return DeletedMailbox{Name: name, Tip: string(tip), Undo: s.undoCommand(name, tip, "")}
-}
-
-// undoCommand names the ref's present value, so that it replaces no later mail.
-func (s *Store) undoCommand(name string, old, now refs.ID) string {
-	return fmt.Sprintf("git update-ref %s %s %q", s.repo.RefName(name), old, now)
+	return DeletedMailbox{Name: name, Tip: string(tip), Undo: s.ledger.UndoCommand(name, tip, "")}
 }
 
 // victim is a mailbox that is to be deleted.
@@ -163,7 +158,7 @@ func (s *Store) vet(ctx context.Context, query DeleteQuery, v *victim) (bool, er
 		if query.Force {
 			return true, nil
 		}
-		return false, ErrDamaged.Errorf("%w", err).Hintf(doctorHint + ", or give --force to delete it unread")
+		return false, ErrDamaged.Errorf("%w", err).Hintf(fault.DoctorHint + ", or give --force to delete it unread")
 	} else if err != nil {
 		return false, err
 	}
@@ -171,7 +166,7 @@ func (s *Store) vet(ctx context.Context, query DeleteQuery, v *victim) (bool, er
 	case !h.exists() && len(query.Names) > 0:
 		return false, ErrNoMailbox.Errorf("there is no mailbox '%s'", v.name).Hintf("nothing was deleted; 'git mail mailbox list' shows the names")
 	case query.Inactive > 0:
-		return h.Exists() && !h.session.Live() && s.now().Sub(h.lastActivity()) >= query.Inactive, nil
+		return h.Exists() && !h.session.Live() && s.ledger.Now().Sub(h.lastActivity()) >= query.Inactive, nil
 	case h.session.Live() && !query.Force:
 		return false, ErrNotAllowed.Errorf("'%s' is held by a live session", v.name).Hintf("nothing was deleted; end that session, or give --force")
 	}
@@ -185,16 +180,16 @@ func (s *Store) remove(ctx context.Context, query DeleteQuery, victims []*victim
 		return nil, err
 	}
 	err = s.update(ctx, func(c *change) (err error) {
-		if removed, err = s.vetAll(ctx, query, victims, c.tx.Get); err != nil {
+		if removed, err = s.vetAll(ctx, query, victims, c.Tx.Get); err != nil {
 			return err
 		}
 		if err := s.listForTombstones(ctx, removed); err != nil {
 			return err
 		}
 		for _, v := range removed {
-			c.tx.Delete(v.name)
+			c.Tx.Delete(v.name)
 			if v.listed != "" {
-				if err := c.bury(ctx, v.name, &v.held); err != nil {
+				if err := c.RecordDeletion(ctx, v.name, &v.held); err != nil {
 					return err
 				}
 			}
@@ -205,7 +200,7 @@ func (s *Store) remove(ctx context.Context, query DeleteQuery, victims []*victim
 		return nil, err
 	}
 	for _, v := range removed {
-		s.forget(v.name)
+		s.ledger.Forget(v.name)
 	}
 	return removed, nil
 }
@@ -213,7 +208,7 @@ func (s *Store) remove(ctx context.Context, query DeleteQuery, victims []*victim
 // listForTombstones brings what each victim held up to its tip, in a clone that
 // syncs. What damage hides is not listed, so other clones keep it.
 func (s *Store) listForTombstones(ctx context.Context, victims []*victim) error {
-	if !s.syncs() {
+	if !exchange.InUse(s.repo) {
 		return nil
 	}
 	for _, v := range victims {
@@ -227,14 +222,6 @@ func (s *Store) listForTombstones(ctx context.Context, victims []*victim) error 
 		v.listed = v.tip
 	}
 	return nil
-}
-
-// forget drops what this machine knows of a deleted mailbox. None of it could
-// bring mail back, so a failure is only reported.
-func (s *Store) forget(name string) {
-	if err := errors.Join(index.Remove(s.repo, name), presence.Forget(s.repo, name)); err != nil {
-		s.skip(fmt.Errorf("'%s' is deleted, but a file of its is left: %w", name, err))
-	}
 }
 
 // countOrphans counts the messages that only the victims reach.
@@ -251,47 +238,5 @@ func (s *Store) countOrphans(ctx context.Context, victims []*victim) (int, error
 		}
 	}
 	maps.DeleteFunc(others, func(name string, tip refs.ID) bool { return !format.IsChain(name) || !tip.Valid() })
-	return s.countBeyond(ctx, tips, slices.Collect(maps.Values(others)))
-}
-
-// countBeyond counts the messages that tips reach and others do not. Git's walk
-// is exact here, because no commit of ours is dated before its parents.
-func (s *Store) countBeyond(ctx context.Context, tips, others []refs.ID) (int, error) {
-	if len(tips) == 0 {
-		return 0, nil
-	}
-	var revisions strings.Builder
-	for _, tip := range tips {
-		revisions.WriteString(string(tip) + "\n")
-	}
-	for _, tip := range others {
-		revisions.WriteString("^" + string(tip) + "\n")
-	}
-	cmd := s.repo.Plumbing(ctx, "rev-list", "--fixed-strings", "--committer=<"+format.Email("message")+">", "--stdin")
-	cmd.Stdin = strings.NewReader(revisions.String())
-	out, err := refs.Output(cmd)
-	if err != nil {
-		return 0, err
-	}
-	return s.countMail(ctx, strings.Fields(string(out)))
-}
-
-// countMail counts the commits that are messages and not signals.
-func (s *Store) countMail(ctx context.Context, commits []string) (count int, err error) {
-	for part := range slices.Chunk(commits, 256) {
-		ids := make([]refs.ID, len(part))
-		for i, commit := range part {
-			ids[i] = refs.ID(commit)
-		}
-		objects, err := s.repo.ReadAll(ctx, ids)
-		if err != nil {
-			return 0, err
-		}
-		for _, object := range objects {
-			if m, err := format.ParseMessage(object); err == nil && !m.IsSignal() {
-				count++
-			}
-		}
-	}
-	return count, nil
+	return s.ledger.CountBeyond(ctx, tips, slices.Collect(maps.Values(others)))
 }

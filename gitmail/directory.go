@@ -2,7 +2,6 @@ package gitmail
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
@@ -28,7 +27,7 @@ func (h *holder) registered() bool {
 }
 
 func (s *Store) holder(ctx context.Context, name string) (*holder, error) {
-	tip, err := s.tip(ctx, name)
+	tip, err := s.ledger.Tip(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +54,7 @@ func (s *Store) directory(ctx context.Context) (directory, error) {
 		}
 		tip, err := chain.ReadTip(ctx, s.repo, name, tips[name])
 		if err != nil {
-			if err := s.skipChain(err); err != nil {
+			if err := s.ledger.SkipChain(err); err != nil {
 				return nil, err
 			}
 		} else if h := (&holder{Tip: tip, session: sessions[name]}); h.exists() {
@@ -63,18 +62,6 @@ func (s *Store) directory(ctx context.Context) (directory, error) {
 		}
 	}
 	return all, nil
-}
-
-// skipChain gives nil for an error that concerns one chain only, so that a
-// listing can go on. It reports the chain unless it is simply not ours.
-func (s *Store) skipChain(err error) error {
-	if err = s.Explain(err); !isUnusableChain(err) {
-		return err
-	}
-	if !errors.Is(err, ErrForeignRef) {
-		s.skip(err)
-	}
-	return nil
 }
 
 // nearest gives the registered name that name is most likely a slip for, or "".

@@ -103,7 +103,7 @@ func (s *Store) exportedFiles(ctx context.Context, m Message) ([]export.File, er
 	for _, attachment := range m.Attachments {
 		switch data, err := s.ReadAttachment(ctx, attachment); {
 		case errors.Is(err, ErrDamaged):
-			s.skip(err)
+			s.ledger.Skip(err)
 		case err != nil:
 			return nil, err
 		default:

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"time"
 
+	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/index"
 	"git-mail/refs"
 )
@@ -160,7 +161,7 @@ func (m *Mailbox) Threads(ctx context.Context, paging Paging) (Page[ThreadSummar
 		for _, last := range page.Items {
 			thread := v.Thread(last.Thread)
 			threads = append(threads, ThreadSummary{
-				ID: shortID(thread.ID), Participants: thread.Participants, MessageCount: thread.Count,
+				ID: format.ShortID(thread.ID), Participants: thread.Participants, MessageCount: thread.Count,
 				UnreadCount: thread.Unread, LastActivityAt: time.Unix(last.Sent, 0).UTC(),
 			})
 		}
@@ -169,7 +170,7 @@ func (m *Mailbox) Threads(ctx context.Context, paging Paging) (Page[ThreadSummar
 	if err != nil {
 		return Page[ThreadSummary]{}, err
 	}
-	stored, err := m.store.readStored(ctx, m.name, messageIDs(page.Items))
+	stored, err := m.store.ledger.Messages(ctx, m.name, messageIDs(page.Items))
 	for i, last := range stored {
 		if last != nil {
 			threads[i].Subject = last.Subject

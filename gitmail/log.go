@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"git-mail/gitmail/internal/fault"
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/index"
 	"git-mail/refs"
@@ -44,7 +45,7 @@ func (s *Store) Log(ctx context.Context, query LogQuery) (Page[Message], error) 
 		if err != nil {
 			return page, err
 		}
-		err = s.view(ctx, name, func(v *index.View) error {
+		err = s.ledger.View(ctx, name, func(v *index.View) error {
 			page = cut(narrow.apply(v.Newest(index.Mail, start)), paging, -1)
 			return nil
 		})
@@ -87,7 +88,7 @@ func (s *Store) listAll(ctx context.Context, paging Paging, list chainLister) (P
 	if _, err := (Paging{Limit: paging.Limit}).start(); err != nil {
 		return Page[Message]{}, err
 	}
-	names, err := s.chainNames(ctx)
+	names, err := s.ledger.ChainNames(ctx)
 	if err != nil {
 		return Page[Message]{}, err
 	}
@@ -97,7 +98,7 @@ func (s *Store) listAll(ctx context.Context, paging Paging, list chainLister) (P
 	}
 	all := interleaving{names: names, list: func(name string, paging Paging) (Page[*index.Record], error) {
 		page, err := list(name, paging)
-		return page, s.skipChain(err)
+		return page, s.ledger.SkipChain(err)
 	}}
 	rest, err := s.resume(ctx, paging.Cursor, all.newest)
 	if err != nil {
@@ -111,7 +112,7 @@ func (s *Store) listAll(ctx context.Context, paging Paging, list chainLister) (P
 		last := page.Items[len(page.Items)-1]
 		page.Next = fmt.Sprintf("%d-%s", last.Sent, last.Message)
 	}
-	messages, err := s.load(ctx, anyOwner, page.Items)
+	messages, err := s.load(ctx, fault.AnyChain, page.Items)
 	return withItems(page, messages), err
 }
 
@@ -129,7 +130,7 @@ func (s *Store) resume(ctx context.Context, cursor string, records recordSeq) (r
 		return nil, ErrInvalidInput.Errorf("%.80q is not a cursor of this list", cursor).Hintf("give the cursor that the previous page ended with")
 	}
 	listed := false
-	if err := s.viewAll(ctx, func(v *index.View) { listed = listed || v.Find(refs.ID(last)) != nil }); err != nil {
+	if err := s.ledger.ViewAll(ctx, func(v *index.View) { listed = listed || v.Find(refs.ID(last)) != nil }); err != nil {
 		return nil, err
 	}
 	return func(yield func(*index.Record) bool) {

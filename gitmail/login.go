@@ -29,7 +29,7 @@ func (s *Store) Login(ctx context.Context, profile ProfileChange) (*Mailbox, err
 func (c *change) unusedName(ctx context.Context) (string, error) {
 	for {
 		name := names.New()
-		if tip, err := c.tx.Get(ctx, name); err != nil || tip == "" && presence.Load(c.store.repo, name) == nil {
+		if tip, err := c.Tx.Get(ctx, name); err != nil || tip == "" && presence.Load(c.store.repo, name) == nil {
 			return name, err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"git-mail/gitmail/internal/fault"
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/index"
 	"git-mail/refs"
@@ -43,7 +44,7 @@ func findRecord(v *index.View, owner, id string) (*index.Record, error) {
 	switch records := v.Expand(id); len(records) {
 	case 0:
 		if lost := damagedWithPrefix(v, id); lost != "" {
-			return nil, damaged(owner, lost, v.Damaged[lost])
+			return nil, fault.DamagedObject(owner, lost, v.Damaged[lost])
 		}
 		return nil, unknownMessage(id, owner)
 	case 1:

@@ -68,10 +68,10 @@ func (m *Mailbox) existsUnwritten() bool {
 	return m.name == User || presence.Load(m.store.repo, m.name).Live()
 }
 
-// view is [Store.view] for a mailbox that must exist.
+// view is [ledger.Ledger.View] for a mailbox that must exist.
 func (m *Mailbox) view(ctx context.Context, ask func(*index.View) error) error {
 	missing := false
-	err := m.store.view(ctx, m.name, func(v *index.View) error {
+	err := m.store.ledger.View(ctx, m.name, func(v *index.View) error {
 		if missing = v.Tip == "" && !m.existsUnwritten(); missing {
 			return nil
 		}

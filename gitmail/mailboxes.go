@@ -31,7 +31,7 @@ func (s *Store) Mailboxes(ctx context.Context) ([]MailboxSummary, error) {
 	for _, h := range all {
 		if summary, err := s.summarize(ctx, h); err == nil {
 			summaries = append(summaries, summary)
-		} else if err := s.skipChain(err); err != nil {
+		} else if err := s.ledger.SkipChain(err); err != nil {
 			return nil, err
 		}
 	}
@@ -39,7 +39,7 @@ func (s *Store) Mailboxes(ctx context.Context) ([]MailboxSummary, error) {
 }
 
 func (s *Store) summarize(ctx context.Context, h *holder) (summary MailboxSummary, err error) {
-	err = s.view(ctx, h.Name, func(v *index.View) error {
+	err = s.ledger.View(ctx, h.Name, func(v *index.View) error {
 		summary = MailboxSummary{
 			Agent: h.agent(), LastActivityAt: h.lastActivity(),
 			Messages: v.Counts[index.Mail], Inbox: v.Counts[index.Inbox], Sent: v.Counts[index.Sent],

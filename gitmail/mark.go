@@ -52,11 +52,11 @@ func (m *Mailbox) Mark(ctx context.Context, mark Mark, ids ...string) ([]string,
 			case seen[record.Message]:
 				continue
 			case flag == index.FlagArchived && !record.Received():
-				return ErrNotAllowed.Errorf("'%s' only sent %s, so it is not in the inbox to %s", m.name, shortID(record.Message), mark).Hintf("leave that id out")
+				return ErrNotAllowed.Errorf("'%s' only sent %s, so it is not in the inbox to %s", m.name, format.ShortID(record.Message), mark).Hintf("leave that id out")
 			case record.Received() && record.Has(flag) != set:
 				changes = append(changes, record.Message)
 			}
-			seen[record.Message], marked = true, append(marked, shortID(record.Message))
+			seen[record.Message], marked = true, append(marked, format.ShortID(record.Message))
 		}
 		return nil
 	})
@@ -91,7 +91,7 @@ func (m *Mailbox) writeMarks(ctx context.Context, mark Mark, messages []refs.ID)
 		lines[i] = format.MarkLine{Verb: string(mark), Argument: string(id)}
 	}
 	return m.store.update(ctx, func(c *change) error {
-		writer, err := c.chain(ctx, m.name)
+		writer, err := c.Chain(ctx, m.name)
 		if err != nil {
 			return err
 		}

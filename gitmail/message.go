@@ -2,16 +2,13 @@ package gitmail
 
 import (
 	"context"
-	"slices"
 	"time"
 
+	"git-mail/gitmail/internal/fault"
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/index"
 	"git-mail/refs"
 )
-
-// idLength is the number of hex digits in a message's id.
-const idLength = 12
 
 // Message is one message, as one mailbox sees it.
 type Message struct {
@@ -75,19 +72,17 @@ const (
 	Trigger Wake = "trigger"
 )
 
-func shortID(id refs.ID) string { return string(id[:min(idLength, len(id))]) }
-
 // present gives the public form of a message, without its attachments. The
 // record may be nil.
 func (s *Store) present(stored *format.Message, record *index.Record) Message {
 	m := Message{
-		ID: shortID(stored.ID), Commit: string(stored.ID),
-		ThreadID: shortID(stored.ThreadID()), InReplyTo: shortID(stored.Answers()),
+		ID: format.ShortID(stored.ID), Commit: string(stored.ID),
+		ThreadID: format.ShortID(stored.ThreadID()), InReplyTo: format.ShortID(stored.Answers()),
 		From: stored.From, To: stored.To, Cc: stored.Cc, Subject: stored.Subject, Body: stored.Body,
 		CreatedAt: time.Unix(stored.Sent, 0).UTC(),
 		Branch:    stored.Trailers.Get(format.KeyBranch), Head: stored.Trailers.Get(format.KeyHead),
 		Kind: stored.Trailers.Get(format.KeyKind), Channel: stored.Trailers.Get(format.KeyChannel),
-		Local: stored.SealedWith(s.knownKey()), Read: true, stored: stored,
+		Local: s.ledger.IsLocal(stored), Read: true, stored: stored,
 	}
 	if wake := Wake(stored.Trailers.Get(format.KeyWake)); wake == Notify || wake == Trigger {
 		m.Wake = wake
@@ -98,30 +93,10 @@ func (s *Store) present(stored *format.Message, record *index.Record) Message {
 	return m
 }
 
-// readStored gives one message for each hash. One that is damaged is reported,
-// and nil.
-func (s *Store) readStored(ctx context.Context, owner string, ids []refs.ID) ([]*format.Message, error) {
-	messages := make([]*format.Message, 0, len(ids))
-	for part := range slices.Chunk(ids, 256) {
-		objects, err := s.repo.ReadAll(ctx, part)
-		if err != nil {
-			return nil, err
-		}
-		for _, object := range objects {
-			stored, err := format.ParseMessage(object)
-			if err != nil {
-				s.skip(damaged(owner, object.ID, err.Error()))
-			}
-			messages = append(messages, stored)
-		}
-	}
-	return messages, nil
-}
-
 // load gives the messages of records in the named chain, in order, less any
 // that are damaged.
 func (s *Store) load(ctx context.Context, owner string, records []*index.Record) ([]Message, error) {
-	stored, err := s.readStored(ctx, owner, messageIDs(records))
+	stored, err := s.ledger.Messages(ctx, owner, messageIDs(records))
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +116,7 @@ func (s *Store) loadOne(ctx context.Context, owner string, record *index.Record)
 		return Message{}, err
 	}
 	if len(messages) == 0 {
-		return Message{}, ErrDamaged.Errorf("message %s cannot be read", shortID(record.Message)).Hintf(doctorHint)
+		return Message{}, ErrDamaged.Errorf("message %s cannot be read", format.ShortID(record.Message)).Hintf(fault.DoctorHint)
 	}
 	return messages[0], nil
 }

@@ -74,7 +74,7 @@ func (m *Monitor) Backlogs(ctx context.Context) ([]Backlog, error) {
 		backlogs[i] = Backlog{
 			Agent: h.agent(), UnreadTo: p.to, UnreadCc: p.cc, OldestUnreadAt: p.oldest, ForUser: piles[User].senders[h.Name],
 		}
-		backlogs[i].Stalled = p.stalls(&backlogs[i].Agent, m.store.now())
+		backlogs[i].Stalled = p.stalls(&backlogs[i].Agent, m.store.ledger.Now())
 	}
 	slices.SortStableFunc(backlogs, func(a, b Backlog) int {
 		if order := cmp.Compare(a.rank(), b.rank()); order != 0 || !a.Stalled {
@@ -117,8 +117,8 @@ func (m *Monitor) pilesOf(ctx context.Context, all directory) (map[string]pile, 
 		}
 		p := m.piles[h.Name]
 		if p.tip != h.Entry.ID {
-			err := m.store.view(ctx, h.Name, func(v *index.View) error { p = pileOf(v, h.Name); return nil })
-			if err := m.store.skipChain(err); err != nil {
+			err := m.store.ledger.View(ctx, h.Name, func(v *index.View) error { p = pileOf(v, h.Name); return nil })
+			if err := m.store.ledger.SkipChain(err); err != nil {
 				return nil, err
 			}
 		}

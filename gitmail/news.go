@@ -36,11 +36,11 @@ func (m *Mailbox) News(ctx context.Context, since Cursor, again ...string) (News
 		return news, s.Explain(err)
 	}
 	var records []*index.Record
-	err := s.view(ctx, m.name, func(v *index.View) error {
+	err := s.ledger.View(ctx, m.name, func(v *index.View) error {
 		fresh, known, err := s.deliveredSince(ctx, v, m.name, since)
 		news.Cursor, records = cursorAt(v.Tip), nil
 		if !known {
-			fresh = slices.Collect(v.OfKind(signalReaction))
+			fresh = slices.Collect(v.OfKind(format.SignalReaction))
 			slices.Reverse(fresh)
 			records = append(oldestFirst(v, index.Unread), fresh...)
 			return err
@@ -71,7 +71,7 @@ func (m *Mailbox) News(ctx context.Context, since Cursor, again ...string) (News
 	for _, message := range messages {
 		if !message.stored.IsSignal() {
 			news.Mail = append(news.Mail, message)
-		} else if message.Trailer(format.KeySignal) == signalReaction && slices.Contains(message.To, m.name) {
+		} else if message.Trailer(format.KeySignal) == format.SignalReaction && slices.Contains(message.To, m.name) {
 			news.Reactions = append(news.Reactions, message)
 		}
 	}
@@ -82,7 +82,7 @@ func (m *Mailbox) News(ctx context.Context, since Cursor, again ...string) (News
 // by a given time, and gives the position after it. Mail dated in the future
 // counts, so that a wrong clock holds back no later mail.
 func (m *Mailbox) Overdue(ctx context.Context, since Cursor, by time.Time) (count int, after Cursor, err error) {
-	err = m.store.view(ctx, m.name, func(v *index.View) error {
+	err = m.store.ledger.View(ctx, m.name, func(v *index.View) error {
 		if count, after = 0, since; v.UnreadTo == 0 {
 			return nil
 		}
@@ -93,7 +93,7 @@ func (m *Mailbox) Overdue(ctx context.Context, since Cursor, by time.Time) (coun
 		for _, record := range records {
 			if !record.Unread() || !record.Has(index.FlagTo) {
 				continue
-			} else if record.Sent > by.Unix() && record.Sent <= m.store.now().Unix() {
+			} else if record.Sent > by.Unix() && record.Sent <= m.store.ledger.Now().Unix() {
 				break
 			}
 			count, after = count+1, cursorAt(record.Entry)
@@ -122,7 +122,7 @@ func (m *Mailbox) Digests(ctx context.Context, told map[string]Cursor) ([]Digest
 	var digests []Digest
 	for _, path := range slices.Sorted(maps.Keys(joined)) {
 		digest, err := m.digest(ctx, path, joined[path], told[path])
-		if err := m.store.skipChain(err); err != nil {
+		if err := m.store.ledger.SkipChain(err); err != nil {
 			return nil, err
 		}
 		if err == nil && digest.Count > 0 {

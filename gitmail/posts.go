@@ -44,7 +44,7 @@ func (m *Mailbox) Posts(ctx context.Context, channel string, query PostsQuery) (
 	}
 	var page Page[*index.Record]
 	ref := format.ChannelRef(path)
-	if err := s.view(ctx, ref, func(v *index.View) error {
+	if err := s.ledger.View(ctx, ref, func(v *index.View) error {
 		page = cut(filter{since: query.Since}.apply(v.Newest(index.Mail, start)), query.Paging, -1)
 		return nil
 	}); err != nil {
@@ -91,7 +91,7 @@ func (m *Mailbox) MarkPostsShown(ctx context.Context, posts Posts) error {
 		return nil
 	}
 	return m.store.update(ctx, func(c *change) error {
-		own, err := c.chain(ctx, m.name)
+		own, err := c.Chain(ctx, m.name)
 		if err != nil || !own.Exists() {
 			return err
 		}
@@ -105,7 +105,7 @@ func (m *Mailbox) postsSince(ctx context.Context, path string, position Cursor) 
 	if tip, err := s.repo.Get(ctx, ref); err != nil || cursorAt(tip) == position {
 		return nil, position, s.Explain(err)
 	}
-	err = s.view(ctx, ref, func(v *index.View) (err error) {
+	err = s.ledger.View(ctx, ref, func(v *index.View) (err error) {
 		var known bool
 		if records, known, err = s.deliveredSince(ctx, v, ref, position); !known {
 			records = oldestFirst(v, index.Mail)

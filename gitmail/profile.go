@@ -7,14 +7,15 @@ import (
 
 	"git-mail/gitmail/internal/chain"
 	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/limits"
 	"git-mail/gitmail/internal/presence"
 )
 
 // Limits on a profile, in characters.
 const (
-	MaxAliasLength = 64
-	MaxRoleLength  = 64
-	MaxTitleLength = 200
+	MaxAliasLength = limits.MaxAliasLength
+	MaxRoleLength  = limits.MaxRoleLength
+	MaxTitleLength = limits.MaxTitleLength
 )
 
 // ProfileChange sets the fields that are not nil. An empty string clears one.
@@ -27,34 +28,23 @@ type ProfileChange struct {
 	Discoverable *bool
 }
 
+// values checks the change, and gives it as profile fields.
 func (p *ProfileChange) values() (map[string]any, error) {
 	values := map[string]any{}
-	for _, field := range []struct {
-		name  string
-		value *string
-		limit int
-	}{
-		{format.FieldAlias, p.Alias, MaxAliasLength},
-		{format.FieldRole, p.Role, MaxRoleLength},
-		{format.FieldTitle, p.Title, MaxTitleLength},
-	} {
-		if field.value != nil {
-			if err := checkLabel("the "+field.name, *field.value, field.limit); err != nil {
-				return nil, err
-			}
-			values[field.name] = strings.TrimSpace(*field.value)
+	take := func(field string, text *string) string {
+		if text == nil {
+			return ""
 		}
+		values[field] = strings.TrimSpace(*text)
+		return *text
 	}
+	alias := take(format.FieldAlias, p.Alias)
+	role := take(format.FieldRole, p.Role)
+	title := take(format.FieldTitle, p.Title)
 	if p.Discoverable != nil {
 		values[format.FieldHidden] = !*p.Discoverable
 	}
-	switch alias, _ := values[format.FieldAlias].(string); {
-	case strings.ContainsAny(alias, `/\`):
-		return nil, ErrInvalidInput.Errorf("the alias %q holds a slash", alias).Hintf("leave the slash out")
-	case sameText(alias, User):
-		return nil, ErrNotAllowed.Errorf("'%s' is reserved for the person and is nobody's alias", User).Hintf("choose another alias")
-	}
-	return values, nil
+	return values, limits.CheckProfile(alias, role, title)
 }
 
 // Register creates the mailbox if need be, marks it as having an owner, and
@@ -83,7 +73,7 @@ func (m *Mailbox) setProfile(ctx context.Context, values map[string]any) error {
 // register gives the writer of a mailbox whose owner is acting. The values,
 // which may be nil, are set in the same entry.
 func (c *change) register(ctx context.Context, name string, values map[string]any) (*chain.Writer, error) {
-	writer, err := c.chain(ctx, name)
+	writer, err := c.Chain(ctx, name)
 	if err != nil {
 		return nil, err
 	}

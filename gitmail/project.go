@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"git-mail/gitmail/internal/projects"
 )
@@ -26,7 +25,7 @@ func (s *Store) inProject(ctx context.Context, name string, use func(*Store) err
 	if !ok {
 		return ErrNoProject.Errorf("no project '%s' is known on this machine", name).Hintf("'git mail map' shows them; a repository is known once it has had a session")
 	}
-	other, err := Open(ctx, project.CommonDir, WithClock(s.now), WithWarnings(s.warn))
+	other, err := Open(ctx, project.CommonDir, WithClock(s.ledger.Now), WithWarnings(s.ledger.Warn))
 	if err != nil {
 		return err
 	}
@@ -91,11 +90,7 @@ func (s *Store) agentsElsewhere(ctx context.Context, query AgentQuery) ([]Agent,
 // LiveAgents gives the live agents of every repository on this machine, each
 // with its Project. It needs no repository of its own.
 func LiveAgents(ctx context.Context, options ...Option) ([]Agent, error) {
-	s := &Store{now: time.Now, warn: func(error) {}}
-	for _, option := range options {
-		option(s)
-	}
-	return s.liveIn(ctx, projects.List(), AgentQuery{})
+	return newStore(nil, options).liveIn(ctx, projects.List(), AgentQuery{})
 }
 
 // liveIn does not use the store's own repository.
@@ -112,7 +107,7 @@ func (s *Store) liveIn(ctx context.Context, list []projects.Project, query Agent
 			return err
 		})
 		if err != nil && ctx.Err() == nil {
-			s.skip(ErrNoProject.Errorf("the project '%s' is left out: %w", project.Name, err))
+			s.ledger.Skip(ErrNoProject.Errorf("the project '%s' is left out: %w", project.Name, err))
 		}
 	}
 	return all, ctx.Err()

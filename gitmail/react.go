@@ -3,18 +3,11 @@ package gitmail
 import (
 	"context"
 	"slices"
-	"strings"
-	"unicode"
 
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/index"
+	"git-mail/gitmail/internal/limits"
 	"git-mail/refs"
-)
-
-const (
-	signalReaction = "reaction"
-	// maxEmojiLength allows for the longest joined emoji, and for a word such as +1.
-	maxEmojiLength = 16
 )
 
 // React acknowledges any message that the mailbox can read, and marks it read.
@@ -24,16 +17,16 @@ func (m *Mailbox) React(ctx context.Context, id, emoji string) (Receipt, error) 
 	if err := m.mayWrite(); err != nil {
 		return Receipt{}, err
 	}
-	if err := checkEmoji(emoji); err != nil {
+	if err := limits.CheckEmoji(emoji); err != nil {
 		return Receipt{}, err
 	}
 	message, err := m.visible(ctx, id)
 	if err != nil {
 		return Receipt{}, err
 	}
-	out := signal(signalReaction, emoji, message.stored)
+	out := signal(format.SignalReaction, emoji, message.stored)
 	out.before = func(c *change, _ *format.Message) error {
-		own, err := c.chain(ctx, m.name)
+		own, err := c.Chain(ctx, m.name)
 		if err != nil || message.Read || !own.Exists() {
 			return err
 		}
@@ -47,16 +40,6 @@ func (m *Mailbox) React(ctx context.Context, id, emoji string) (Receipt, error) 
 		out.fixedTo = []string{message.From}
 	}
 	return m.submit(ctx, out)
-}
-
-func checkEmoji(emoji string) error {
-	if err := checkLabel("the reaction", emoji, maxEmojiLength); err != nil {
-		return err
-	}
-	if emoji == "" || strings.ContainsFunc(emoji, unicode.IsSpace) {
-		return ErrInvalidInput.Errorf("a reaction is one emoji or one short word").Hintf("to say more, reply")
-	}
-	return nil
 }
 
 // signal starts something that is not mail. Its subject is its content.
@@ -98,7 +81,7 @@ func (s *Store) addReactions(ctx context.Context, name string, messages []Messag
 		}
 	}
 	for source, messages := range bySource {
-		if err := s.skipChain(s.addReactionsFrom(ctx, source, messages)); err != nil {
+		if err := s.ledger.SkipChain(s.addReactionsFrom(ctx, source, messages)); err != nil {
 			return err
 		}
 	}
@@ -113,17 +96,17 @@ func (s *Store) addReactionsFrom(ctx context.Context, source string, messages []
 		crossed = crossed || slices.ContainsFunc(message.To, isQualified) || slices.ContainsFunc(message.Cc, isQualified)
 	}
 	var signals []*index.Record
-	err := s.view(ctx, source, func(v *index.View) error {
+	err := s.ledger.View(ctx, source, func(v *index.View) error {
 		signals = slices.DeleteFunc(possibleReactions(v, threads, crossed), func(r *index.Record) bool { return !r.Has(index.FlagSignal) || byID[r.Parent] == nil })
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	stored, err := s.readStored(ctx, source, messageIDs(signals))
+	stored, err := s.ledger.Messages(ctx, source, messageIDs(signals))
 	for _, reaction := range stored {
-		if reaction != nil && reaction.Trailers.Get(format.KeySignal) == signalReaction && byID[reaction.Answers()] != nil {
-			byID[reaction.Answers()].addReaction(reaction.Subject, reaction.From, reaction.SealedWith(s.knownKey()))
+		if reaction != nil && reaction.Trailers.Get(format.KeySignal) == format.SignalReaction && byID[reaction.Answers()] != nil {
+			byID[reaction.Answers()].addReaction(reaction.Subject, reaction.From, s.ledger.IsLocal(reaction))
 		}
 	}
 	return err
@@ -133,12 +116,12 @@ func (s *Store) addReactionsFrom(ctx context.Context, source string, messages []
 // those threads. One that crossed from another project is in no thread.
 func possibleReactions(v *index.View, threads map[refs.ID]bool, crossed bool) (records []*index.Record) {
 	if crossed {
-		records = slices.Collect(v.OfKind(signalReaction))
+		records = slices.Collect(v.OfKind(format.SignalReaction))
 		slices.Reverse(records)
 		return records
 	}
 	// Most chains have no reaction at all, and their threads need not be gone through.
-	for range v.OfKind(signalReaction) {
+	for range v.OfKind(format.SignalReaction) {
 		for thread := range threads {
 			records = append(records, v.Members(thread)...)
 		}

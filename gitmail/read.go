@@ -125,7 +125,7 @@ func (m *Mailbox) threadOf(ctx context.Context, message *format.Message) ([]Mess
 }
 
 func (s *Store) members(ctx context.Context, name string, thread refs.ID) (records []*index.Record, err error) {
-	err = s.view(ctx, name, func(v *index.View) error {
+	err = s.ledger.View(ctx, name, func(v *index.View) error {
 		records = v.Members(thread)
 		return nil
 	})

@@ -77,7 +77,7 @@ func (m *Mailbox) Reminder(ctx context.Context) (Reminder, ReminderSource, error
 			continue
 		}
 		if reminder, err := ParseReminder(settings[source]); err != nil {
-			m.store.skip(ErrInvalidInput.Errorf("the %s reminder is ignored: %w", source, err))
+			m.store.ledger.Skip(ErrInvalidInput.Errorf("the %s reminder is ignored: %w", source, err))
 		} else if reminder != ReminderDefault {
 			return reminder, source, nil
 		}

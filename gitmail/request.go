@@ -114,7 +114,7 @@ func (r *Request) apply(event *format.Message, local bool) {
 		r.State = Running
 	case state == Answered, state == Failed:
 		if r.State, r.Reason, r.Answer, r.AnswerSynced = state, reason, event.Body, !local; !event.IsSignal() {
-			r.AnswerID = shortID(event.ID)
+			r.AnswerID = format.ShortID(event.ID)
 		}
 	}
 }
@@ -124,7 +124,7 @@ func (s *Store) lapse(r *Request) Reason {
 	if !r.Open() {
 		return ""
 	}
-	if s.now().Unix() > r.Deadline.Unix() {
+	if s.ledger.Now().Unix() > r.Deadline.Unix() {
 		return ReasonDeadline
 	}
 	// Only the clone that asked knows whether the target is live.
@@ -132,7 +132,7 @@ func (s *Store) lapse(r *Request) Reason {
 		return ""
 	}
 	session := presence.Load(s.repo, r.To)
-	if session == nil || !session.Live() && min(s.now().Sub(session.LastHeardAt), s.now().Sub(r.Message.CreatedAt)) > restartGrace {
+	if session == nil || !session.Live() && min(s.ledger.Now().Sub(session.LastHeardAt), s.ledger.Now().Sub(r.Message.CreatedAt)) > restartGrace {
 		return ReasonGone
 	}
 	return ""
@@ -142,7 +142,7 @@ func (s *Store) lapse(r *Request) Reason {
 // accepts, in the state that the mailbox records.
 func (s *Store) readRequests(ctx context.Context, name string, keep func(*index.Record) bool) ([]Request, error) {
 	var records, events []*index.Record
-	err := s.view(ctx, name, func(v *index.View) error {
+	err := s.ledger.View(ctx, name, func(v *index.View) error {
 		records, events = nil, nil
 		for _, kind := range []RequestKind{RequestAsk, RequestCompact} {
 			for record := range v.OfKind(string(kind)) {
@@ -166,10 +166,10 @@ func (s *Store) readRequests(ctx context.Context, name string, keep func(*index.
 	for i, message := range messages {
 		requests[i], byID[message.stored.ID] = newRequest(message), &requests[i]
 	}
-	stored, err := s.readStored(ctx, name, messageIDs(events))
+	stored, err := s.ledger.Messages(ctx, name, messageIDs(events))
 	for _, event := range stored {
 		if event != nil && byID[event.Parent] != nil {
-			byID[event.Parent].apply(event, event.SealedWith(s.knownKey()))
+			byID[event.Parent].apply(event, s.ledger.IsLocal(event))
 		}
 	}
 	return requests, err
@@ -252,7 +252,7 @@ func (m *Mailbox) AwaitRequest(ctx context.Context, id string, timeout time.Dura
 // pendingFor gives the open requests to the named mailbox, oldest first. It writes nothing.
 func (s *Store) pendingFor(ctx context.Context, name string) ([]Request, error) {
 	// After a merge, old requests may follow new ones, so none ends the search.
-	since := s.now().Add(-MaxDeadline).Unix()
+	since := s.ledger.Now().Add(-MaxDeadline).Unix()
 	requests, err := s.readRequests(ctx, name, func(r *index.Record) bool { return r.From != name && r.Sent >= since })
 	slices.Reverse(requests)
 	return slices.DeleteFunc(requests, func(r Request) bool { return r.To != name || !r.Open() || s.lapse(&r) != "" }), err
@@ -268,7 +268,7 @@ func (s *Store) OpenRequests(ctx context.Context) ([]Request, error) {
 	var all []Request
 	for _, session := range presence.Live(s.repo) {
 		pending, err := s.pendingFor(ctx, session.Actor)
-		if err := s.skipChain(err); err != nil {
+		if err := s.ledger.SkipChain(err); err != nil {
 			return nil, err
 		}
 		all = append(all, pending...)

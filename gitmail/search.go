@@ -9,6 +9,7 @@ import (
 
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/index"
+	"git-mail/gitmail/internal/limits"
 )
 
 // maxSearchLength is the longest text that can be searched for, in characters.
@@ -50,13 +51,13 @@ func (m *Mailbox) Search(ctx context.Context, query SearchQuery) (Page[Message],
 type viewer = func(context.Context, func(*index.View) error) error
 
 func (s *Store) viewerOf(name string) viewer {
-	return func(ctx context.Context, ask func(*index.View) error) error { return s.view(ctx, name, ask) }
+	return func(ctx context.Context, ask func(*index.View) error) error { return s.ledger.View(ctx, name, ask) }
 }
 
 // search looks through the named chain, which view opens.
 func (s *Store) search(ctx context.Context, name string, view viewer, query SearchQuery) (page Page[*index.Record], err error) {
 	// A line break may be searched for, so only the other rules of a line apply.
-	if err := checkLine("the text to search for", strings.NewReplacer("\r", " ", "\n", " ").Replace(query.Text), maxSearchLength); err != nil {
+	if err := limits.CheckLine("the text to search for", strings.NewReplacer("\r", " ", "\n", " ").Replace(query.Text), maxSearchLength); err != nil {
 		return page, err
 	}
 	start, err := query.start()
@@ -88,7 +89,7 @@ func (s *Store) verify(ctx context.Context, owner string, candidates iter.Seq[*i
 		var batch []*index.Record
 		drain := func() bool {
 			var stored []*format.Message
-			if stored, *failure = s.readStored(ctx, owner, messageIDs(batch)); *failure != nil {
+			if stored, *failure = s.ledger.Messages(ctx, owner, messageIDs(batch)); *failure != nil {
 				return false
 			}
 			for i, message := range stored {

@@ -9,6 +9,7 @@ import (
 	"git-mail/gitmail/internal/chain"
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/index"
+	"git-mail/gitmail/internal/limits"
 	"git-mail/refs"
 )
 
@@ -135,8 +136,8 @@ func (m *Mailbox) submit(ctx context.Context, out *outgoing) (Receipt, error) {
 		}
 		if out.parent != nil {
 			// Its mailboxes may have been deleted, and gc run, since it was read.
-			if _, err := c.tx.Read(ctx, out.parent.ID); err != nil {
-				return unknownMessage(shortID(out.parent.ID), m.name)
+			if _, err := c.Tx.Read(ctx, out.parent.ID); err != nil {
+				return unknownMessage(format.ShortID(out.parent.ID), m.name)
 			}
 		}
 		muted = s.spendWakes(&message, out.Wake)
@@ -180,7 +181,7 @@ func (m *Mailbox) compose(ctx context.Context, out *outgoing, receipt *Receipt) 
 // whereabouts gives the trailers that say where the sender's worktree is.
 func (s *Store) whereabouts(ctx context.Context) format.Trailers {
 	branch, head := s.repo.Head(ctx)
-	if checkLine("the branch", branch, MaxSubjectLength) != nil {
+	if limits.CheckLine("the branch", branch, MaxSubjectLength) != nil {
 		branch = ""
 	}
 	return format.Trailers{}.With(format.KeyBranch, branch).With(format.KeyHead, string(head))
@@ -190,7 +191,7 @@ func (s *Store) whereabouts(ctx context.Context) format.Trailers {
 // registers, to its recipients and to the chains in alsoTo. An address in
 // another project is left to the caller.
 func (c *change) post(ctx context.Context, stored format.Message, parent *format.Message, files []File, alsoTo []string) (Message, error) {
-	key, err := c.sealKey()
+	key, err := c.SealKey()
 	if err != nil {
 		return Message{}, err
 	}
@@ -198,16 +199,16 @@ func (c *change) post(ctx context.Context, stored format.Message, parent *format
 	if stored.Tree = c.store.repo.Hash(refs.KindTree, nil); len(files) > 0 || !c.reaches(ctx, stored.From, stored.Tree) {
 		stored.Tree, attachments = c.putFiles(files)
 	}
-	stored.Sent, stored.Date = c.now, format.Shifted(c.now)
+	stored.Sent, stored.Date = c.Now, format.Shifted(c.Now)
 	if parent != nil {
-		stored.Parent, stored.Thread, stored.Date = parent.ID, parent.ThreadID(), format.Shifted(c.now, parent.Date)
+		stored.Parent, stored.Thread, stored.Date = parent.ID, parent.ThreadID(), format.Shifted(c.Now, parent.Date)
 	}
 	stored.Trailers = slices.Clip(stored.Trailers).With(format.KeyNonce, chain.Token())
 	data, err := stored.Encode(key)
 	if err != nil {
 		return Message{}, err
 	}
-	stored.ID = c.tx.Put(refs.KindCommit, data)
+	stored.ID = c.Tx.Put(refs.KindCommit, data)
 	if format.ValidName(stored.From) {
 		if _, err := c.register(ctx, stored.From, nil); err != nil {
 			return Message{}, err
@@ -219,7 +220,7 @@ func (c *change) post(ctx context.Context, stored format.Message, parent *format
 		if !format.IsChain(name) {
 			continue
 		}
-		writer, err := c.chain(ctx, name)
+		writer, err := c.Chain(ctx, name)
 		if err == nil {
 			err = writer.Deliver(&stored)
 		}
@@ -239,11 +240,11 @@ func (c *change) reaches(ctx context.Context, name string, tree refs.ID) bool {
 	if !format.ValidName(name) {
 		return false
 	}
-	writer, err := c.chain(ctx, name)
+	writer, err := c.Chain(ctx, name)
 	if err != nil || !writer.Exists() || writer.Entry.Kind != format.Deliver {
 		return false
 	}
-	object, _ := c.tx.Read(ctx, writer.Entry.Message)
+	object, _ := c.Tx.Read(ctx, writer.Entry.Message)
 	latest, err := refs.ParseCommit(object.Data)
 	return err == nil && latest.Tree == tree
 }
@@ -252,7 +253,7 @@ func (c *change) reaches(ctx context.Context, name string, tree refs.ID) bool {
 // no key it does not touch the index.
 func (m *Mailbox) sentWithKey(ctx context.Context, key string) (first *index.Record, err error) {
 	if key != "" {
-		err = m.store.view(ctx, m.name, func(v *index.View) error {
+		err = m.store.ledger.View(ctx, m.name, func(v *index.View) error {
 			first = v.FindKey(key)
 			return nil
 		})
@@ -274,7 +275,7 @@ func (m *Mailbox) repeat(ctx context.Context, first *index.Record, err error) (R
 	}
 	if err == nil {
 		// What has since become of a recipient's mailbox must not make the send look undone.
-		err = m.store.skipChain(m.store.addressBook(m.name).survey(ctx, &receipt, slices.Concat(receipt.To, receipt.Cc), false))
+		err = m.store.ledger.SkipChain(m.store.addressBook(m.name).survey(ctx, &receipt, slices.Concat(receipt.To, receipt.Cc), false))
 	}
 	if err != nil {
 		return Receipt{}, err

@@ -67,7 +67,7 @@ func (s *Store) Deliveries(ctx context.Context, messages []Message) ([]SentMessa
 		if !format.ValidName(name) {
 			continue
 		}
-		err := s.view(ctx, name, func(v *index.View) error {
+		err := s.ledger.View(ctx, name, func(v *index.View) error {
 			presented, err := s.presented(ctx, v, name)
 			if err != nil {
 				return err
@@ -77,7 +77,7 @@ func (s *Store) Deliveries(ctx context.Context, messages []Message) ([]SentMessa
 			}
 			return nil
 		})
-		if err := s.skipChain(err); err != nil {
+		if err := s.ledger.SkipChain(err); err != nil {
 			return nil, err
 		}
 	}

@@ -55,7 +55,7 @@ func (m *Monitor) Traffic(ctx context.Context, stretch time.Duration) (Traffic, 
 	if err := m.updateTallies(ctx); err != nil {
 		return Traffic{}, err
 	}
-	now := m.store.now().Unix() / 60
+	now := m.store.ledger.Now().Unix() / 60
 	minutes := int64(stretch / time.Minute)
 	if stretch == 0 {
 		minutes = now - m.firstMinute(now) + trafficParts
@@ -120,8 +120,8 @@ func (m *Monitor) updateTallies(ctx context.Context) error {
 		if !format.ValidName(name) {
 			list = index.Mail
 		}
-		err := m.store.view(ctx, name, func(v *index.View) error { tallies[name] = known.caughtUp(v, list); return nil })
-		if err := m.store.skipChain(err); err != nil {
+		err := m.store.ledger.View(ctx, name, func(v *index.View) error { tallies[name] = known.caughtUp(v, list); return nil })
+		if err := m.store.ledger.SkipChain(err); err != nil {
 			return err
 		}
 	}

@@ -49,12 +49,12 @@ func (s *Store) spendWake(from, to string) bool {
 	}
 	// Only a sender that is itself being woken can be part of a loop. Of one in
 	// another project that cannot be told from here.
-	wakes := presence.LoadWakes(s.repo, to, s.now())
-	if wakes.Spent(from) && (!format.ValidName(from) || len(presence.LoadWakes(s.repo, from, s.now())) > 0) {
+	wakes := presence.LoadWakes(s.repo, to, s.ledger.Now())
+	if wakes.Spent(from) && (!format.ValidName(from) || len(presence.LoadWakes(s.repo, from, s.ledger.Now())) > 0) {
 		return false
 	}
 	// A count that cannot be kept must not stop the mail.
-	_ = wakes.Add(s.repo, to, from, s.now())
+	_ = wakes.Add(s.repo, to, from, s.ledger.Now())
 	return true
 }
 

@@ -112,7 +112,7 @@ func (m *Mailbox) newWatch(ctx context.Context, query WatchQuery) (*watch, error
 	default:
 		if w.position, err = m.Cursor(ctx); err == nil {
 			// Catching the index up now keeps that work out of the first wake-up.
-			err = m.store.view(ctx, m.name, func(*index.View) error { return nil })
+			err = m.store.ledger.View(ctx, m.name, func(*index.View) error { return nil })
 		}
 	}
 	return w, err
@@ -127,7 +127,7 @@ func (w *watch) next(ctx context.Context) ([]Arrival, error) {
 	}
 	var records []*index.Record
 	var reached Cursor
-	err := s.view(ctx, name, func(v *index.View) (err error) {
+	err := s.ledger.View(ctx, name, func(v *index.View) (err error) {
 		var known bool
 		if records, known, err = s.deliveredSince(ctx, v, name, w.position); !known && w.backlog != nil {
 			records = oldestFirst(v, index.Unread)

@@ -58,3 +58,6 @@ const (
 	keyMailbox = "Mailbox"
 	keyEpoch   = "Epoch"
 )
+
+// SignalReaction is the [KeySignal] of a reaction, whose subject is its emoji.
+const SignalReaction = "reaction"

@@ -17,6 +17,8 @@ const (
 	FieldTitle    = "title"
 	FieldHidden   = "hidden"
 	FieldReminder = "reminder"
+	// FieldDescription belongs to a channel.
+	FieldDescription = "description"
 )
 
 // Fields is the content of profile.json. It keeps fields that it does not know.

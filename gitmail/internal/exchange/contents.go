@@ -1,4 +1,4 @@
-package gitmail
+package exchange
 
 import (
 	"context"
@@ -9,47 +9,49 @@ import (
 	"git-mail/refs"
 )
 
-// chainContents is all that some histories of one chain hold. Unlike the index,
+// contents is all that some histories of one chain hold. Unlike the index,
 // it can describe a history that no ref points at.
-type chainContents struct {
+type contents struct {
 	epochs []string
 	// messages are in the order of delivery, each once.
 	messages []refs.ID
 	holds    map[refs.ID]bool
-	// marks holds the last word on each matter.
+	// marks holds the newest mark on each matter, such as whether one message is read.
 	marks   map[string]format.MarkLine
 	profile format.Fields
 }
 
-func (s *Store) contentsOf(ctx context.Context, name string, tips []refs.ID) (*chainContents, error) {
-	all := &chainContents{holds: map[refs.ID]bool{}, marks: map[string]format.MarkLine{}}
+func (p *peer) contentsOf(ctx context.Context, name string, tips []refs.ID) (*contents, error) {
+	all := &contents{holds: map[refs.ID]bool{}, marks: map[string]format.MarkLine{}}
 	var previous refs.ID
 	for _, id := range tips {
-		tip, err := chain.ReadTip(ctx, s.repo, name, id)
+		tip, err := chain.ReadTip(ctx, p.repo, name, id)
 		if err != nil {
 			return nil, err
 		}
-		entries, err := s.wholeSpan(ctx, name, previous, id)
+		entries, err := p.ledger.Entries(ctx, name, previous, id)
 		if err != nil {
 			return nil, err
 		}
 		for _, entry := range entries {
-			if err := all.add(ctx, s.repo, name, entry); err != nil {
+			if err := all.add(ctx, p.repo, name, entry); err != nil {
 				return nil, err
 			}
 		}
-		all.profile, previous = all.profile.Join(tip.Profile), id
+		all.profile = all.profile.Join(tip.Profile)
+		previous = id
 	}
 	return all, nil
 }
 
-func (all *chainContents) add(ctx context.Context, repo *refs.Repo, name string, entry *format.Entry) error {
+func (all *contents) add(ctx context.Context, repo *refs.Repo, name string, entry *format.Entry) error {
 	switch entry.Kind {
 	case format.Open:
 		all.epochs = append(all.epochs, entry.Epoch)
 	case format.Deliver:
 		if !all.holds[entry.Message] {
-			all.messages, all.holds[entry.Message] = append(all.messages, entry.Message), true
+			all.messages = append(all.messages, entry.Message)
+			all.holds[entry.Message] = true
 		}
 	case format.Mark:
 		marks, err := chain.ReadMarks(ctx, repo, name, entry)

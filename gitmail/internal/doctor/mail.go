@@ -1,4 +1,4 @@
-package gitmail
+package doctor
 
 import (
 	"context"
@@ -10,20 +10,28 @@ import (
 
 	"git-mail/gitmail/internal/chain"
 	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/ledger"
 	"git-mail/refs"
 )
 
 const restoreHint = "copy that object from a backup or another clone"
 
+// auditBatch is how many commits are held in memory at once.
+const auditBatch = 128
+
 // checkMail reads every object that a chain reaches, without any index.
 func (c *checkup) checkMail(ctx context.Context) (string, error) {
-	sound, holders, messages := map[refs.ID]bool{}, map[string][]string{}, 0
+	sound := map[refs.ID]bool{}
+	holders := map[string][]string{}
+	messages := 0
 	for _, name := range c.chains {
-		a := &audit{store: c.store, name: name, sound: sound, seen: map[refs.ID]bool{}}
-		if err := a.walk(ctx, c.tips[name]); errors.Is(err, format.ErrNewer) {
+		a := &audit{ledger: c.ledger, name: name, sound: sound, seen: map[refs.ID]bool{}}
+		err := a.walk(ctx, c.tips[name])
+		if errors.Is(err, format.ErrNewer) {
 			c.failed(err)
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return "", err
 		}
 		for _, problem := range a.problems {
@@ -47,8 +55,8 @@ func (c *checkup) checkMail(ctx context.Context) (string, error) {
 
 // audit reads what one chain reaches.
 type audit struct {
-	store *Store
-	name  string
+	ledger *ledger.Ledger
+	name   string
 	// sound objects have been read for another chain, and seen ones for this.
 	sound, seen map[refs.ID]bool
 	messages    int
@@ -57,28 +65,28 @@ type audit struct {
 	lostEntry bool
 }
 
-// auditBatch is how many commits are held in memory at once.
-const auditBatch = 128
-
+// walk reads the chain. Listing its entries counts as the first half of the work.
 func (a *audit) walk(ctx context.Context, tip refs.ID) error {
-	progress := func(done, total int) {
-		a.store.progress(Progress{Task: "checking " + a.name, Done: done, Total: total})
-	}
-	span, err := chain.Between(ctx, a.store.repo, a.name, "", tip, func(done, total int) { progress(done/2, total) })
+	task := "checking " + a.name
+	span, err := chain.Between(ctx, a.ledger.Repo, a.name, "", tip, func(done, total int) {
+		a.ledger.Progress(task, done/2, total)
+	})
 	if err != nil {
 		return err
 	}
 	for _, damage := range span.Damaged {
 		a.problem("an entry that leads to older mail", damage.ID, damage.Err)
+		a.lostEntry = true
 	}
-	a.lostEntry = len(span.Damaged) > 0
+	total := len(span.Entries)
 	done := 0
 	for entries := range slices.Chunk(span.Entries, auditBatch) {
 		if err := a.readEntries(ctx, entries); err != nil {
 			return err
 		}
-		if done += len(entries); len(span.Entries) > 16*auditBatch {
-			progress((len(span.Entries)+done)/2, len(span.Entries))
+		done += len(entries)
+		if total > 16*auditBatch {
+			a.ledger.Progress(task, (total+done)/2, total)
 		}
 	}
 	return nil
@@ -91,65 +99,79 @@ func (a *audit) problem(what string, id refs.ID, err error) {
 // read gives the objects that have not been read before. One whose content does
 // not match its hash has no Kind.
 func (a *audit) read(ctx context.Context, ids ...refs.ID) ([]refs.Object, error) {
-	ids = slices.DeleteFunc(ids, func(id refs.ID) bool {
-		known := id == "" || a.sound[id] || a.seen[id]
+	var unread []refs.ID
+	for _, id := range ids {
+		if id != "" && !a.sound[id] && !a.seen[id] {
+			unread = append(unread, id)
+		}
 		a.seen[id] = true
-		return known
-	})
-	objects, err := a.store.repo.ReadAll(ctx, ids)
+	}
+	repo := a.ledger.Repo
+	objects, err := repo.ReadAll(ctx, unread)
 	for i, object := range objects {
-		if a.store.repo.Hash(object.Kind, object.Data) != object.ID {
+		if repo.Hash(object.Kind, object.Data) != object.ID {
 			objects[i] = refs.Object{ID: object.ID}
 		}
 	}
 	return objects, err
 }
 
-func (a *audit) readEntries(ctx context.Context, entries []*format.Entry) (err error) {
-	var ids []refs.ID
+func (a *audit) readEntries(ctx context.Context, entries []*format.Entry) error {
+	var messages []refs.ID
 	earlier := len(a.problems)
 	for _, entry := range entries {
 		if err := a.readTree(ctx, entry.Tree, nil); err != nil {
 			return err
 		}
-		ids = append(ids, entry.Message)
+		messages = append(messages, entry.Message)
 	}
-	a.lostEntry = a.lostEntry || len(a.problems) > earlier
-	for len(ids) > 0 && err == nil {
-		ids, err = a.readMessages(ctx, ids)
+	if len(a.problems) > earlier {
+		a.lostEntry = true
 	}
-	return err
+	for len(messages) > 0 {
+		parents, err := a.readMessages(ctx, messages)
+		if err != nil {
+			return err
+		}
+		messages = parents
+	}
+	return nil
 }
 
 // readMessages reads messages with their attachments, and gives their parents.
-func (a *audit) readMessages(ctx context.Context, ids []refs.ID) (parents []refs.ID, err error) {
+func (a *audit) readMessages(ctx context.Context, ids []refs.ID) ([]refs.ID, error) {
 	objects, err := a.read(ctx, ids...)
+	if err != nil {
+		return nil, err
+	}
+	var parents []refs.ID
 	for _, object := range objects {
-		m, err := format.ParseMessage(object)
+		message, err := format.ParseMessage(object)
 		if err != nil {
-			a.problem("message "+shortID(object.ID), object.ID, err)
+			a.problem("message "+format.ShortID(object.ID), object.ID, err)
 			continue
 		}
-		if parents = append(parents, m.Parent); !m.IsSignal() {
+		parents = append(parents, message.Parent)
+		if !message.IsSignal() {
 			a.messages++
 		}
-		if err := a.readTree(ctx, m.Tree, m); err != nil {
+		if err := a.readTree(ctx, message.Tree, message); err != nil {
 			return nil, err
 		}
 	}
-	return parents, err
+	return parents, nil
 }
 
-// readTree reads the attachments of a message, or if that is nil an entry's
-// files. It holds one file in memory at a time.
-func (a *audit) readTree(ctx context.Context, id refs.ID, of *format.Message) error {
+// readTree reads the attachments of a message, or an entry's files if message
+// is nil. It holds one file in memory at a time.
+func (a *audit) readTree(ctx context.Context, id refs.ID, message *format.Message) error {
 	trees, err := a.read(ctx, id)
 	if len(trees) == 0 {
 		return err
 	}
 	owner := "an entry"
-	if of != nil {
-		owner = "message " + shortID(of.ID)
+	if message != nil {
+		owner = "message " + format.ShortID(message.ID)
 	}
 	files, err := refs.ParseTree(trees[0])
 	if err != nil {
@@ -157,11 +179,15 @@ func (a *audit) readTree(ctx context.Context, id refs.ID, of *format.Message) er
 	}
 	for _, file := range files {
 		what := fmt.Sprintf("the file %.80q of %s", file.Name, owner)
-		if of != nil && (file.Mode != refs.FileMode || !format.ValidAttachmentName(file.Name)) {
+		if message != nil && (file.Mode != refs.FileMode || !format.ValidAttachmentName(file.Name)) {
 			a.problem(what, id, errors.New("not a plain file with a safe name"))
-		} else if blobs, err := a.read(ctx, file.ID); err != nil {
+			continue
+		}
+		blobs, err := a.read(ctx, file.ID)
+		if err != nil {
 			return err
-		} else if len(blobs) > 0 && blobs[0].Kind == "" {
+		}
+		if len(blobs) > 0 && blobs[0].Kind == "" {
 			a.problem(what, file.ID, refs.ErrMissing)
 		}
 	}

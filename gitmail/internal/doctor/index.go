@@ -1,4 +1,4 @@
-package gitmail
+package doctor
 
 import (
 	"context"
@@ -14,8 +14,6 @@ import (
 	"git-mail/refs"
 )
 
-const fixHint = "run 'git mail doctor --fix'"
-
 // checkIndexes compares each index with its chain. Where an entry is damaged it
 // leaves the index alone, as the last record of what lies behind the damage.
 func (c *checkup) checkIndexes(ctx context.Context) (string, error) {
@@ -24,15 +22,27 @@ func (c *checkup) checkIndexes(ctx context.Context) (string, error) {
 			return "", err
 		}
 	}
-	before, after, _ := strings.Cut(filepath.Base(index.Path(c.store.repo, "*")), "*")
-	files, _ := os.ReadDir(c.store.repo.StatePath())
-	for _, file := range files {
-		name := strings.TrimSuffix(strings.TrimPrefix(file.Name(), before), after)
-		if file.Name() == before+name+after && c.tips != nil && c.tips[name] == "" {
-			c.dropIndex(name, Finding{OK: true, Detail: fmt.Sprintf("the index of '%s' has outlived its mail, and only takes up space", name)})
+	for _, name := range c.indexedChains() {
+		if c.tips != nil && c.tips[name] == "" {
+			detail := fmt.Sprintf("the index of '%s' has outlived its mail, and only takes up space", name)
+			c.dropIndex(name, Finding{OK: true, Detail: detail})
 		}
 	}
 	return "no index disagrees with the mail", nil
+}
+
+// indexedChains names the chains that have an index file.
+func (c *checkup) indexedChains() []string {
+	prefix, suffix, _ := strings.Cut(filepath.Base(index.Path(c.repo, "*")), "*")
+	files, _ := os.ReadDir(c.repo.StatePath())
+	var names []string
+	for _, file := range files {
+		name := strings.TrimSuffix(strings.TrimPrefix(file.Name(), prefix), suffix)
+		if file.Name() == prefix+name+suffix {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // dropIndex reports an index that had better go, and in a repair removes it.
@@ -40,38 +50,45 @@ func (c *checkup) checkIndexes(ctx context.Context) (string, error) {
 func (c *checkup) dropIndex(name string, finding Finding) {
 	if !c.repair {
 		finding.Hint = fixHint
-	} else if err := index.Remove(c.store.repo, name); err != nil {
-		finding.Hint = fmt.Sprintf("remove it by hand, since git-mail cannot: %v", err)
-	} else {
-		finding.OK, finding.Fixed = true, true
+		c.found = append(c.found, finding)
+		return
 	}
-	c.found = append(c.found, finding)
+	if err := index.Remove(c.repo, name); err != nil {
+		finding.Hint = fmt.Sprintf("remove it by hand, since git-mail cannot: %v", err)
+		c.found = append(c.found, finding)
+		return
+	}
+	c.fixed(finding.Detail)
 }
 
 func (c *checkup) checkIndex(ctx context.Context, name string) error {
 	subject := "the index of '" + name + "' "
-	file, err := os.Open(index.Path(c.store.repo, name))
+	file, err := os.Open(index.Path(c.repo, name))
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		c.dropIndex(name, Finding{Detail: subject + "cannot be opened, so every query reads all its mail"})
 		return nil
 	}
 	defer file.Close()
-	saved, err := c.answers(ctx, name, false)
+	saved, err := c.answers(ctx, index.Source{Name: name})
 	if err != nil {
 		return err
 	}
 	if wasReplaced(file) {
-		c.found = append(c.found, Finding{OK: true, Fixed: true, Detail: subject + "could not be used, and was thrown away to be made anew"})
+		c.fixed(subject + "could not be used, and was thrown away to be made anew")
 		return nil
 	}
-	// Mail that arrives between the two leaves nothing to compare.
-	replayed, err := c.answers(ctx, name, true)
-	if err == nil && saved.tip == replayed.tip && saved != replayed {
+	replayed, err := c.answers(ctx, index.Source{Name: name, Unsaved: true})
+	if err != nil {
+		return err
+	}
+	// If mail arrived between the two readings, they cannot be compared.
+	if saved.tip == replayed.tip && saved.digest != replayed.digest {
 		c.dropIndex(name, Finding{Detail: subject + "disagrees with its mail"})
 	}
-	return err
+	return nil
 }
 
 func wasReplaced(file *os.File) bool {
@@ -80,17 +97,17 @@ func wasReplaced(file *os.File) bool {
 	return heldErr == nil && (namedErr != nil || !os.SameFile(held, named))
 }
 
-// indexAnswers stands for what a view says of a chain at one tip.
+// indexAnswers is a digest of all that a view says of a chain at one tip.
 type indexAnswers struct {
 	tip    refs.ID
 	digest [sha256.Size]byte
 }
 
-func (c *checkup) answers(ctx context.Context, name string, unsaved bool) (answers indexAnswers, err error) {
-	source := index.Source{Repo: c.store.repo, Name: name, Unsaved: unsaved, Progress: func(done, total int) {
-		c.store.progress(Progress{Task: "checking the index of " + name, Done: done, Total: total})
-	}}
-	err = index.Read(ctx, source, func(v *index.View) error {
+func (c *checkup) answers(ctx context.Context, source index.Source) (indexAnswers, error) {
+	source.Repo = c.repo
+	source.Progress = func(done, total int) { c.ledger.Progress("checking the index of "+source.Name, done, total) }
+	var answers indexAnswers
+	err := index.Read(ctx, source, func(v *index.View) error {
 		sum := sha256.New()
 		for _, list := range []index.List{index.Mail, index.Received, index.Inbox, index.Unread, index.Sent} {
 			for record := range v.Newest(list, "") {

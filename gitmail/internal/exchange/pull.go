@@ -1,0 +1,203 @@
+package exchange
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"git-mail/gitmail/internal/chain"
+	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/inspect"
+	"git-mail/refs"
+)
+
+// maxSecondLooks bounds the waits for a push that was caught half done.
+const maxSecondLooks = 3
+
+// arrivals is what a pull brought into the repository.
+type arrivals struct {
+	// tips are the remote's refs that passed inspection, by name.
+	tips map[string]refs.ID
+	// bases names the local refs whose objects the new history may need.
+	bases   []string
+	objects map[refs.ID]refs.Object
+	// holders lists, for each new message, the chains that deliver it.
+	holders  map[refs.ID][]string
+	messages map[refs.ID]*format.Message
+}
+
+func newArrivals() *arrivals {
+	return &arrivals{
+		tips:     map[string]refs.ID{},
+		objects:  map[refs.ID]refs.Object{},
+		holders:  map[refs.ID][]string{},
+		messages: map[refs.ID]*format.Message{},
+	}
+}
+
+func (a *arrivals) add(ref string, tip refs.ID, findings inspect.Findings) {
+	a.tips[ref] = tip
+	for _, object := range findings.Objects {
+		a.objects[object.ID] = object
+	}
+	for _, message := range findings.Delivered {
+		a.messages[message.ID] = message
+		a.holders[message.ID] = append(a.holders[message.ID], ref)
+	}
+}
+
+// pull brings in the objects of the remote's refs that pass inspection, and
+// skips the other refs. It moves none.
+func (x *exchange) pull(ctx context.Context) (*arrivals, error) {
+	pulled := newArrivals()
+	wanted, err := x.wanted(ctx)
+	if err != nil || len(wanted) == 0 {
+		return pulled, err
+	}
+	known, err := x.soundTips(ctx, x.ours)
+	if err != nil {
+		return nil, err
+	}
+	if x.quarantine == nil {
+		x.quarantine, err = x.repo.Quarantine()
+		if err != nil {
+			return nil, err
+		}
+	}
+	fresh, err := x.fetch(ctx, wanted, known)
+	if err != nil {
+		return nil, err
+	}
+	pulled.bases = slices.Collect(maps.Keys(known))
+	if err := x.inspect(ctx, wanted, fresh, pulled); err != nil {
+		return nil, err
+	}
+	if err := x.checkWhole(ctx, pulled); err != nil {
+		return nil, err
+	}
+	return pulled, x.quarantine.Admit(ctx, slices.Collect(maps.Values(pulled.objects)))
+}
+
+// wanted names the remote's refs that may hold something that this clone lacks.
+func (x *exchange) wanted(ctx context.Context) ([]string, error) {
+	var wanted []string
+	want := func(ref string) {
+		if cause := x.refused[remoteRef{ref, x.theirs[ref]}]; cause != nil {
+			x.skipTheirs(ref, cause)
+			return
+		}
+		wanted = append(wanted, ref)
+	}
+	for _, name := range x.differing() {
+		at := x.sidesOf(name)
+		haveAll, err := x.descends(ctx, name, at.ours, at.theirs)
+		if err != nil {
+			if err := x.skipOurs(name, err); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		if !haveAll {
+			want(name)
+		}
+		if at.theirTombstone != "" && at.theirTombstone != at.ourTombstone {
+			want(tombstoneRef(name))
+		}
+	}
+	return wanted, nil
+}
+
+// fetch brings refs into the quarantine and lists their new objects. It goes by
+// what arrived and not by git's exit code, which a damaged ref in this clone spoils.
+// One broken ref fails git's whole fetch, so it then tries each half.
+func (x *exchange) fetch(ctx context.Context, wanted []string, known map[string]refs.ID) ([]refs.ID, error) {
+	tips := tipsOf(x.theirs, wanted)
+	refusal := x.remote.Fetch(ctx, x.quarantine, tips, tipsOf(known, wanted))
+	fresh, lack := x.quarantine.Reachable(ctx, tips, allTips(known))
+	if !errors.Is(lack, refs.ErrMissing) {
+		return fresh, lack
+	}
+	// A remote that has moved on, or a transfer that failed, is no reason to skip a ref.
+	now, err := x.list(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case !slices.Equal(tipsOf(now, wanted), tips):
+		return nil, errOutdated
+	case refusal != nil && !errors.Is(refusal, refs.ErrMissing):
+		return nil, x.unreachable(refusal)
+	case len(wanted) == 1:
+		x.skipTheirs(wanted[0], cmp.Or(refusal, lack))
+		return nil, nil
+	}
+	first, err := x.fetch(ctx, wanted[:len(wanted)/2], known)
+	if err != nil {
+		return nil, err
+	}
+	second, err := x.fetch(ctx, wanted[len(wanted)/2:], known)
+	return append(first, second...), err
+}
+
+// inspect adds to pulled the wanted refs that keep the rules, and skips the others.
+func (x *exchange) inspect(ctx context.Context, wanted []string, fresh []refs.ID, pulled *arrivals) error {
+	inspector, err := inspect.New(ctx, x.quarantine, fresh, rules(x.ledger.Now()))
+	if err != nil {
+		return err
+	}
+	passed := map[string]inspect.Findings{}
+	for _, ref := range wanted {
+		if x.skipped[ref] != nil {
+			continue
+		}
+		var damage *chain.Damage
+		findings, err := inspector.Ref(ctx, ref, x.theirs[ref])
+		switch {
+		case errors.As(err, &damage):
+			x.refused[remoteRef{ref, x.theirs[ref]}] = err
+			x.skipTheirs(ref, err)
+		case err != nil:
+			return err
+		default:
+			passed[ref] = findings
+		}
+	}
+	for _, name := range x.differing() {
+		for _, ref := range []string{name, tombstoneRef(name)} {
+			if findings, ok := passed[ref]; ok {
+				pulled.add(ref, x.theirs[ref], findings)
+			}
+		}
+	}
+	return nil
+}
+
+// checkWhole guards against a listing that was made while another clone's push
+// was moving its refs one by one. If a new message lacks one of its owners, and
+// that ref has moved since, the round starts over.
+func (x *exchange) checkWhole(ctx context.Context, pulled *arrivals) error {
+	lacking := map[string]bool{}
+	for id, message := range pulled.messages {
+		channel := format.ChannelRef(message.Trailers.Get(format.KeyChannel))
+		for _, owner := range slices.Concat([]string{message.From, channel}, message.To, message.Cc) {
+			if format.IsChain(owner) && x.skipped[owner] == nil && !slices.Contains(pulled.holders[id], owner) {
+				lacking[owner] = true
+			}
+		}
+	}
+	if len(lacking) == 0 || x.secondLooks == maxSecondLooks {
+		return nil
+	}
+	now, err := x.list(ctx)
+	if err != nil {
+		return err
+	}
+	for owner := range lacking {
+		if now[owner] != x.theirs[owner] {
+			x.secondLooks++
+			return errOutdated
+		}
+	}
+	return nil
+}

@@ -1,0 +1,143 @@
+package exchange
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"git-mail/gitmail/internal/chain"
+	"git-mail/gitmail/internal/fault"
+	"git-mail/gitmail/internal/format"
+	"git-mail/refs"
+)
+
+// sides is where one chain and its tombstone stand here and on the remote.
+type sides struct {
+	name                         string
+	ours, theirs                 refs.ID
+	ourTombstone, theirTombstone refs.ID
+}
+
+func (x *exchange) sidesOf(name string) sides {
+	return sides{
+		name:           name,
+		ours:           x.ours[name],
+		theirs:         x.theirs[name],
+		ourTombstone:   x.ours[tombstoneRef(name)],
+		theirTombstone: x.theirs[tombstoneRef(name)],
+	}
+}
+
+// tombstoneRef names a chain's tombstone. It gives "" for a chain that cannot be deleted.
+func tombstoneRef(name string) string {
+	if !format.ValidName(name) || name == format.User {
+		return ""
+	}
+	return format.TombstonePrefix + name
+}
+
+// chainOf names the chain that a ref is, or is the tombstone of. It reports
+// whether git-mail could have made a ref of that name.
+func chainOf(ref string) (string, bool) {
+	if name, ok := strings.CutPrefix(ref, format.TombstonePrefix); ok {
+		return name, tombstoneRef(name) != ""
+	}
+	return ref, format.IsChain(ref)
+}
+
+// differing names, sorted, the chains for which the two sides differ. A chain
+// and its tombstone move together, so to skip either is to skip both.
+func (x *exchange) differing() []string {
+	names := map[string]bool{}
+	for _, side := range []map[string]refs.ID{x.ours, x.theirs} {
+		for ref := range side {
+			name, ok := chainOf(ref)
+			if !ok || x.ours[ref] == x.theirs[ref] {
+				continue
+			}
+			if x.skipped[name] == nil && x.skipped[tombstoneRef(name)] == nil {
+				names[name] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+// skipForeignNames skips the remote's refs that cannot be ours by their names,
+// and any of ours that git could not create beside them.
+func (x *exchange) skipForeignNames() {
+	for ref := range x.theirs {
+		if _, ok := chainOf(ref); ok {
+			continue
+		}
+		x.skipTheirs(ref, fmt.Errorf("the name was %w", format.ErrForeign))
+		folder, _, nested := strings.Cut(ref, "/")
+		if nested && x.ours[folder] != "" {
+			x.skipTheirs(folder, fmt.Errorf("%.300q is in its way", x.repo.RefName(ref)))
+		}
+	}
+}
+
+// skipTheirs skips one of the remote's refs for this round.
+func (x *exchange) skipTheirs(ref string, cause error) {
+	code := fault.Damaged
+	hint := "nothing moves for it until it is deleted there; the next sync then sends this clone's"
+	switch {
+	case errors.Is(cause, format.ErrNewer):
+		code = fault.NewerFormat
+		hint = "upgrade git-mail"
+	case errors.Is(cause, format.ErrForeign):
+		code = fault.ForeignRef
+	}
+	var damage *chain.Damage
+	if errors.As(cause, &damage) {
+		cause = fmt.Errorf("object %s: %w", damage.ID, damage.Err)
+	}
+	x.skipped[ref] = code.Errorf("skipped %.300q on %s: %.500s", x.repo.RefName(ref), x.remote, cause.Error()).
+		Hintf("%s", hint)
+}
+
+// skipOurs skips a local ref if err is about it alone, and gives err otherwise.
+func (x *exchange) skipOurs(ref string, err error) error {
+	err = x.ledger.Explain(err)
+	var failure *fault.Error
+	if !fault.IsUnusableChain(err) || !errors.As(err, &failure) {
+		return err
+	}
+	x.skipped[ref] = failure.Code.Errorf("skipped %s here: %w", x.repo.RefName(ref), err).Hintf("%s", failure.Hint)
+	return nil
+}
+
+// soundTips gives those of the refs that are chains with a readable tip.
+func (p *peer) soundTips(ctx context.Context, tips map[string]refs.ID) (map[string]refs.ID, error) {
+	var names []string
+	for name := range tips {
+		if format.IsChain(name) {
+			names = append(names, name)
+		}
+	}
+	objects, err := p.repo.ReadAll(ctx, tipsOf(tips, names))
+	sound := map[string]refs.ID{}
+	for i, object := range objects {
+		if _, err := format.ParseEntry(object); err == nil {
+			sound[names[i]] = object.ID
+		}
+	}
+	return sound, err
+}
+
+// tipsOf gives the values of those of the named refs that exist.
+func tipsOf(tips map[string]refs.ID, names []string) []refs.ID {
+	var ids []refs.ID
+	for _, name := range names {
+		if tips[name] != "" {
+			ids = append(ids, tips[name])
+		}
+	}
+	return ids
+}
+
+func allTips(tips map[string]refs.ID) []refs.ID { return slices.Collect(maps.Values(tips)) }

@@ -1,0 +1,88 @@
+package fault
+
+import (
+	"errors"
+	"os/exec"
+	"strings"
+
+	"git-mail/gitmail/internal/chain"
+	"git-mail/gitmail/internal/format"
+	"git-mail/refs"
+)
+
+// DoctorHint is the next step after any damage.
+const DoctorHint = "run 'git mail doctor'"
+
+// AnyChain stands for the chain's name when a damaged object was not read for one mailbox.
+const AnyChain = format.Namespace
+
+// DamagedObject says that the named chain needs an object that cannot be used.
+func DamagedObject(chainName string, id refs.ID, reason string) error {
+	if chainName == AnyChain {
+		return Damaged.Errorf("object %s is damaged: %s", id, reason).Hintf(DoctorHint)
+	}
+	return Damaged.Errorf("'%s' needs object %s, which is damaged: %s", chainName, id, reason).Hintf(DoctorHint)
+}
+
+// IsUnusableChain reports whether err concerns one chain only, which a listing skips.
+func IsUnusableChain(err error) bool {
+	return errors.Is(err, Damaged) || errors.Is(err, ForeignRef) || errors.Is(err, NewerFormat)
+}
+
+// ExplainOpen is like [Explain] for a failure of [refs.Open].
+func ExplainOpen(err error) error {
+	var refusal *refs.GitError
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		return NoGit.Errorf("cannot run git: %w", err).Hintf("install git and put it on PATH")
+	case !errors.Is(err, refs.ErrNoRepository):
+		return err
+	case errors.As(err, &refusal):
+		failure := &Error{Code: NoRepository, Message: strings.TrimPrefix(refusal.Stderr, "fatal: "), Err: err}
+		return failure.Hintf("run this inside a git repository, or name one with -C DIR")
+	default:
+		return NoRepository.Errorf("%w", err).Hintf("name an existing folder of a git repository")
+	}
+}
+
+// Explain turns a failure of package refs or chain into an [*Error], if it is of a known kind.
+func Explain(repo *refs.Repo, err error) error {
+	var (
+		explained *Error
+		damage    *chain.Damage
+		busy      *refs.BusyError
+	)
+	switch {
+	case err == nil, errors.As(err, &explained):
+		return err
+	case errors.As(err, &damage):
+		return explainDamage(repo, damage)
+	case errors.Is(err, refs.ErrUnconfirmed):
+		return Unconfirmed.Errorf("%w", err).
+			Hintf("check the disk; do not send it again unless you sent it with --key")
+	case errors.Is(err, refs.ErrReadOnly):
+		return ReadOnly.Errorf("%w", err).
+			Hintf("allow writing to these folders, which must exist: %s", strings.Join(repo.WritableDirs(), ", "))
+	case errors.As(err, &busy) && busy.Holder == "":
+		return Busy.Errorf("%w", busy).Hintf("try again; if no git process is running, remove that file")
+	case errors.As(err, &busy):
+		return Busy.Errorf("%w", busy).
+			Hintf("try again, or let that process go on or end it; mail.lockTimeout sets the wait in seconds")
+	default:
+		return err
+	}
+}
+
+func explainDamage(repo *refs.Repo, damage *chain.Damage) error {
+	ref := repo.RefName(damage.Chain)
+	switch {
+	case errors.Is(damage, format.ErrNewer):
+		return NewerFormat.Errorf("%s was %w", ref, damage.Err).
+			Hintf("upgrade git-mail; this version reads format %d", format.Version)
+	case errors.Is(damage, format.ErrForeign):
+		return ForeignRef.Errorf("%s was %w", ref, damage.Err).
+			Hintf("use another name, or move that ref out of the way")
+	default:
+		return DamagedObject(damage.Chain, damage.ID, damage.Err.Error())
+	}
+}

@@ -1,0 +1,78 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"git-mail/gitmail/internal/chain"
+	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/index"
+	"git-mail/gitmail/internal/presence"
+	"git-mail/refs"
+)
+
+// Tombstone reads a mailbox's tombstone. It gives an empty one for an empty id,
+// and a [*chain.Damage] for one that cannot be used.
+func (l *Ledger) Tombstone(ctx context.Context, mailbox string, id refs.ID) (*format.Tombstone, error) {
+	if id == "" {
+		return &format.Tombstone{Mailbox: mailbox}, nil
+	}
+	commits, err := l.Repo.ReadAll(ctx, []refs.ID{id})
+	if err != nil {
+		return nil, err
+	}
+	tombstone, tree, err := format.ParseTombstone(commits[0], mailbox)
+	if err != nil {
+		return nil, &chain.Damage{Chain: format.TombstonePrefix + mailbox, ID: id, Err: err}
+	}
+	trees, err := l.Repo.ReadAll(ctx, []refs.ID{tree})
+	if err != nil {
+		return nil, err
+	}
+	files, err := refs.ParseTree(trees[0])
+	if err != nil {
+		return nil, &chain.Damage{Chain: format.TombstonePrefix + mailbox, ID: tree, Err: err}
+	}
+	for _, file := range files {
+		tombstone.Files[file.Name] = file.ID
+	}
+	return tombstone, nil
+}
+
+// PutTombstone stores a tombstone and points its ref at it.
+func (c *Change) PutTombstone(tombstone *format.Tombstone) refs.ID {
+	tree := c.Tx.Put(refs.KindTree, tombstone.EncodeTree())
+	id := c.Tx.Put(refs.KindCommit, tombstone.Encode(tree))
+	c.Tx.Set(format.TombstonePrefix+tombstone.Mailbox, id)
+	return id
+}
+
+// RecordDeletion adds a deletion to a mailbox's tombstone, for other clones to learn of.
+func (c *Change) RecordDeletion(ctx context.Context, mailbox string, deletion *format.Deletion) error {
+	id, err := c.Tx.Get(ctx, format.TombstonePrefix+mailbox)
+	if err != nil {
+		return err
+	}
+	tombstone, err := c.ledger.Tombstone(ctx, mailbox, id)
+	if err != nil {
+		return err
+	}
+	blob := c.Tx.Put(refs.KindBlob, deletion.Encode(chain.Token()))
+	c.PutTombstone(tombstone.With(blob, c.Now))
+	return nil
+}
+
+// UndoCommand gives the git command that moves a ref back to old. It names the
+// ref's present value, so that it replaces no later mail.
+func (l *Ledger) UndoCommand(name string, old, present refs.ID) string {
+	return fmt.Sprintf("git update-ref %s %s %q", l.Repo.RefName(name), old, present)
+}
+
+// Forget drops what this machine knows of a deleted mailbox. None of it could
+// bring mail back, so a failure is only reported.
+func (l *Ledger) Forget(name string) {
+	if err := errors.Join(index.Remove(l.Repo, name), presence.Forget(l.Repo, name)); err != nil {
+		l.Skip(fmt.Errorf("'%s' is deleted, but one of its files is left: %w", name, err))
+	}
+}

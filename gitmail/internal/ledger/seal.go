@@ -1,0 +1,60 @@
+package ledger
+
+import (
+	"crypto/rand"
+	"errors"
+	"os"
+	"sync"
+
+	"git-mail/gitmail/internal/format"
+)
+
+const (
+	sealKeyFile = "seal.key"
+	sealKeySize = 32
+)
+
+// sealKey is the secret that proves a message was written in this clone.
+type sealKey struct {
+	mu  sync.Mutex
+	key []byte
+}
+
+// IsLocal reports whether a message was provably written in this clone.
+func (l *Ledger) IsLocal(message *format.Message) bool {
+	key, _ := l.SealKey()
+	return message.SealedWith(key)
+}
+
+// SealKey gives this clone's key, or [os.ErrNotExist] if it has none yet.
+func (l *Ledger) SealKey() ([]byte, error) {
+	l.seal.mu.Lock()
+	defer l.seal.mu.Unlock()
+	if l.seal.key != nil {
+		return l.seal.key, nil
+	}
+	key, err := os.ReadFile(l.Repo.StatePath(sealKeyFile))
+	if err != nil {
+		return nil, err
+	}
+	if len(key) != sealKeySize {
+		return nil, os.ErrNotExist
+	}
+	l.seal.key = key
+	return key, nil
+}
+
+// SealKey gives the key, making it if need be. The write lock keeps two writers
+// from making one each.
+func (c *Change) SealKey() ([]byte, error) {
+	key, err := c.ledger.SealKey()
+	if !errors.Is(err, os.ErrNotExist) {
+		return key, err
+	}
+	key = make([]byte, sealKeySize)
+	if _, err := rand.Read(key); err != nil {
+		return nil, err
+	}
+	repo := c.ledger.Repo
+	return key, repo.WriteSecret(repo.StatePath(sealKeyFile), key)
+}

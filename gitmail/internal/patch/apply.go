@@ -1,0 +1,100 @@
+package patch
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strings"
+
+	"git-mail/gitmail/internal/fault"
+	"git-mail/refs"
+)
+
+// Applied is a commit that [Apply] made.
+type Applied struct{ Commit, Author, Subject string }
+
+// Apply commits the patches of the message with that id in the repository's
+// worktree, and gives the new commits, oldest first.
+func Apply(ctx context.Context, repo *refs.Repo, id string, patches [][]byte) ([]Applied, error) {
+	if err := checkClean(ctx, repo); err != nil {
+		return nil, err
+	}
+	if err := checkUntracked(ctx, repo, patches); err != nil {
+		return nil, err
+	}
+	// Git would make an empty commit again, having no change by which to know it.
+	patches = slices.DeleteFunc(patches, func(patch []byte) bool {
+		_, diff := splitPatch(patch)
+		return len(diff) == 0 && branchHas(ctx, repo, patch)
+	})
+	if len(patches) == 0 {
+		return nil, nil
+	}
+	// A git that was killed would leave the worktree locked.
+	ctx = context.WithoutCancel(ctx)
+	_, before := repo.Head(ctx)
+	cmd := repo.Porcelain(ctx, "am", "--3way", "--quiet", "--patch-format=mbox", "--keep", "--keep-cr",
+		"--quoted-cr=nowarn", "--no-scissors", "--no-message-id", "--empty=keep", "--whitespace=nowarn")
+	cmd.Stdin = bytes.NewReader(bytes.Join(patches, []byte("\n")))
+	said, err := cmd.CombinedOutput()
+	// A patch that was applied before conflicts with the later work on its lines.
+	for range patches {
+		if err == nil || !stoppedAtKnownPatch(ctx, repo) {
+			break
+		}
+		said, err = repo.Porcelain(ctx, "am", "--skip", "--empty=keep").CombinedOutput()
+	}
+	if err != nil {
+		return nil, explainStop(ctx, repo, id, string(said))
+	}
+	return commitsSince(ctx, repo, before)
+}
+
+// splitPatch parts a patch's author and message from its change, which an empty commit lacks.
+func splitPatch(patch []byte) (envelope, diff []byte) {
+	envelope, diff, _ = bytes.Cut(patch, []byte("\n---\n"))
+	return envelope, diff
+}
+
+func stoppedAtKnownPatch(ctx context.Context, repo *refs.Repo) bool {
+	patch, err := repo.Porcelain(ctx, "am", "--show-current-patch=raw").Output()
+	return err == nil && branchHas(ctx, repo, patch)
+}
+
+// explainStop passes on what git said, less its own advice.
+func explainStop(ctx context.Context, repo *refs.Repo, id, said string) error {
+	var lines []string
+	for line := range strings.Lines(said) {
+		if !strings.HasPrefix(line, "hint:") && !strings.Contains(line, `"git am --`) {
+			lines = append(lines, line)
+		}
+	}
+	said = strings.TrimSpace(strings.Join(lines, ""))
+	if operation(ctx, repo) != "am" {
+		return fault.NotAllowed.Errorf("git am would not start:\n%s", said).
+			Hintf("nothing was applied; do as git says and try again")
+	}
+	cmd := repo.Porcelain(ctx, "-c", "core.quotePath=false", "diff-files", "--name-only", "--diff-filter=U")
+	unmerged, _ := cmd.Output()
+	for path := range strings.Lines(string(unmerged)) {
+		said += "\nconflict in " + strings.TrimSuffix(path, "\n")
+	}
+	return fault.Conflict.Errorf("the commits of %s did not all apply:\n%s", id, said).
+		Hintf("resolve it, 'git add' the files and run 'git am --continue'; " +
+			"or 'git am --abort' puts the branch back as it was")
+}
+
+func commitsSince(ctx context.Context, repo *refs.Repo, before refs.ID) ([]Applied, error) {
+	args := []string{"rev-list", "--reverse", "--encoding=UTF-8", "--format=%x00%H%x00%an%x00%s", "HEAD"}
+	if before != "" {
+		args = append(args, "^"+string(before))
+	}
+	out, err := refs.Output(repo.Porcelain(ctx, append(args, "--")...))
+	var commits []Applied
+	for line := range strings.SplitSeq(string(out), "\n") {
+		if fields := strings.Split(line, "\x00"); len(fields) == 4 {
+			commits = append(commits, Applied{Commit: fields[1], Author: fields[2], Subject: fields[3]})
+		}
+	}
+	return commits, err
+}
