@@ -40,15 +40,27 @@ func apiBreaks(before, after []*packages.Package) []string {
 func packageBreaks(before, after *types.Package) []string {
 	found := incompatible(before, after)
 	// apidiff does not look inside a type of another package, so each of those gets a comparison of its own.
-	for _, target := range aliasTargets(after) {
-		aboutTarget := regexp.MustCompile(`^(\(\*)?` + target.Name() + `\b`)
-		for _, message := range incompatible(before, target.Pkg()) {
+	for _, target := range slices.Concat(aliasTargets(before), aliasTargets(after)) {
+		name := target.Name()
+		aboutTarget := regexp.MustCompile(`^(\(\*)?` + name + `\b`)
+		for _, message := range incompatible(homeOf(name, before), homeOf(name, after)) {
 			if aboutTarget.MatchString(message) {
 				found = append(found, message)
 			}
 		}
 	}
-	return found
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+// homeOf gives the package that declares the type which pkg exports under that name.
+func homeOf(name string, pkg *types.Package) *types.Package {
+	for _, target := range aliasTargets(pkg) {
+		if target.Name() == name {
+			return target.Pkg()
+		}
+	}
+	return pkg
 }
 
 func incompatible(before, after *types.Package) []string {

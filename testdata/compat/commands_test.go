@@ -23,6 +23,7 @@ func TestBinaryFindsEachCommand(t *testing.T) {
 		args := append(strings.Fields(path)[1:], "--help")
 		help, err := output(t.TempDir(), current.binary, args...)
 		require.NoError(t, err)
-		assert.Regexp(t, `(?m)^  `+path+`( \S.*)?$`, string(help), "the help has no usage line for this command")
+		usage := `(?m)^  git[- ]mail` + strings.TrimPrefix(path, "git-mail") + `( \S.*)?$`
+		assert.Regexp(t, usage, string(help), "the help has no usage line for this command")
 	}
 }

@@ -33,7 +33,7 @@ func TestFrozenScriptsAreTheReleases(t *testing.T) {
 		require.NoError(t, err)
 		frozen, err := txtar.ParseFile(filepath.Join(frozenScripts, name))
 		require.NoError(t, err)
-		assert.Empty(t, unexplainedChanges(original, frozen), "%s: each change needs a line '# Corrected: REASON'", name)
+		assert.Empty(t, unexplainedChanges(original, frozen), "%s: put '# Corrected: REASON' above each change", name)
 	}
 }
 
@@ -47,17 +47,21 @@ func fileNames(t *testing.T, dir string) []string {
 	return names
 }
 
-// addedReason matches a line of a diff.
-var addedReason = regexp.MustCompile(`(?m)^\+# Corrected: \S.*`)
+// These match parts of a diff.
+var (
+	addedReason  = regexp.MustCompile(`(?m)^\+# Corrected: \S.*`)
+	changedLines = regexp.MustCompile(`(?m)(^[-+].*\n)+`)
+)
 
 // unexplainedChanges lists the changed commands that have no reason beside
 // them, and the changed files of the archive that no reason names.
 func unexplainedChanges(original, frozen *txtar.Archive) []string {
 	var found []string
-	changes := string(diff.Diff("released", original.Comment, "frozen", frozen.Comment))
-	for _, hunk := range strings.Split(changes, "\n@@")[1:] {
-		if !addedReason.MatchString(hunk) {
-			found = append(found, "@@"+hunk)
+	// The diff's own heading ends at the first hunk.
+	_, changes, _ := strings.Cut(string(diff.Diff("released", original.Comment, "frozen", frozen.Comment)), "\n@@")
+	for _, lines := range changedLines.FindAllString(changes, -1) {
+		if !addedReason.MatchString(lines) {
+			found = append(found, lines)
 		}
 	}
 	reasons := strings.Join(addedReason.FindAllString(changes, -1), "\n")

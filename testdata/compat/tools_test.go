@@ -36,6 +36,10 @@ func TestTools(t *testing.T) {
 func startMCP(t *testing.T, v *version, repo *scratch.Repo, actor string) *mcp.ClientSession {
 	cmd := exec.Command(v.binary, "mcp", "--actor", actor)
 	cmd.Dir = repo.Dir
+	return connectMCP(t, cmd)
+}
+
+func connectMCP(t *testing.T, cmd *exec.Cmd) *mcp.ClientSession {
 	client := mcp.NewClient(&mcp.Implementation{Name: "compat"}, nil)
 	server, err := client.Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil)
 	require.NoError(t, err)
