@@ -20,7 +20,8 @@ func addAudience(cmd *cobra.Command) *audienceFlags {
 	f := &audienceFlags{}
 	addNonEmpty(cmd, &f.Role, "role", "only agents with this `ROLE`")
 	cmd.Flags().BoolVar(&f.Live, "live", false, "only agents whose session is running")
-	cmd.Flags().StringVar(&f.scope, "scope", "project", "only agents within this `cwd|worktree|project|all`; all adds the live agents of other repositories")
+	cmd.Flags().StringVar(&f.scope, "scope", "project",
+		"only agents within this `cwd|worktree|project|all`; all adds the live agents of other repositories")
 	return f
 }
 
@@ -48,7 +49,7 @@ func agentsCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(view.AgentsOf(store, agents))
+		return a.show(view.AgentsOf(store, agents))
 	})
 	return cmd
 }
@@ -66,7 +67,7 @@ agent in another project is reached as NAME@PROJECT. This works in any folder.`,
 			if err != nil {
 				return err
 			}
-			return a.print(view.NewMap(agents))
+			return a.show(view.NewMap(agents))
 		},
 	}
 }
@@ -76,7 +77,8 @@ func (a *app) liveAgents(ctx context.Context) (view.List[view.Agent], error) {
 	if errors.Is(err, gitmail.ErrNoRepository) {
 		agents, err := gitmail.LiveAgents(ctx, gitmail.WithWarnings(a.warn))
 		return view.Agents(agents), err
-	} else if err != nil {
+	}
+	if err != nil {
 		return view.List[view.Agent]{}, err
 	}
 	agents, err := store.Agents(ctx, gitmail.AgentQuery{Live: true, AllProjects: true})

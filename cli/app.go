@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -11,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"git-mail/cli/internal/view"
 	"git-mail/gitmail"
 	"git-mail/gitmail/session"
 )
@@ -36,7 +34,8 @@ func (a *app) begin(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	_, forHarness := cmd.Annotations[neverFails]
-	if format := a.format(); format != "text" && format != "json" && !forHarness {
+	format := a.format()
+	if format != "text" && format != "json" && !forHarness {
 		return fmt.Errorf("%.80q is not an output format: use text or json, in --output or GIT_MAIL_OUTPUT", format)
 	}
 	// A script whose variable is empty must not fall through to someone else's name.
@@ -46,7 +45,8 @@ func (a *app) begin(cmd *cobra.Command, _ []string) error {
 	a.began = true
 	if a.dir != "" {
 		if err := os.Chdir(a.dir); err != nil {
-			return gitmail.ErrNoRepository.Errorf("cannot use -C: %w", err).Hintf("name an existing folder of a git repository")
+			return gitmail.ErrNoRepository.Errorf("cannot use -C: %w", err).
+				Hintf("name an existing folder of a git repository")
 		}
 	}
 	return nil
@@ -77,13 +77,16 @@ func (a *app) store(ctx context.Context) (*gitmail.Store, error) {
 	return a.opened, err
 }
 
-// caller counts stderr too, so that the person may pipe a body in.
+// caller takes a terminal on stderr as enough, so that the person may pipe a body to stdin.
 func (a *app) caller() session.Caller {
 	return session.Caller{Actor: a.actor, Terminal: isTerminal(a.stdin) || isTerminal(a.stderr)}
 }
 
+// runFunc is the RunE of a command.
+type runFunc = func(cmd *cobra.Command, args []string) error
+
 // withStore makes the RunE of a command that needs no actor.
-func (a *app) withStore(run func(ctx context.Context, store *gitmail.Store, args []string) error) func(*cobra.Command, []string) error {
+func (a *app) withStore(run func(ctx context.Context, store *gitmail.Store, args []string) error) runFunc {
 	return func(cmd *cobra.Command, args []string) error {
 		store, err := a.store(cmd.Context())
 		if err != nil {
@@ -94,7 +97,7 @@ func (a *app) withStore(run func(ctx context.Context, store *gitmail.Store, args
 }
 
 // withMailbox makes the RunE of a command that acts as someone.
-func (a *app) withMailbox(run func(ctx context.Context, box *gitmail.Mailbox, args []string) error) func(*cobra.Command, []string) error {
+func (a *app) withMailbox(run func(ctx context.Context, box *gitmail.Mailbox, args []string) error) runFunc {
 	return a.withStore(func(ctx context.Context, store *gitmail.Store, args []string) error {
 		box, _, err := session.Identify(store, a.caller())
 		if err != nil {
@@ -102,40 +105,4 @@ func (a *app) withMailbox(run func(ctx context.Context, box *gitmail.Mailbox, ar
 		}
 		return run(ctx, box, args)
 	})
-}
-
-func (a *app) colour() bool {
-	return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && isTerminal(a.stdout)
-}
-
-// print writes a result as JSON or as text. If it gives nil, all of it was written out.
-func (a *app) print(result view.Result) error {
-	out := bufio.NewWriter(a.stdout)
-	if a.json() {
-		if err := view.WriteJSON(out, result); err != nil {
-			return err
-		}
-	} else {
-		result.Text(view.NewText(out, a.colour()))
-	}
-	return out.Flush()
-}
-
-// note tells the person or agent something beside the result.
-func (a *app) note(format string, args ...any) {
-	_, _ = fmt.Fprintln(a.stderr, "note: "+view.Line(fmt.Sprintf(format, args...)))
-}
-
-func (a *app) warn(err error) {
-	failure := view.NewFailure(err)
-	if failure.Hint != "" {
-		failure.Message += "; " + failure.Hint
-	}
-	_, _ = fmt.Fprintln(a.stderr, "warning: "+view.Line(failure.Message))
-}
-
-func (a *app) progress(p gitmail.Progress) {
-	if isTerminal(a.stderr) {
-		view.DrawProgress(a.stderr, p)
-	}
 }

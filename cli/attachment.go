@@ -16,7 +16,9 @@ func attachmentCommand(a *app) *cobra.Command {
 		Long: `List a message's attachments, or write the named one to stdout. With --out, save
 the named one or all of them in a folder. No file is ever replaced, and nothing
 is written outside that folder.`,
-		Example: "  git mail attachment 1a2b3c\n  git mail attachment 1a2b3c trace.log | tail\n  git mail attachment 1a2b3c --out inbox",
+		Example: `  git mail attachment 1a2b3c
+  git mail attachment 1a2b3c trace.log | tail
+  git mail attachment 1a2b3c --out inbox`,
 	}
 	id := addMessageFlag(cmd, "the `ID` of the message")
 	var out string
@@ -38,7 +40,9 @@ is written outside that folder.`,
 	return cmd
 }
 
-func (a *app) fetchAttachments(ctx context.Context, store *gitmail.Store, message gitmail.Message, names []string, dir string) error {
+func (a *app) fetchAttachments(
+	ctx context.Context, store *gitmail.Store, message gitmail.Message, names []string, dir string,
+) error {
 	wanted := message.Attachments
 	if len(names) > 0 {
 		one, err := message.Attachment(names[0])
@@ -53,14 +57,14 @@ func (a *app) fetchAttachments(ctx context.Context, store *gitmail.Store, messag
 		if err != nil {
 			return err
 		}
-		return a.print(view.NewFiles(wanted, paths))
+		return a.confirm(view.NewFiles(wanted, paths))
 	case len(names) > 0:
 		data, err := store.ReadAttachment(ctx, wanted[0])
 		if err != nil {
 			return err
 		}
-		return a.printBytes(data)
+		return a.showBytes(data)
 	default:
-		return a.print(view.NewFiles(wanted, nil))
+		return a.show(view.NewFiles(wanted, nil))
 	}
 }

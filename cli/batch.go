@@ -27,7 +27,8 @@ flags only --strict applies. A batch holds at most 250,000 messages, 256 MiB,
 		if path == nil {
 			return sendOne(cmd, args)
 		}
-		if name := strayBatchFlag(cmd); name != "" {
+		name := strayBatchFlag(cmd)
+		if name != "" {
 			return errUsage.Errorf("--%s does not go with --batch, whose lines say all about each message", name)
 		}
 		strict, _ := cmd.Flags().GetBool("strict")
@@ -59,11 +60,6 @@ func (a *app) sendBatch(ctx context.Context, store *gitmail.Store, path string, 
 	if err != nil {
 		return err
 	}
-	for _, note := range view.NewReceipt(gitmail.Receipt{Unregistered: sent.Unregistered}).Notes {
-		a.note("%s", note)
-	}
-	if err := a.print(view.IDs{IDs: view.NonNil(sent.IDs), Done: "sent"}); err != nil {
-		return gitmail.ErrUnconfirmed.Errorf("the batch was sent, but its receipt could not be printed: %w", err).Hintf("do not send it again")
-	}
-	return nil
+	a.notes(view.NewReceipt(gitmail.Receipt{Unregistered: sent.Unregistered}).Notes)
+	return a.confirm(view.IDs{IDs: view.NonNil(sent.IDs), Done: "sent"})
 }

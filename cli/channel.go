@@ -36,15 +36,19 @@ new posts at their next turn, and nobody wakes.`,
 
 func channelCreateCommand(a *app) *cobra.Command {
 	var description string
-	cmd := membershipCommand(a, "create", "Make a channel under an existing parent, and join it", func(box *gitmail.Mailbox, ctx context.Context, path string) (gitmail.Channel, error) {
+	create := func(box *gitmail.Mailbox, ctx context.Context, path string) (gitmail.Channel, error) {
 		return box.CreateChannel(ctx, path, description)
-	})
+	}
+	cmd := membershipCommand(a, "create", "Make a channel under an existing parent, and join it", create)
 	cmd.Flags().StringVar(&description, "description", "", "one line of `TEXT` on what belongs there; required")
 	cmd.Example += ` --description "Changes to the API"`
 	return cmd
 }
 
-func membershipCommand(a *app, verb, short string, change func(*gitmail.Mailbox, context.Context, string) (gitmail.Channel, error)) *cobra.Command {
+// membershipChange creates, joins or leaves the channel at a path.
+type membershipChange func(box *gitmail.Mailbox, ctx context.Context, path string) (gitmail.Channel, error)
+
+func membershipCommand(a *app, verb, short string, change membershipChange) *cobra.Command {
 	return &cobra.Command{
 		Use:     verb + " PATH",
 		Short:   short,
@@ -55,7 +59,7 @@ func membershipCommand(a *app, verb, short string, change func(*gitmail.Mailbox,
 			if err != nil {
 				return err
 			}
-			return a.print(view.NewChannel(channel))
+			return a.confirm(view.NewChannel(channel))
 		}),
 	}
 }
@@ -73,12 +77,13 @@ type channelReader interface {
 	Posts(ctx context.Context, channel string, query gitmail.PostsQuery) (gitmail.Posts, error)
 }
 
-func (a *app) withChannelReader(run func(ctx context.Context, reader channelReader, args []string) error) func(*cobra.Command, []string) error {
+func (a *app) withChannelReader(run func(ctx context.Context, reader channelReader, args []string) error) runFunc {
 	return a.withStore(func(ctx context.Context, store *gitmail.Store, args []string) error {
 		box, _, err := session.Identify(store, a.caller())
 		if errors.Is(err, gitmail.ErrNoActor) {
 			return run(ctx, store, args)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		return run(ctx, box, args)
@@ -92,11 +97,11 @@ func channelListCommand(a *app) *cobra.Command {
 		Example: "  git mail channel list\n  git mail channel list build --json",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: a.withChannelReader(func(ctx context.Context, reader channelReader, args []string) error {
-			channels, err := reader.Channels(ctx, append(args, "")[0])
+			channels, err := reader.Channels(ctx, argumentOr(args, 0, ""))
 			if err != nil {
 				return err
 			}
-			return a.print(view.Channels(channels))
+			return a.show(view.Channels(channels))
 		}),
 	}
 }
@@ -117,13 +122,17 @@ shows one whole. For a member, the channel then counts as read.`,
 	cmd.RunE = a.withChannelReader(func(ctx context.Context, reader channelReader, args []string) error {
 		query.Paging = paging.paging(a)
 		posts, err := reader.Posts(ctx, args[0], query)
-		if err == nil {
-			err = a.print(view.NewPosts(posts))
+		if err != nil {
+			return err
 		}
-		if box, ok := reader.(*gitmail.Mailbox); ok && err == nil && !*peek {
-			return a.unlessReadOnly(box.MarkPostsShown(ctx, posts))
+		if err := a.show(view.NewPosts(posts)); err != nil {
+			return err
 		}
-		return err
+		box, hasActor := reader.(*gitmail.Mailbox)
+		if !hasActor || *peek {
+			return nil
+		}
+		return a.unlessReadOnly(box.MarkPostsShown(ctx, posts))
 	})
 	return cmd
 }
@@ -151,7 +160,7 @@ wakes nobody.`,
 		}
 		receipt := view.NewReacted(sent)
 		a.notes(receipt.Notes)
-		return a.printReceipt(sent.ID, receipt)
+		return a.confirm(receipt)
 	})
 	return cmd
 }

@@ -34,7 +34,7 @@ file are blocked. Shell commands are not covered.`,
 		}
 		result := view.NewGrant(grant)
 		a.notes(result.Notes)
-		return a.print(result)
+		return a.confirm(result)
 	})
 	return cmd
 }
@@ -50,7 +50,7 @@ func releaseCommand(a *app) *cobra.Command {
 			if err != nil {
 				return noIfHeld(err)
 			}
-			return a.print(view.Released(released))
+			return a.confirm(view.Released(released))
 		}),
 	}
 }
@@ -66,7 +66,7 @@ func claimsCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(view.Claims(claims))
+			return a.show(view.Claims(claims))
 		}),
 	}
 }

@@ -29,20 +29,24 @@ At most mail.maxLaunches (4) dispatched sessions run at once.`,
 	body := addBody(cmd)
 	cmd.Flags().StringVar(&order.Subject, "subject", "", "one line of `TEXT`, at most 500 characters")
 	addNonEmpty(cmd, &order.Dir, "dir", "start it in `DIR`, in any worktree (default this worktree)")
-	addNonEmpty(cmd, &order.Channel, "channel", "post the message in the channel `PATH` too, and join the new agent to it")
+	addNonEmpty(cmd, &order.Channel, "channel",
+		"post the message in the channel `PATH` too, and join the new agent to it")
 	addDuration(cmd, &order.Timeout, "timeout", "how long the session may take to check in (default 60s)")
-	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, args []string) (err error) {
-		order.Launcher = args[0]
-		if order.Body, err = body.read(a); err != nil {
+	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, args []string) error {
+		text, err := body.read(a)
+		if err != nil {
 			return err
 		}
+		order.Launcher = args[0]
+		order.Body = text
 		agent, err := session.Dispatch(ctx, box, order)
 		if errors.Is(err, session.ErrNoCheckIn) {
 			return answeredNo{err}
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
-		return a.print(view.Identity{Agent: view.NewAgent(agent)})
+		return a.confirm(view.Identity{Agent: view.NewAgent(agent)})
 	})
 	return cmd
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -35,10 +36,14 @@ those, doctor says what to run.`,
 			return err
 		}
 		report := view.NewCheckup(findings)
-		if err := a.print(report); err != nil || report.Faults() == 0 {
+		repaired := slices.ContainsFunc(findings, func(f gitmail.Finding) bool { return f.Fixed })
+		if err := a.confirmOrShow(repaired, report); err != nil {
 			return err
 		}
-		return answeredNo{}
+		if report.Faults() > 0 {
+			return answeredNo{}
+		}
+		return nil
 	})
 	return cmd
 }

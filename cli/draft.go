@@ -23,7 +23,7 @@ func addBody(cmd *cobra.Command) *bodyFlags {
 	return f
 }
 
-// addOnce is like addOptional, but refuses a repeat, which would drop the first value unseen.
+// addOnce is like addOptional, but refuses a repeat, which would silently drop the first value.
 func addOnce(cmd *cobra.Command, value **string, name, usage string) {
 	cmd.Flags().Var(parsedFlag[*string]{value, "TEXT", func(text string) (*string, error) {
 		if *value != nil {
@@ -34,7 +34,8 @@ func addOnce(cmd *cobra.Command, value **string, name, usage string) {
 }
 
 func (f *bodyFlags) read(a *app) (string, error) {
-	if (f.text == nil) == (f.file == nil) {
+	bothOrNeither := (f.text == nil) == (f.file == nil)
+	if bothOrNeither {
 		return "", errUsage.Errorf("give exactly one of --body TEXT and --body-file FILE")
 	}
 	if f.text != nil {
@@ -53,8 +54,10 @@ func (a *app) readFile(path string, read func(io.Reader) error) error {
 	file := a.stdin
 	if path != "-" {
 		var err error
-		if file, err = os.Open(path); err != nil {
-			return gitmail.ErrInvalidInput.Errorf("cannot open %q: %w", path, errors.Unwrap(err)).Hintf("check the path")
+		file, err = os.Open(path)
+		if err != nil {
+			return gitmail.ErrInvalidInput.Errorf("cannot open %q: %w", path, errors.Unwrap(err)).
+				Hintf("check the path")
 		}
 		defer file.Close()
 	}
@@ -78,7 +81,8 @@ func addDraft(cmd *cobra.Command) *draftFlags {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.attach, "attach", nil, "attach `[LABEL=]FILE`, under its own name or LABEL; repeatable")
 	addOnce(cmd, &f.commits, "commits", "attach the commits in `RANGE`, such as main..HEAD, for 'git mail apply'")
-	addNonEmpty(cmd, &f.draft.Key, "key", "make a retry safe: a second send with the same `KEY` gives the first receipt")
+	addNonEmpty(cmd, &f.draft.Key, "key",
+		"make a retry safe: a second send with the same `KEY` gives the first receipt")
 	flags.BoolVar(&f.notify, "notify", false, "present it to the sessions in To at once")
 	flags.BoolVar(&f.trigger, "trigger", false, "present it to the sessions in To once they are idle")
 	cmd.MarkFlagsMutuallyExclusive("notify", "trigger")
@@ -105,16 +109,19 @@ func (f *draftFlags) read(ctx context.Context, a *app) (draft gitmail.Draft, err
 	} else if f.trigger {
 		draft.Wake = gitmail.Trigger
 	}
-	if draft.Body, err = f.body.read(a); err != nil {
+	draft.Body, err = f.body.read(a)
+	if err != nil {
 		return draft, err
 	}
 	stdinTaken := f.body.file != nil && *f.body.file == "-"
 	for _, argument := range f.attach {
 		name, path := splitLabel(argument)
-		if path == "-" && stdinTaken {
-			return draft, errUsage.Errorf("stdin can be read only once")
+		if path == "-" {
+			if stdinTaken {
+				return draft, errUsage.Errorf("stdin can be read only once")
+			}
+			stdinTaken = true
 		}
-		stdinTaken = stdinTaken || path == "-"
 		if err := a.readFile(path, func(r io.Reader) error { return draft.Attach(name, r) }); err != nil {
 			return draft, err
 		}
@@ -123,15 +130,17 @@ func (f *draftFlags) read(ctx context.Context, a *app) (draft gitmail.Draft, err
 		return draft, nil
 	}
 	store, err := a.store(ctx)
-	if err == nil {
-		err = store.AttachCommits(ctx, &draft, *f.commits)
+	if err != nil {
+		return draft, err
 	}
+	err = store.AttachCommits(ctx, &draft, *f.commits)
 	return draft, err
 }
 
 // splitLabel reads [LABEL=]FILE. A file whose own path holds "=" needs no label.
 func splitLabel(argument string) (name, path string) {
-	if label, path, labelled := strings.Cut(argument, "="); labelled {
+	label, path, labelled := strings.Cut(argument, "=")
+	if labelled {
 		if _, err := os.Stat(argument); err != nil {
 			return label, path
 		}

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"git-mail/cli/internal/view"
 	"git-mail/gitmail"
 )
 
@@ -50,6 +48,7 @@ func (a *app) finish(command *cobra.Command, err error) int {
 	return code
 }
 
+// conclude prints the error, if any, and gives the exit code that goes with it.
 func (a *app) conclude(command *cobra.Command, err error) int {
 	var no answeredNo
 	switch {
@@ -67,9 +66,9 @@ func (a *app) conclude(command *cobra.Command, err error) int {
 		return exitInterrupted
 	case !a.began:
 		// Parsing may have stopped short of the flag that asks for JSON.
-		args := strings.Join(os.Args[1:], "\x00") + "\x00"
-		a.jsonFlag = a.jsonFlag || slices.Contains(os.Args, "--json") ||
-			strings.Contains(args, "--output\x00json\x00") || strings.Contains(args, "--output=json\x00")
+		if asksForJSON(os.Args[1:]) {
+			a.jsonFlag = true
+		}
 		err = usageError(command, err)
 	}
 	var failure *gitmail.Error
@@ -80,11 +79,22 @@ func (a *app) conclude(command *cobra.Command, err error) int {
 	return exitError
 }
 
+func asksForJSON(args []string) bool {
+	for i, arg := range args {
+		afterOutputFlag := i > 0 && args[i-1] == "--output"
+		if arg == "--json" || arg == "--output=json" || afterOutputFlag && arg == "json" {
+			return true
+		}
+	}
+	return false
+}
+
 // usageError words cobra's complaint about the arguments.
 func usageError(command *cobra.Command, err error) error {
 	complaint, suggested, _ := strings.Cut(err.Error(), "Did you mean this?")
 	if strings.HasPrefix(complaint, "unknown command") && !command.HasSubCommands() {
-		return errUsage.Errorf("unexpected argument %.80q", command.Flags().Arg(0)).Hintf("put quotes around a value that has spaces; see '%s -h'", spelling(command))
+		return errUsage.Errorf("unexpected argument %.80q", command.Flags().Arg(0)).
+			Hintf("put quotes around a value that has spaces; see '%s -h'", spelling(command))
 	}
 	failure := errUsage.Errorf("%s", strings.Join(strings.Fields(complaint), " "))
 	if suggested != "" {
@@ -93,15 +103,7 @@ func usageError(command *cobra.Command, err error) error {
 	return failure
 }
 
+// spelling gives a command as the user types it.
 func spelling(command *cobra.Command) string {
 	return strings.Replace(command.CommandPath(), "git-mail", "git mail", 1)
-}
-
-func (a *app) report(err error) {
-	failure := view.NewFailure(err)
-	if a.json() {
-		_ = view.WriteJSON(a.stderr, map[string]view.Failure{"error": failure})
-	} else {
-		failure.Text(view.NewText(a.stderr, false))
-	}
 }

@@ -31,14 +31,15 @@ As Markdown, it suits a pull request or a design note.`,
 		wanted, err := id.one(args)
 		if err != nil {
 			return err
-		} else if out == "" {
+		}
+		if out == "" {
 			return store.Export(ctx, a.stdout, wanted, gitmail.ExportFormat(*format))
 		}
 		paths, err := store.ExportFiles(ctx, out, wanted, gitmail.ExportFormat(*format))
 		if err != nil {
 			return err
 		}
-		return a.print(view.Exported{Paths: paths})
+		return a.confirm(view.Exported{Paths: paths})
 	})
 	return cmd
 }
@@ -64,7 +65,7 @@ anything.`,
 		if err != nil {
 			return err
 		}
-		return a.print(view.Commits(applied))
+		return a.confirmOrShow(len(applied) > 0, view.Commits(applied))
 	})
 	return cmd
 }

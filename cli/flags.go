@@ -33,7 +33,7 @@ func (p *pagingFlags) paging(a *app) gitmail.Paging {
 	return gitmail.Paging{Limit: textLimit, Count: true}
 }
 
-// idFlags is --message, for which plain arguments do as well.
+// idFlags is --message. A command that has it takes ids as plain arguments too.
 type idFlags struct{ ids []string }
 
 func addMessageFlag(cmd *cobra.Command, usage string) *idFlags {
@@ -89,5 +89,14 @@ func addTime(cmd *cobra.Command, value *time.Time, name, usage string) {
 
 // addOptional adds a flag that leaves value nil unless it is given.
 func addOptional(cmd *cobra.Command, value **string, name, usage string) {
-	cmd.Flags().Var(parsedFlag[*string]{value, "TEXT", func(text string) (*string, error) { return &text, nil }}, name, usage)
+	parse := func(text string) (*string, error) { return &text, nil }
+	cmd.Flags().Var(parsedFlag[*string]{value, "TEXT", parse}, name, usage)
+}
+
+// argumentOr gives an optional argument, or otherwise if it was left out.
+func argumentOr(args []string, index int, otherwise string) string {
+	if index < len(args) {
+		return args[index]
+	}
+	return otherwise
 }

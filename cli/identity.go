@@ -20,28 +20,34 @@ func loginCommand(a *app) *cobra.Command {
 	}
 	var profile gitmail.ProfileChange
 	addOptional(cmd, &profile.Role, "role", "the `ROLE` by which others can find you")
-	bind := cmd.Flags().Bool("worktree", false, "make it the actor of this worktree; with --actor, bind that name instead")
+	bind := cmd.Flags().Bool("worktree", false,
+		"make it the actor of this worktree; with --actor, bind that name instead")
 	cmd.RunE = a.withStore(func(ctx context.Context, store *gitmail.Store, _ []string) error {
 		box, err := a.login(ctx, store, profile)
-		if err == nil && *bind {
-			err = session.BindWorkTree(box)
-		}
 		if err != nil {
 			return err
 		}
-		return a.print(view.Login{Actor: box.Name()})
+		if *bind {
+			if err := session.BindWorkTree(box); err != nil {
+				return err
+			}
+		}
+		return a.confirm(view.Login{Actor: box.Name()})
 	})
 	return cmd
 }
 
-func (a *app) login(ctx context.Context, store *gitmail.Store, profile gitmail.ProfileChange) (*gitmail.Mailbox, error) {
+func (a *app) login(
+	ctx context.Context, store *gitmail.Store, profile gitmail.ProfileChange,
+) (*gitmail.Mailbox, error) {
 	if a.actor == "" {
 		return store.Login(ctx, profile)
 	}
 	box, _, err := session.Identify(store, a.caller())
-	if err == nil {
-		_, err = box.Register(ctx, profile)
+	if err != nil {
+		return nil, err
 	}
+	_, err = box.Register(ctx, profile)
 	return box, err
 }
 
@@ -69,7 +75,7 @@ to that mailbox, unless another live session holds it.`,
 		if err != nil {
 			return err
 		}
-		return a.print(view.Registration{Actor: agent.Name, Role: agent.Role})
+		return a.confirm(view.Registration{Actor: agent.Name, Role: agent.Role})
 	})
 	return cmd
 }
@@ -89,7 +95,7 @@ func whoamiCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(view.Identity{Agent: view.NewAgent(agent), Source: string(source)})
+			return a.show(view.Identity{Agent: view.NewAgent(agent), Source: string(source)})
 		}),
 	}
 }

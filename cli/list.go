@@ -29,7 +29,7 @@ func inboxCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(view.Rows(page))
+		return a.show(view.Rows(page))
 	})
 	return cmd
 }
@@ -50,7 +50,7 @@ unknown (their mailbox cannot be read from here).`,
 		if err != nil {
 			return err
 		}
-		return a.print(view.SentRows(page))
+		return a.show(view.SentRows(page))
 	})
 	return cmd
 }
@@ -68,7 +68,7 @@ func threadsCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(view.Threads(page))
+		return a.show(view.Threads(page))
 	})
 	return cmd
 }

@@ -26,13 +26,16 @@ does without.`,
 	addNonEmpty(cmd, &query.Mailbox, "mailbox", "only what the mailbox `NAME` sent or received")
 	addTime(cmd, &query.Since, "since", "only mail sent since a time, a date, or a duration ago")
 	paging := addPaging(cmd)
-	cmd.RunE = a.withStore(func(ctx context.Context, store *gitmail.Store, args []string) (err error) {
+	cmd.RunE = a.withStore(func(ctx context.Context, store *gitmail.Store, args []string) error {
 		if len(id.ids)+len(args) > 0 {
-			if query.Thread, err = id.one(args); err != nil {
+			thread, err := id.one(args)
+			if err != nil {
 				return err
-			} else if query.Thread == "" {
+			}
+			if thread == "" {
 				return errUsage.Errorf("the message id is empty")
 			}
+			query.Thread = thread
 		}
 		query.Paging = paging.paging(a)
 		return a.showLog(ctx, store, query, cmd.Flags().Changed("limit"))
@@ -40,15 +43,15 @@ does without.`,
 	return cmd
 }
 
-// firstScreens is how much of an endless list a pager is given at first.
+// firstScreens is how many messages a pager is given before the rest are read.
 const firstScreens = 200
 
 func (a *app) showLog(ctx context.Context, store *gitmail.Store, query gitmail.LogQuery, limited bool) error {
 	pager := a.pagerCommand(ctx, store)
-	endless := pager != "" && !limited
-	if endless && query.Thread != "" {
+	showAll := pager != "" && !limited
+	if showAll && query.Thread != "" {
 		query.Paging = gitmail.Paging{}
-	} else if endless {
+	} else if showAll {
 		query.Paging = gitmail.Paging{Limit: firstScreens}
 	}
 	page, err := store.Log(ctx, query)
@@ -59,12 +62,13 @@ func (a *app) showLog(ctx context.Context, store *gitmail.Store, query gitmail.L
 		if query.Thread != "" {
 			return show(view.Tree(page))
 		}
-		for endless && page.More {
+		for showAll && page.More {
 			if err := show(view.Log(gitmail.Page[gitmail.Message]{Items: page.Items})); err != nil {
 				return err
 			}
 			query.Paging = gitmail.Paging{Limit: 4 * query.Limit, Cursor: page.Next}
-			if page, err = store.Log(ctx, query); err != nil {
+			page, err = store.Log(ctx, query)
+			if err != nil {
 				return err
 			}
 		}

@@ -31,7 +31,7 @@ func mailboxListCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(view.MailboxSummaries(mailboxes))
+			return a.show(view.MailboxSummaries(mailboxes))
 		}),
 	}
 }
@@ -48,7 +48,8 @@ In a clone that syncs, the next sync deletes them in the other clones too.`,
 		Example: "  git mail mailbox delete theo maya\n  git mail mailbox delete --inactive 7d --dry-run",
 	}
 	var query gitmail.DeleteQuery
-	addDuration(cmd, &query.Inactive, "inactive", "only mailboxes that have been idle this long; without names, all such")
+	addDuration(cmd, &query.Inactive, "inactive",
+		"only mailboxes that have been idle this long; without names, all such")
 	cmd.Flags().BoolVar(&query.DryRun, "dry-run", false, "say what would be deleted, and change nothing")
 	cmd.Flags().BoolVar(&query.Force, "force", false, "delete a mailbox even if it is live or damaged")
 	cmd.RunE = a.withStore(func(ctx context.Context, store *gitmail.Store, names []string) error {
@@ -57,7 +58,8 @@ In a clone that syncs, the next sync deletes them in the other clones too.`,
 		if err != nil {
 			return err
 		}
-		return a.print(view.NewDeletion(deletion, query.DryRun))
+		deleted := len(deletion.Mailboxes) > 0 && !query.DryRun
+		return a.confirmOrShow(deleted, view.NewDeletion(deletion, query.DryRun))
 	})
 	return cmd
 }

@@ -9,7 +9,7 @@ import (
 	"git-mail/gitmail"
 )
 
-func markCommand(name string, mark gitmail.Mark, short string) func(*app) *cobra.Command {
+func markCommand(name string, mark gitmail.Mark, short string) constructor {
 	return func(a *app) *cobra.Command {
 		cmd := &cobra.Command{
 			Use:     name + " ID...",
@@ -23,10 +23,11 @@ func markCommand(name string, mark gitmail.Mark, short string) func(*app) *cobra
 			if err != nil {
 				return err
 			}
-			if ids, err = box.Mark(ctx, mark, ids...); err != nil {
+			marked, err := box.Mark(ctx, mark, ids...)
+			if err != nil {
 				return err
 			}
-			return a.print(view.Marked(mark, ids))
+			return a.confirm(view.Marked(mark, marked))
 		})
 		return cmd
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 // addNonEmpty adds a flag that may be left out but not given empty. A script
-// whose variable is unset must not widen a filter or lose a safeguard unseen.
+// whose variable is unset must not silently widen a filter or lose a safeguard.
 func addNonEmpty(cmd *cobra.Command, value *string, name, usage string) {
 	cmd.Flags().Var(parsedFlag[string]{value, "TEXT", func(text string) (string, error) {
 		if text == "" {

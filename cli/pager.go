@@ -19,11 +19,18 @@ func (a *app) pagerCommand(ctx context.Context, store *gitmail.Store) string {
 		return ""
 	}
 	out, _ := store.Repository().Porcelain(ctx, "var", "GIT_PAGER").Output()
-	if pager := strings.TrimSpace(string(out)); pager != "cat" {
-		return pager
+	pager := strings.TrimSpace(string(out))
+	if pager == "cat" {
+		return ""
 	}
-	return ""
+	return pager
 }
+
+// The exit codes with which sh says that it could not run a command.
+const (
+	shellCannotExecute = 126
+	shellNotFound      = 127
+)
 
 // errPagerClosed means that the person has seen enough.
 var errPagerClosed = errors.New("the pager has ended")
@@ -31,31 +38,38 @@ var errPagerClosed = errors.New("the pager has ended")
 // paged lets produce show results in a pager, or on stdout if pager is empty.
 func (a *app) paged(pager string, produce func(show func(view.Result) error) error) error {
 	if pager == "" {
-		return produce(a.print)
+		return produce(a.show)
 	}
 	cmd := exec.Command("sh", "-c", pager)
 	// These are git's defaults; a later value in the environment wins.
 	cmd.Env = append([]string{"LESS=FRX", "LV=-c"}, os.Environ()...)
-	cmd.Stdout, cmd.Stderr = a.stdout, a.stderr
+	cmd.Stdout = a.stdout
+	cmd.Stderr = a.stderr
 	pipe, err := cmd.StdinPipe()
-	if err != nil || cmd.Start() != nil {
-		return produce(a.print)
+	if err != nil {
+		return produce(a.show)
 	}
-	// An interrupt is now the pager's. Were we to exit, it would fight the shell for the terminal.
+	if err := cmd.Start(); err != nil {
+		return produce(a.show)
+	}
+	// Interrupts are left to the pager. If this process ended first, the pager
+	// and the shell would both read the terminal.
 	signal.Ignore(os.Interrupt)
 	out := bufio.NewWriter(pipe)
 	err = produce(func(result view.Result) error {
-		if result.Text(view.NewText(out, a.colour())); out.Flush() != nil {
+		result.Text(view.NewText(out, a.colour()))
+		if err := out.Flush(); err != nil {
 			return errPagerClosed
 		}
 		return nil
 	})
 	_ = pipe.Close()
 	_ = cmd.Wait()
-	const cannotExecute, notFound = 126, 127
-	switch code := cmd.ProcessState.ExitCode(); {
-	case code == cannotExecute || code == notFound:
-		return gitmail.ErrInvalidInput.Errorf("cannot run the pager %q", pager).Hintf("set core.pager or GIT_PAGER, or run 'git --no-pager mail log'")
+	code := cmd.ProcessState.ExitCode()
+	switch {
+	case code == shellCannotExecute || code == shellNotFound:
+		return gitmail.ErrInvalidInput.Errorf("cannot run the pager %q", pager).
+			Hintf("set core.pager or GIT_PAGER, or run 'git --no-pager mail log'")
 	case errors.Is(err, errPagerClosed):
 		return nil
 	default:

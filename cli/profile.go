@@ -20,7 +20,7 @@ func statusCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(view.NewStatus(box.Name(), status))
+			return a.show(view.NewStatus(box.Name(), status))
 		}),
 	}
 }
@@ -33,14 +33,16 @@ func profileCommand(a *app) *cobra.Command {
 
 An alias is 1 to 64 characters with no slash or control character. It works as an
 address, unless two mailboxes have it or it is a mailbox's name.`,
-		Example: "  git mail profile --alias \"API reviewer\" --title \"Reviewing the parser\"\n  git mail profile --discoverable=false",
-		Args:    cobra.NoArgs,
+		Example: `  git mail profile --alias "API reviewer" --title "Reviewing the parser"
+  git mail profile --discoverable=false`,
+		Args: cobra.NoArgs,
 	}
 	var change gitmail.ProfileChange
 	addOptional(cmd, &change.Alias, "alias", "a second `NAME` that reaches you")
 	addOptional(cmd, &change.Role, "role", "the `ROLE` by which others can find you")
 	addOptional(cmd, &change.Title, "title", "one line of `TEXT` on what you are doing")
-	discoverable := cmd.Flags().Bool("discoverable", true, "appear in listings; with =false you can still be written to")
+	discoverable := cmd.Flags().Bool("discoverable", true,
+		"appear in listings; with =false you can still be written to")
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, _ []string) error {
 		if cmd.Flags().Changed("discoverable") {
 			change.Discoverable = discoverable
@@ -49,7 +51,8 @@ address, unless two mailboxes have it or it is a mailbox's name.`,
 		if err != nil {
 			return err
 		}
-		return a.print(view.Identity{Agent: view.NewAgent(agent)})
+		changed := change != gitmail.ProfileChange{}
+		return a.confirmOrShow(changed, view.Identity{Agent: view.NewAgent(agent)})
 	})
 	return cmd
 }
@@ -66,7 +69,8 @@ the global one. 'default' clears your own.`,
 		Example: "  git mail reminder after-turn\n  git config mail.reminder 15",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, args []string) error {
-			if len(args) == 1 {
+			setting := len(args) == 1
+			if setting {
 				if err := box.SetReminder(ctx, gitmail.Reminder(args[0])); err != nil {
 					return err
 				}
@@ -75,7 +79,7 @@ the global one. 'default' clears your own.`,
 			if err != nil {
 				return err
 			}
-			return a.print(view.Reminder{Reminder: string(reminder), Source: string(source)})
+			return a.confirmOrShow(setting, view.Reminder{Reminder: string(reminder), Source: string(source)})
 		}),
 	}
 }

@@ -20,17 +20,18 @@ machine only.`,
 		Example: "  git mail query theo status\n  git mail query theo last-text",
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: a.withStore(func(ctx context.Context, store *gitmail.Store, args []string) error {
-			if args = append(args, "status"); args[1] != "status" && args[1] != "last-text" {
-				return errUsage.Errorf("%.80q cannot be queried: use status or last-text", args[1])
+			what := argumentOr(args, 1, "status")
+			if what != "status" && what != "last-text" {
+				return errUsage.Errorf("%.80q cannot be queried: use status or last-text", what)
 			}
 			published, err := session.Query(ctx, store, args[0])
 			if err != nil {
 				return err
 			}
-			if args[1] == "status" {
-				return a.print(view.Identity{Agent: view.NewAgent(published.Agent)})
+			if what == "status" {
+				return a.show(view.Identity{Agent: view.NewAgent(published.Agent)})
 			}
-			return a.print(view.NewLastText(published))
+			return a.show(view.NewLastText(published))
 		}),
 	}
 }

@@ -2,7 +2,7 @@ package cli
 
 import (
 	"context"
-	"io"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -19,10 +19,13 @@ func readCommand(a *app) *cobra.Command {
 As text, each line of the body stands behind a bar and control characters are
 spelled out, so that a body cannot pass for anything else. JSON and --raw give
 it byte for byte.`,
-		Example: "  git mail read 1a2b3c\n  git mail read 1a2b3c --thread --peek\n  git mail read 1a2b3c --raw > plan.md",
+		Example: `  git mail read 1a2b3c
+  git mail read 1a2b3c --thread --peek
+  git mail read 1a2b3c --raw > plan.md`,
 	}
 	id := addMessageFlag(cmd, "the `ID` of the message")
-	thread := cmd.Flags().Bool("thread", false, "show your messages in its thread and what led up to them, oldest first")
+	thread := cmd.Flags().Bool("thread", false,
+		"show your messages in its thread and what led up to them, oldest first")
 	peek := cmd.Flags().Bool("peek", false, "mark nothing")
 	raw := cmd.Flags().Bool("raw", false, "print only the body, exactly")
 	cmd.MarkFlagsMutuallyExclusive("raw", "thread")
@@ -50,27 +53,28 @@ func (a *app) showThread(ctx context.Context, box *gitmail.Mailbox, id string) (
 	if err != nil {
 		return nil, err
 	}
-	return messages, a.print(view.Messages(messages))
+	return messages, a.show(view.Messages(messages))
 }
 
 func (a *app) showMessage(ctx context.Context, box *gitmail.Mailbox, id string, raw bool) ([]gitmail.Message, error) {
 	message, err := box.Message(ctx, id)
-	switch {
-	case err != nil:
-	case raw:
-		err = a.printBytes([]byte(message.Body))
-	default:
-		err = a.print(view.NewMessage(message))
+	if err != nil {
+		return nil, err
+	}
+	if raw {
+		err = a.showBytes([]byte(message.Body))
+	} else {
+		err = a.show(view.NewMessage(message))
 	}
 	return []gitmail.Message{message}, err
 }
 
-// printBytes writes someone's bytes as they are, except to a terminal, which could obey them.
-func (a *app) printBytes(data []byte) (err error) {
-	if isTerminal(a.stdout) {
-		_, err = io.WriteString(a.stdout, view.Block(string(data)))
-	} else {
-		_, err = a.stdout.Write(data)
+// unlessReadOnly takes the outcome of marking what was shown. Showing has
+// succeeded, so a git directory that cannot be written earns only a note.
+func (a *app) unlessReadOnly(err error) error {
+	if errors.Is(err, gitmail.ErrReadOnly) {
+		a.note("could not mark as read: the git directory is read-only; %s", view.NewFailure(err).Hint)
+		return nil
 	}
 	return err
 }

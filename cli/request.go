@@ -70,7 +70,8 @@ type questionFlags struct {
 func addQuestion(cmd *cobra.Command) *questionFlags {
 	f := &questionFlags{body: addBody(cmd), wait: addAnswerWait(cmd)}
 	cmd.Flags().StringVar(&f.question.Subject, "subject", "", "one line of `TEXT`, at most 500 characters")
-	addDuration(cmd, &f.question.Deadline, "deadline", "fail the request if it is not answered in this time (default 30m)")
+	addDuration(cmd, &f.question.Deadline, "deadline",
+		"fail the request if it is not answered in this time (default 30m)")
 	return f
 }
 
@@ -80,31 +81,50 @@ func addAnswerWait(cmd *cobra.Command) *time.Duration {
 	return &wait
 }
 
-func (a *app) ask(ctx context.Context, box *gitmail.Mailbox, flags *questionFlags, ask func(context.Context, gitmail.Question) (gitmail.Request, error)) (err error) {
-	if flags.question.Body, err = flags.body.read(a); err != nil {
+// askFunc stores a question as a request.
+type askFunc func(context.Context, gitmail.Question) (gitmail.Request, error)
+
+func (a *app) ask(ctx context.Context, box *gitmail.Mailbox, flags *questionFlags, ask askFunc) error {
+	body, err := flags.body.read(a)
+	if err != nil {
 		return err
 	}
+	flags.question.Body = body
 	request, err := ask(ctx, flags.question)
 	if err != nil {
 		return err
 	}
-	return a.showRequest(ctx, box, request, *flags.wait)
+	return a.confirmRequest(ctx, box, request, *flags.wait)
 }
 
-// showRequest prints a request, once it has ended if wait is not zero. One that failed exits 1.
-func (a *app) showRequest(ctx context.Context, box *gitmail.Mailbox, request gitmail.Request, wait time.Duration) (err error) {
-	if wait > 0 && request.Open() {
-		if request, err = box.AwaitRequest(ctx, request.Message.Commit, wait); err != nil {
-			return err
-		}
+// confirmRequest prints a request that was just made, after waiting for its
+// outcome if wait is not zero. One that failed exits 1.
+func (a *app) confirmRequest(ctx context.Context, box *gitmail.Mailbox, made gitmail.Request, wait time.Duration) error {
+	request, err := awaitOutcome(ctx, box, made, wait)
+	if err != nil {
+		return failedWait(view.NewRequest(made), err)
 	}
-	if err := a.print(view.NewRequest(request)); err != nil {
+	result := view.NewRequest(request)
+	if err := a.confirm(result); err != nil {
 		return err
 	}
 	if request.State == gitmail.Failed {
 		return answeredNo{}
 	}
-	return a.unlessReadOnly(box.MarkAnswerShown(ctx, request))
+	if err := a.unlessReadOnly(box.MarkAnswerShown(ctx, request)); err != nil {
+		return unconfirmed(result, "the answer could not be marked read", err)
+	}
+	return nil
+}
+
+// awaitOutcome gives a request once it has ended, or at once if wait is zero.
+func awaitOutcome(
+	ctx context.Context, box *gitmail.Mailbox, request gitmail.Request, wait time.Duration,
+) (gitmail.Request, error) {
+	if wait == 0 || !request.Open() {
+		return request, nil
+	}
+	return box.AwaitRequest(ctx, request.Message.Commit, wait)
 }
 
 func selectCommand(a *app) *cobra.Command {
@@ -122,7 +142,7 @@ its context. Subagents are never picked. It is an error if nobody matches.`,
 		if err != nil {
 			return err
 		}
-		return a.print(view.Identity{Agent: view.NewAgent(peer)})
+		return a.show(view.Identity{Agent: view.NewAgent(peer)})
 	})
 	return cmd
 }
@@ -137,11 +157,11 @@ as unsupported if its harness cannot be told to. Only Pi can.`,
 		Example: `  git mail compact theo "Keep the parser design."`,
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, args []string) error {
-			request, err := box.Compact(ctx, args[0], append(args, "")[1])
+			request, err := box.Compact(ctx, args[0], argumentOr(args, 1, ""))
 			if err != nil {
 				return err
 			}
-			return a.showRequest(ctx, box, request, 0)
+			return a.confirmRequest(ctx, box, request, 0)
 		}),
 	}
 }
@@ -175,7 +195,7 @@ func requestListCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(view.FirstRequests(requests, limit))
+		return a.show(view.FirstRequests(requests, limit))
 	})
 	return cmd
 }
@@ -198,16 +218,27 @@ func requestShowCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.showRequest(ctx, box, request, *wait)
+		request, err = awaitOutcome(ctx, box, request, *wait)
+		if err != nil {
+			return err
+		}
+		if err := a.show(view.NewRequest(request)); err != nil {
+			return err
+		}
+		if request.State == gitmail.Failed {
+			return answeredNo{}
+		}
+		return a.unlessReadOnly(box.MarkAnswerShown(ctx, request))
 	})
 	return cmd
 }
 
 func requestCancelCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "cancel ID",
-		Short:   "Withdraw or decline a request",
-		Long:    "Fail a request as cancelled. One that has ended stays as it is, and a turn that has begun is not interrupted.",
+		Use:   "cancel ID",
+		Short: "Withdraw or decline a request",
+		Long: "Fail a request as cancelled. One that has ended stays as it is, " +
+			"and a turn that has begun is not interrupted.",
 		Example: "  git mail request cancel 1a2b3c",
 	}
 	id := addMessageFlag(cmd, "the `ID` of the request")
@@ -220,7 +251,7 @@ func requestCancelCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(view.NewRequest(request))
+		return a.confirm(view.NewRequest(request))
 	})
 	return cmd
 }

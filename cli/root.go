@@ -18,7 +18,8 @@ var version string
 
 // Main runs the command that os.Args names and gives its exit code.
 func Main() int {
-	a, args := newApp(), os.Args[1:]
+	a := newApp()
+	args := os.Args[1:]
 	if a.runPlainHook(args) {
 		return exitDone
 	}
@@ -45,8 +46,8 @@ func untilSignal() context.Context {
 	return ctx
 }
 
-// root gives the tree of commands. If args start with a command's name it has
-// only that one, since making them all is a good part of a quick command's time.
+// root gives the tree of commands. If args start with a command's name, the tree
+// has only that command: making all of them would slow a quick one noticeably.
 func (a *app) root(args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "git-mail",

@@ -26,7 +26,8 @@ literally and in any letter case against subject, body and sender.`,
 	addNonEmpty(cmd, &query.To, "to", "only mail with `NAME` in To or Cc")
 	addNonEmpty(cmd, &query.Channel, "channel", "search the posts in the channel `PATH` instead")
 	addTime(cmd, &query.Since, "since", "only mail sent since a time, a date, or a duration ago")
-	cmd.Flags().Var(parsedFlag[time.Time]{&query.Until, "TIME", when.End}, "until", "only mail sent up to a time, the end of a date, or a duration ago")
+	cmd.Flags().Var(parsedFlag[time.Time]{&query.Until, "TIME", when.End}, "until",
+		"only mail sent up to a time, the end of a date, or a duration ago")
 	cursor := cmd.Flags().String("cursor", "", "go on from the `CURSOR` that the previous page gave")
 	paging := addPaging(cmd)
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, args []string) error {
@@ -44,7 +45,7 @@ literally and in any letter case against subject, body and sender.`,
 		}
 		rows := view.Rows(page)
 		rows.Cursor = page.Next
-		return a.print(rows)
+		return a.show(rows)
 	})
 	return cmd
 }

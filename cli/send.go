@@ -64,9 +64,10 @@ channel and goes to the post's author.`,
 		if *senderOnly {
 			scope = gitmail.ReplySender
 		}
-		return a.deliver(ctx, box, flags, *wait, func(ctx context.Context, draft gitmail.Draft) (gitmail.Receipt, error) {
+		reply := func(ctx context.Context, draft gitmail.Draft) (gitmail.Receipt, error) {
 			return box.Reply(ctx, parent, scope, draft)
-		})
+		}
+		return a.deliver(ctx, box, flags, *wait, reply)
 	})
 	return cmd
 }
@@ -102,9 +103,14 @@ func addReplyWait(cmd *cobra.Command) *time.Duration {
 	return &wait
 }
 
+// sendFunc sends a draft as a new message, a reply or a broadcast.
+type sendFunc func(context.Context, gitmail.Draft) (gitmail.Receipt, error)
+
 // deliver reads a draft, sends it, and prints the receipt with its notes. If
 // wait is not zero, the receipt comes with the first reply or not at all.
-func (a *app) deliver(ctx context.Context, box *gitmail.Mailbox, flags *draftFlags, wait time.Duration, send func(context.Context, gitmail.Draft) (gitmail.Receipt, error)) error {
+func (a *app) deliver(
+	ctx context.Context, box *gitmail.Mailbox, flags *draftFlags, wait time.Duration, send sendFunc,
+) error {
 	draft, err := flags.read(ctx, a)
 	if err != nil {
 		return err
@@ -116,37 +122,26 @@ func (a *app) deliver(ctx context.Context, box *gitmail.Mailbox, flags *draftFla
 	receipt := view.NewReceipt(sent)
 	a.notes(receipt.Notes)
 	if wait == 0 {
-		return a.printReceipt(sent.ID, receipt)
+		return a.confirm(receipt)
 	}
 	reply, err := box.AwaitReply(ctx, sent.ID, wait)
-	if err == nil {
-		err = a.printReceipt(sent.ID, receipt.WithReply(reply))
-	}
 	if err != nil {
+		return failedWait(receipt, err)
+	}
+	if err := a.confirm(receipt.WithReply(reply)); err != nil {
 		return err
 	}
-	return a.unlessReadOnly(box.MarkShown(ctx, reply))
-}
-
-func (a *app) notes(notes []string) {
-	for _, note := range notes {
-		a.note("%s", note)
-	}
-}
-
-func (a *app) printReceipt(id string, receipt view.Result) error {
-	if err := a.print(receipt); err != nil {
-		return gitmail.ErrUnconfirmed.Errorf("message %s was sent, but its receipt could not be printed: %w", id, err).Hintf("do not send it again")
+	if err := a.unlessReadOnly(box.MarkShown(ctx, reply)); err != nil {
+		return unconfirmed(receipt, "the reply could not be marked read", err)
 	}
 	return nil
 }
 
-// unlessReadOnly takes the outcome of marking what was shown. Showing has
-// succeeded, so a git directory that cannot be written earns only a note.
-func (a *app) unlessReadOnly(err error) error {
-	if errors.Is(err, gitmail.ErrReadOnly) {
-		a.note("could not mark as read: the git directory is read-only; %s", view.NewFailure(err).Hint)
-		return nil
+// failedWait gives the error of a wait that followed a send. A timeout and an
+// interrupt stay as they are, since each has an exit code of its own.
+func failedWait(sent view.Result, err error) error {
+	if errors.Is(err, gitmail.ErrTimeout) || errors.Is(err, context.Canceled) {
+		return err
 	}
-	return err
+	return unconfirmed(sent, "the wait for an answer failed", err)
 }

@@ -34,15 +34,18 @@ alone. No sandbox or trust setting changes, except by --writable.`,
 	flags.BoolVar(&options.DryRun, "dry-run", false, "say what would change, and change nothing")
 	remove := flags.Bool("remove", false, "take out all that setup adds")
 	status := flags.Bool("status", false, "show what is set up, and change nothing")
-	wake := flags.Bool("wake", false, "let mail wake an idle Codex, even after its terminal has closed; =false undoes it")
-	writable := flags.Bool("writable", false, "let Codex's shell write to this repository's three mail folders; =false undoes it")
+	wake := flags.Bool("wake", false,
+		"let mail wake an idle Codex, even after its terminal has closed; =false undoes it")
+	writable := flags.Bool("writable", false,
+		"let Codex's shell write to this repository's three mail folders; =false undoes it")
 	cmd.MarkFlagsMutuallyExclusive("remove", "status", "wake")
 	cmd.MarkFlagsMutuallyExclusive("remove", "status", "writable")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		if *scope != "user" && *scope != "project" {
 			return errUsage.Errorf("%.80q is not a scope: use user or project", *scope)
 		}
-		options.Harnesses, options.Project = strings.Fields(strings.ToLower(strings.ReplaceAll(strings.Join(names, " "), ",", " "))), *scope == "project"
+		options.Harnesses = harnessNames(names)
+		options.Project = *scope == "project"
 		if *remove {
 			options.Mode = setup.Remove
 		} else if *status {
@@ -59,27 +62,43 @@ alone. No sandbox or trust setting changes, except by --writable.`,
 	return cmd
 }
 
+// harnessNames takes names in any letter case, with spaces or commas between them.
+func harnessNames(args []string) []string {
+	names := strings.ToLower(strings.Join(args, " "))
+	return strings.Fields(strings.ReplaceAll(names, ",", " "))
+}
+
 func (a *app) runSetup(ctx context.Context, options setup.Options) error {
-	if store, err := a.store(ctx); err == nil {
+	store, err := a.store(ctx)
+	needsRepository := options.Project || options.Writable != nil
+	if err == nil {
 		options.Repo = store.Repository()
-	} else if options.Project || options.Writable != nil {
+	} else if needsRepository {
 		return err
 	}
 	report, err := setup.Run(options)
 	if err != nil {
 		return err
 	}
-	if err := a.print(view.NewSetup(report, options.DryRun)); err != nil {
-		return err
+	changed := !options.DryRun && slices.ContainsFunc(report.Outcomes, changesFile)
+	printErr := a.confirmOrShow(changed, view.NewSetup(report, options.DryRun))
+	if !a.json() {
+		a.notes(report.Notes)
 	}
-	for _, note := range report.Notes {
-		if !a.json() {
-			a.note("%s", note)
-		}
-	}
+	return errors.Join(printErr, setupFailures(report.Outcomes))
+}
+
+func changesFile(outcome setup.Outcome) bool {
+	return outcome.State == setup.Added || outcome.State == setup.Updated || outcome.State == setup.Removed
+}
+
+// setupFailures joins the errors of the outcomes, and leaves out repeats.
+func setupFailures(outcomes []setup.Outcome) error {
 	var failures []error
-	for _, outcome := range report.Outcomes {
-		if outcome.Err != nil && !slices.ContainsFunc(failures, func(seen error) bool { return seen.Error() == outcome.Err.Error() }) {
+	seen := map[string]bool{}
+	for _, outcome := range outcomes {
+		if outcome.Err != nil && !seen[outcome.Err.Error()] {
+			seen[outcome.Err.Error()] = true
 			failures = append(failures, outcome.Err)
 		}
 	}

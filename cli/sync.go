@@ -30,53 +30,68 @@ from another clone is shown as such, and never has the user's authority.`,
 	var interval time.Duration
 	addDuration(cmd, &interval, "interval", "with --follow, look at the remote this often (default 5s)")
 	cmd.RunE = a.withStore(func(ctx context.Context, store *gitmail.Store, args []string) error {
-		options := gitmail.SyncOptions{FirstSync: func(address string) {
-			a.note("first sync with %s: everyone who can read that repository can read all the mail. One that holds only mail is best.", address)
-		}}
-		switch {
-		case len(args) == 1 && args[0] == "":
+		options := gitmail.SyncOptions{Remote: argumentOr(args, 0, ""), FirstSync: a.noteFirstSync}
+		if len(args) == 1 && options.Remote == "" {
 			return errUsage.Errorf("the remote is empty")
-		case len(args) == 1:
-			options.Remote = args[0]
 		}
 		if *follow {
 			return a.follow(ctx, store, options, interval)
-		} else if cmd.Flags().Changed("interval") {
+		}
+		if cmd.Flags().Changed("interval") {
 			return errUsage.Errorf("--interval needs --follow")
 		}
-		if isTerminal(a.stderr) {
-			options.Progress = a.stderr
-		}
-		result, err := store.Sync(ctx, options)
-		if err == nil {
-			return a.print(view.NewSync(result))
-		} else if result.Pulled > 0 && !a.json() {
-			a.note("pulled %s before this failure.", view.Count(result.Pulled, "message"))
-		}
-		return err
+		return a.syncOnce(ctx, store, options)
 	})
 	return cmd
 }
 
-// follow prints the first sync, each that moves something, and each that ends a
-// run of failures. Of such a run it reports each new cause once.
-func (a *app) follow(ctx context.Context, store *gitmail.Store, options gitmail.SyncOptions, interval time.Duration) error {
-	var failure error
-	quiet := false
+func (a *app) noteFirstSync(address string) {
+	a.note("first sync with %s: everyone who can read that repository can read all the mail. "+
+		"One that holds only mail is best.", address)
+}
+
+func (a *app) syncOnce(ctx context.Context, store *gitmail.Store, options gitmail.SyncOptions) error {
+	if isTerminal(a.stderr) {
+		options.Progress = a.stderr
+	}
+	result, err := store.Sync(ctx, options)
+	if err != nil {
+		if result.Pulled > 0 && !a.json() {
+			a.note("pulled %s before this failure.", view.Count(result.Pulled, "message"))
+		}
+		return err
+	}
+	return a.confirmOrShow(result.Moved(), view.NewSync(result))
+}
+
+// follow prints the first sync, each sync that moves something, and the first
+// success after a failure. It warns of a failure unless the one just before it
+// was of the same kind.
+func (a *app) follow(
+	ctx context.Context, store *gitmail.Store, options gitmail.SyncOptions, interval time.Duration,
+) error {
+	var lastErr error
+	lastSucceeded := false
 	for result, err := range store.Follow(ctx, options, interval) {
-		// Only the error that ends the following comes without a remote.
+		// A result without a remote comes with the error that ends the loop.
 		if result.Remote == "" {
 			return err
 		}
-		if result.Moved() || err == nil && !quiet {
-			if err := a.print(view.NewSync(result)); err != nil {
+		newlyWorking := err == nil && !lastSucceeded
+		if result.Moved() || newlyWorking {
+			if err := a.confirmOrShow(result.Moved(), view.NewSync(result)); err != nil {
 				return err
 			}
 		}
-		if err != nil && (failure == nil || view.NewFailure(failure).Code != view.NewFailure(err).Code) {
+		if err != nil && !sameKind(lastErr, err) {
 			a.warn(err)
 		}
-		failure, quiet = err, err == nil
+		lastErr = err
+		lastSucceeded = err == nil
 	}
 	return nil
+}
+
+func sameKind(earlier, later error) bool {
+	return earlier != nil && view.NewFailure(earlier).Code == view.NewFailure(later).Code
 }

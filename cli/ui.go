@@ -27,7 +27,8 @@ shell, the page only shows mail: it cannot send, mark or delete.`,
 	noOpen := cmd.Flags().Bool("no-open", false, "do not open a browser")
 	port := cmd.Flags().Int("port", 0, "listen on this `PORT` (default any free one)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return a.serveUI(cmd.Context(), web.Options{Port: *port, CanWrite: !session.InAgentShell(), Progress: &web.Progress{}}, !*noOpen)
+		options := web.Options{Port: *port, CanWrite: !session.InAgentShell(), Progress: &web.Progress{}}
+		return a.serveUI(cmd.Context(), options, !*noOpen)
 	}
 	cmd.AddCommand(uiCloseCommand(a))
 	return cmd
@@ -47,11 +48,12 @@ func (a *app) serveUI(ctx context.Context, options web.Options, open bool) error
 	if err := server.Announce(); err != nil {
 		a.note("'git mail ui close' will not find this page: %v", err)
 	}
-	if err := a.print(view.WebPage{URL: server.URL(), CanWrite: options.CanWrite}); err != nil {
+	if err := a.show(view.WebPage{URL: server.URL(), CanWrite: options.CanWrite}); err != nil {
 		return err
 	}
 	if !options.CanWrite {
-		a.note("started from an agent's shell, so the page cannot send or delete; run it in your own terminal for that.")
+		a.note("started from an agent's shell, so the page cannot send or delete; " +
+			"run it in your own terminal for that.")
 	}
 	if open {
 		go func() {
@@ -75,7 +77,7 @@ func uiCloseCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(view.ClosedPages{Closed: closed})
+			return a.confirmOrShow(closed > 0, view.ClosedPages{Closed: closed})
 		}),
 	}
 }

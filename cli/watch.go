@@ -34,7 +34,8 @@ the beginning, for the loop's first turn.`,
 	existing := cmd.Flags().Bool("include-existing", false, "start with all unread mail")
 	follow := cmd.Flags().Bool("follow", false, "keep going; as JSON, one message a line")
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, _ []string) error {
-		if *after == "" && (*existing || cmd.Flags().Changed("after")) {
+		wantsBacklog := *existing || cmd.Flags().Changed("after")
+		if wantsBacklog && *after == "" {
 			query.After = gitmail.Beginning
 		} else if err := setWatchStart(&query, *after); err != nil {
 			return err
@@ -49,7 +50,7 @@ the beginning, for the loop's first turn.`,
 
 // setWatchStart reads --after. Six or more hex digits are an id, even where
 // they would pass for a duration.
-func setWatchStart(query *gitmail.WatchQuery, after string) (err error) {
+func setWatchStart(query *gitmail.WatchQuery, after string) error {
 	switch {
 	case after == "":
 	case gitmail.Cursor(after).Valid():
@@ -57,9 +58,11 @@ func setWatchStart(query *gitmail.WatchQuery, after string) (err error) {
 	case len(after) >= 6 && strings.Trim(strings.ToLower(after), "0123456789abcdef") == "":
 		query.AfterMessage = after
 	default:
-		if query.AfterTime, err = when.Time(after); err != nil {
+		start, err := when.Time(after)
+		if err != nil {
 			return errUsage.Errorf("--after %.80q is not a cursor, a message id or a time", after)
 		}
+		query.AfterTime = start
 	}
 	return nil
 }
@@ -73,10 +76,10 @@ func (a *app) watch(ctx context.Context, box *gitmail.Mailbox, query gitmail.Wat
 		case err != nil:
 			return err
 		case !follow:
-			return a.print(view.Arrivals(arrivals))
+			return a.show(view.Arrivals(arrivals))
 		}
 		for _, arrival := range arrivals {
-			if err := a.print(view.NewArrival(arrival)); err != nil {
+			if err := a.show(view.NewArrival(arrival)); err != nil {
 				return err
 			}
 		}
@@ -116,7 +119,7 @@ If --timeout passes with none, stdout is empty and the exit code is 1.`,
 		if err != nil {
 			return err
 		}
-		return a.print(view.Rows(gitmail.Page[gitmail.Message]{Items: messages}))
+		return a.show(view.Rows(gitmail.Page[gitmail.Message]{Items: messages}))
 	})
 	return cmd
 }
