@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"git-mail/cli/internal/harness"
 	"git-mail/cli/internal/hook"
-	"git-mail/gitmail/session"
 )
 
 // exitWake is how a hook in the background has Claude Code start a turn.
@@ -16,7 +16,7 @@ const exitWake = 2
 
 func hookCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:   "hook claude|codex|gemini",
+		Use:   "hook " + harness.WithHooks().Usage(),
 		Short: "Handle one event of an agent's harness",
 		Long: `Read one event's JSON from stdin and answer as that harness expects. 'git mail
 setup' installs it. It always exits 0, since a harness takes any other code as
@@ -42,13 +42,13 @@ func (a *app) runPlainHook(args []string) bool {
 	return true
 }
 
-func (a *app) hook(ctx context.Context, harness string) error {
-	return survive(func() error { return hook.Run(ctx, harness, a.stdin, a.stdout) })
+func (a *app) hook(ctx context.Context, harnessName string) error {
+	return survive(func() error { return hook.Run(ctx, harnessName, a.stdin, a.stdout) })
 }
 
 func wakerCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "waker claude|codex",
+		Use:   "waker " + harness.WithWaker().Usage(),
 		Short: "Wake an idle session when mail calls for it",
 		Long: `Read a Stop event's JSON from stdin and wait until the idle session has a reason
 to start a turn. 'git mail setup' installs it.
@@ -61,21 +61,23 @@ In every other case it exits 0.`,
 	}
 	foreground := cmd.Flags().Bool("foreground", false, "for Codex, wait in this process")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return survive(func() error { return a.wake(cmd.Context(), session.Harness(args[0]), *foreground) })
+		return survive(func() error { return a.wake(cmd.Context(), args[0], *foreground) })
 	}
 	return cmd
 }
 
-func (a *app) wake(ctx context.Context, harness session.Harness, foreground bool) error {
-	switch {
-	case harness == session.Codex && foreground:
-		return hook.WakeCodex(ctx, a.stdin)
-	case harness == session.Codex:
-		return hook.InBackground(harness, a.stdin, "waker", string(harness), "--foreground")
-	case harness != session.Claude:
-		return errUsage.Errorf("%.80q cannot be woken this way: use claude or codex", harness)
+func (a *app) wake(ctx context.Context, harnessName string, foreground bool) error {
+	from := harness.Named(harnessName)
+	if from == nil || from.Waker == nil {
+		return errUsage.Errorf("%.80q cannot be woken this way: use %s", harnessName, harness.WithWaker().Choices())
 	}
-	woken, err := hook.WakeClaude(ctx, a.stdin, a.stderr)
+	if from.Waker.Queue != nil {
+		if foreground {
+			return hook.WakeByQueue(ctx, from, a.stdin)
+		}
+		return hook.InBackground(from, a.stdin, "waker", from.Name, "--foreground")
+	}
+	woken, err := hook.WakeByExit(ctx, from, a.stdin, a.stderr)
 	if woken {
 		return exitWith(exitWake)
 	}

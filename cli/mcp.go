@@ -20,7 +20,8 @@ mail in the tools' results. With --actor, every call acts as that mailbox.`,
 			if isTerminal(a.stdin) {
 				a.note("this server is for an MCP client to start, and now waits for one; Ctrl-D ends it")
 			}
-			return mcp.Serve(cmd.Context(), a.stdin, a.stdout, mcp.Options{Version: buildVersion(), Dir: ".", Warn: a.warn, Actor: a.actor})
+			options := mcp.Options{Version: buildVersion(), Dir: ".", Warn: a.warn, Actor: a.actor}
+			return mcp.Serve(cmd.Context(), a.stdin, a.stdout, options)
 		},
 	}
 }

@@ -41,7 +41,9 @@ type Step int
 
 // The steps of a session.
 const (
-	Start Step = iota + 1
+	// Ignored is any event that git-mail has no use for.
+	Ignored Step = iota
+	Start
 	Prompt
 	BeforeTool
 	AfterTool
@@ -103,19 +105,18 @@ type Payload struct {
 	Notification string          `json:"notification_type"`
 }
 
-// StepOf gives what a payload means, or 0 if it is to be ignored. Other programs
-// borrow a harness's hook command, so an event that h lacks is looked up in the
-// other harnesses.
+// StepOf gives what a payload means. Other programs borrow a harness's hook
+// command, so an event that h lacks is looked up in the other harnesses.
 func (h *Harness) StepOf(p *Payload) Step {
 	event := h.event(p.Name)
 	for i := 0; event == nil && i < len(all); i++ {
 		event = all[i].event(p.Name)
 	}
 	if event == nil {
-		return 0
+		return Ignored
 	}
 	if event.When != nil && !event.When(p) {
-		return 0
+		return Ignored
 	}
 	return event.Step
 }

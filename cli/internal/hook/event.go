@@ -2,12 +2,13 @@ package hook
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
-	"slices"
-	"strings"
+	"os"
 
+	"git-mail/cli/internal/harness"
 	"git-mail/gitmail"
 	"git-mail/gitmail/session"
 )
@@ -15,43 +16,21 @@ import (
 // maxEventSize allows for a tool's whole input and result.
 const maxEventSize = 64 << 20
 
-// event is what a harness puts on a hook's stdin.
+// event is one run of a hook by a harness.
 type event struct {
-	harness session.Harness
+	harness.Payload
+	harness *harness.Harness
 	// away says that Cwd is outside the session's repository.
 	away bool
-
-	Name      string `json:"hook_event_name"`
-	SessionID string `json:"session_id"`
-	// AgentID is set inside a subagent.
-	AgentID    string `json:"agent_id"`
-	Cwd        string `json:"cwd"`
-	Transcript string `json:"transcript_path"`
-
-	Source string `json:"source"`
-	Reason string `json:"reason"`
-	Prompt string `json:"prompt"`
-
-	ToolName  string          `json:"tool_name"`
-	ToolInput json.RawMessage `json:"tool_input"`
-
-	Continued    bool            `json:"stop_hook_active"`
-	LastMessage  string          `json:"last_assistant_message"`
-	Response     string          `json:"prompt_response"`
-	Error        json.RawMessage `json:"error"`
-	Notification string          `json:"notification_type"`
 }
 
-func readEvent(harness string, stdin io.Reader) (*event, error) {
+func readEvent(from *harness.Harness, stdin io.Reader) (*event, error) {
 	const hint = "a harness runs this command; 'git mail hook -h' shows an event"
-	e := &event{harness: session.Harness(harness)}
-	if !slices.Contains([]session.Harness{session.Claude, session.Codex, session.Gemini}, e.harness) {
-		return nil, gitmail.ErrInvalidInput.Errorf("%.80q has no hooks", harness).Hintf("use claude, codex or gemini")
-	}
-	err := json.NewDecoder(io.LimitReader(stdin, maxEventSize)).Decode(e)
-	// A field of another type than ours is left empty, and the rest are still read.
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!ok || mismatch.Field == "") {
-		return nil, gitmail.ErrInvalidInput.Errorf("stdin is not an event's JSON of at most 64 MiB: %w", err).Hintf(hint)
+	e := &event{harness: from}
+	err := json.NewDecoder(io.LimitReader(stdin, maxEventSize)).Decode(&e.Payload)
+	if err != nil && !isFieldMismatch(err) {
+		return nil, gitmail.ErrInvalidInput.Errorf("stdin is not an event's JSON of at most 64 MiB: %w", err).
+			Hintf(hint)
 	}
 	if e.SessionID == "" {
 		return nil, gitmail.ErrInvalidInput.Errorf("the event has no session_id").Hintf(hint)
@@ -59,40 +38,45 @@ func readEvent(harness string, stdin io.Reader) (*event, error) {
 	return e, nil
 }
 
+// isFieldMismatch reports whether a field had an unexpected type. The decoder
+// leaves such a field empty, and still reads the others.
+func isFieldMismatch(err error) bool {
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	return ok && mismatch.Field != ""
+}
+
 // ref names the session in which the event happened, which may be a subagent.
 func (e *event) ref() session.Ref {
-	return session.Ref{Harness: e.harness, ID: cmp.Or(e.AgentID, e.SessionID)}
+	return session.Ref{Harness: session.Harness(e.harness.Name), ID: cmp.Or(e.AgentID, e.SessionID)}
 }
 
-func (e *event) mainRef() session.Ref { return session.Ref{Harness: e.harness, ID: e.SessionID} }
+// mainRef is like ref, but names a subagent's parent.
+func (e *event) mainRef() session.Ref {
+	return session.Ref{Harness: session.Harness(e.harness.Name), ID: e.SessionID}
+}
 
-// outcome gives how the turn ended, at a stop.
-func (e *event) outcome() session.Outcome {
-	if e.harness != session.Gemini {
-		return session.Outcome{Text: e.LastMessage, Continued: e.Continued}
+// open gives the store that the session belongs to. If the agent has changed into
+// a folder outside that repository, the folder it was started in leads there.
+func (e *event) open(ctx context.Context) (*gitmail.Store, error) {
+	here, err := gitmail.Open(ctx, cmp.Or(e.Cwd, "."))
+	startDir := os.Getenv(e.harness.Identity.ProjectVariable)
+	if startDir == "" || startDir == e.Cwd {
+		return here, err
 	}
-	const silence = "[no response text]"
-	return session.Outcome{Text: strings.TrimPrefix(e.Response, silence), Cumulative: true, Continued: e.Continued}
+	if err == nil && session.Find(here, e.mainRef()) != nil {
+		return here, nil
+	}
+	home, homeErr := gitmail.Open(ctx, startDir)
+	if homeErr != nil {
+		return here, err
+	}
+	if session.Find(home, e.mainRef()) == nil {
+		home.Close()
+		return here, err
+	}
+	if err == nil {
+		here.Close()
+	}
+	e.away = true
+	return home, nil
 }
-
-// answer is what a hook puts on stdout. The three harnesses read it alike, but for a denied tool.
-type answer struct {
-	Decision string    `json:"decision,omitempty"`
-	Reason   string    `json:"reason,omitempty"`
-	Specific *specific `json:"hookSpecificOutput,omitempty"`
-}
-
-type specific struct {
-	Event    string `json:"hookEventName"`
-	Context  string `json:"additionalContext,omitempty"`
-	Decision string `json:"permissionDecision,omitempty"`
-	Reason   string `json:"permissionDecisionReason,omitempty"`
-}
-
-// addContext gives the model text along with what it was about to get.
-func (e *event) addContext(text string) answer {
-	return answer{Specific: &specific{Event: e.Name, Context: text}}
-}
-
-// keepGoing starts another turn with text, at the end of one.
-func (e *event) keepGoing(text string) answer { return answer{Decision: "block", Reason: text} }

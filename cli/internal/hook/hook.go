@@ -1,5 +1,6 @@
-// Package hook turns the events of Claude Code, Codex and Gemini CLI into calls
-// of package session, and its notices into what each harness reads.
+// Package hook turns a harness's events into calls of package session, and the
+// session's notices into the replies that the harness reads. Package harness says
+// what each event means and what a reply looks like.
 package hook
 
 import (
@@ -9,101 +10,87 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"strings"
 
+	"git-mail/cli/internal/harness"
 	"git-mail/cli/internal/view"
 	"git-mail/gitmail"
+	"git-mail/gitmail/claim"
 	"git-mail/gitmail/session"
 )
 
 const (
 	// maxOutput is below the size at which a harness cuts a hook's output.
 	maxOutput = 7900
-	// maxContinued is below the number of turns in a row after which Claude Code
-	// ignores a hook that keeps it going, which would drop the notice.
-	maxContinued = 7
+	// maxNotice leaves room in the output for the JSON around a notice.
+	maxNotice = maxOutput - 200
 )
 
 // hook is one event being handled.
 type hook struct {
 	*event
+	hooks  *harness.Hooks
 	store  *gitmail.Store
 	stdout io.Writer
 }
 
-func handlerOf(name string) func(*hook, context.Context) error {
-	switch name {
-	case "SessionStart", "SubagentStart":
-		return (*hook).start
-	case "UserPromptSubmit", "BeforeAgent":
-		return (*hook).prompt
-	case "PreToolUse", "BeforeTool":
-		return (*hook).beforeTool
-	case "PostToolUse", "PostToolUseFailure", "AfterTool":
-		return (*hook).afterTool
-	case "Stop", "AfterAgent":
-		return (*hook).stop
-	case "StopFailure":
-		return (*hook).stopFailure
-	case "Interrupt":
-		return (*hook).interrupt
-	case "Notification":
-		return (*hook).notification
-	case "SessionEnd", "SubagentStop":
-		return (*hook).end
-	default:
-		return nil
-	}
-}
-
 // Run handles the event on stdin. It writes one JSON object, or nothing if it
 // has nothing to say, as for an unknown event or outside a repository.
-func Run(ctx context.Context, harness string, stdin io.Reader, stdout io.Writer) error {
-	e, err := readEvent(harness, stdin)
+func Run(ctx context.Context, harnessName string, stdin io.Reader, stdout io.Writer) error {
+	from := harness.Named(harnessName)
+	if from == nil || from.Hooks == nil {
+		return gitmail.ErrInvalidInput.Errorf("%.80q has no hooks", harnessName).
+			Hintf("use %s", harness.WithHooks().Choices())
+	}
+	e, err := readEvent(from, stdin)
 	if err != nil {
 		return err
 	}
-	handle := handlerOf(e.Name)
-	if handle == nil || strings.HasPrefix(e.Name, "Subagent") && e.AgentID == "" {
+	step := from.StepOf(&e.Payload)
+	if step == harness.Ignored {
 		return nil
 	}
 	store, err := e.open(ctx)
 	if errors.Is(err, gitmail.ErrNoRepository) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer store.Close()
-	return handle(&hook{event: e, store: store, stdout: stdout}, ctx)
+	h := &hook{event: e, hooks: from.Hooks, store: store, stdout: stdout}
+	return h.handle(ctx, step)
 }
 
-// open gives the store that the session belongs to. An agent that has changed
-// into a folder outside it is still found through the folder it was started in.
-func (e *event) open(ctx context.Context) (*gitmail.Store, error) {
-	store, err := gitmail.Open(ctx, cmp.Or(e.Cwd, "."))
-	home := os.Getenv(strings.ToUpper(string(e.harness)) + "_PROJECT_DIR")
-	if home == "" || home == e.Cwd || err == nil && session.Find(store, e.mainRef()) != nil {
-		return store, err
+func (h *hook) handle(ctx context.Context, step harness.Step) error {
+	switch step {
+	case harness.Start:
+		return h.start(ctx)
+	case harness.Prompt:
+		return h.prompt(ctx)
+	case harness.BeforeTool:
+		return h.beforeTool(ctx)
+	case harness.AfterTool:
+		return h.afterTool(ctx)
+	case harness.Stop:
+		return h.stop(ctx)
+	case harness.Failure:
+		return h.failTurn(ctx, fmt.Errorf("the turn failed: %.200s", h.Error))
+	case harness.Interrupt:
+		return h.failTurn(ctx, errors.New("the turn was interrupted"))
+	case harness.End:
+		return h.end(ctx)
+	default:
+		return nil
 	}
-	if other, otherErr := gitmail.Open(ctx, home); otherErr == nil {
-		if session.Find(other, e.mainRef()) != nil {
-			e.away, store, other, err = true, other, store, nil
-		}
-		if other != nil {
-			_ = other.Close()
-		}
-	}
-	return store, err
 }
 
-func (h *hook) begin(ctx context.Context, cause session.Cause) (*session.Session, error) {
+func (h *hook) startSession(ctx context.Context, cause session.Cause) (*session.Session, error) {
 	info := session.Info{Ref: h.ref(), Cause: cause}
 	if !h.away {
 		info.Cwd = h.Cwd
 	}
 	if h.AgentID != "" {
-		// A subagent must not be taken for a session of its own.
+		// Without its parent, a subagent would be taken for a session of its own.
 		if session.Find(h.store, h.mainRef()) == nil {
 			if _, err := session.Start(ctx, h.store, session.Info{Ref: h.mainRef(), Cwd: h.Cwd}); err != nil {
 				return nil, err
@@ -114,11 +101,15 @@ func (h *hook) begin(ctx context.Context, cause session.Cause) (*session.Session
 	return session.Start(ctx, h.store, info)
 }
 
-// report publishes what the session is doing. It starts one whose start was
-// missed, as when the hooks were added while it ran.
-func (h *hook) report(ctx context.Context, activity session.Activity) (s *session.Session, err error) {
-	if s = session.Find(h.store, h.ref()); s == nil {
-		if s, err = h.begin(ctx, session.Resume); err != nil {
+// report records what the session is doing. It first starts a session whose start
+// was missed, as when the hooks were added while it ran. If only the recording
+// fails, it gives the session along with the error.
+func (h *hook) report(ctx context.Context, activity session.Activity) (*session.Session, error) {
+	s := session.Find(h.store, h.ref())
+	if s == nil {
+		var err error
+		s, err = h.startSession(ctx, session.Resume)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -129,109 +120,145 @@ func (h *hook) report(ctx context.Context, activity session.Activity) (s *sessio
 }
 
 func (h *hook) start(ctx context.Context) error {
-	s, err := h.begin(ctx, session.Cause(h.Source))
+	cause := session.Cause(h.Source)
+	s, err := h.startSession(ctx, cause)
 	if err != nil {
 		return err
 	}
+	isSubagent := h.AgentID != ""
 	moment := session.Starting
-	if h.AgentID != "" || session.Cause(h.Source) == session.Compact {
+	if isSubagent || cause == session.Compact {
+		// Both start in the middle of a turn.
 		moment = session.AfterTool
 	}
-	if h.AgentID != "" {
+	if isSubagent {
 		err = s.Update(ctx, session.Activity{State: gitmail.Working})
 	}
-	_, failure := h.present(ctx, s, moment, h.addContext)
-	return errors.Join(err, failure)
+	_, presentErr := h.present(ctx, s, moment, h.hooks.AddContext)
+	return errors.Join(err, presentErr)
 }
 
 func (h *hook) prompt(ctx context.Context) error {
-	woken := strings.TrimSpace(h.Prompt) == wakePrompt || strings.Contains(h.Prompt, requestPrompt)
-	// Gemini CLI reports the notice that kept a turn going as a prompt.
-	ours := woken || strings.Contains(h.Prompt, view.RelayPromise)
-	s, err := h.report(ctx, session.Activity{State: gitmail.Working, Prompted: !ours})
-	if s == nil {
-		return err
-	}
-	moment := session.Prompting
-	if woken {
-		moment = session.Idle
-	}
-	_, failure := h.present(ctx, s, moment, h.addContext)
-	return errors.Join(err, failure)
-}
-
-func (h *hook) afterTool(ctx context.Context) error {
-	s, err := h.report(ctx, session.Activity{State: gitmail.Working})
-	if s == nil {
-		return err
-	}
-	_, failure := h.present(ctx, s, session.AfterTool, h.addContext)
-	return errors.Join(err, failure)
-}
-
-func (h *hook) stop(ctx context.Context) error {
-	s, reportErr := h.report(ctx, session.Activity{ContextPercent: h.contextPercent()})
+	from := originOf(h.Prompt)
+	s, reportErr := h.report(ctx, session.Activity{State: gitmail.Working, Prompted: from == fromPerson})
 	if s == nil {
 		return reportErr
 	}
-	continued, endErr := s.EndTurn(ctx, h.outcome())
-	var said bool
-	var presentErr, idleErr error
-	if continued < maxContinued || h.harness != session.Claude {
-		said, presentErr = h.present(ctx, s, session.Idle, h.keepGoing)
+	moment := session.Prompting
+	if from == fromWaker {
+		moment = session.Idle
 	}
-	if !said {
+	_, presentErr := h.present(ctx, s, moment, h.hooks.AddContext)
+	return errors.Join(reportErr, presentErr)
+}
+
+// beforeTool denies a tool only if a claim or the project boundary forbids it.
+// After any failure the tool runs.
+func (h *hook) beforeTool(ctx context.Context) error {
+	tool := h.harness.HookTool(h.ToolName)
+	if tool == nil {
+		return nil
+	}
+	access := claim.Access{Paths: tool.PathsIn(h.ToolInput), Dir: cmp.Or(h.Cwd, "."), Write: tool.Writes}
+	if len(access.Paths) == 0 {
+		return nil
+	}
+	s, reportErr := h.report(ctx, session.Activity{State: gitmail.Working})
+	if s == nil {
+		return reportErr
+	}
+	reason, err := s.Guard(ctx, access)
+	if reason != "" {
+		err = view.WriteJSON(h.stdout, h.hooks.Deny(&h.Payload, view.NoticeMark+" "+reason))
+	}
+	return errors.Join(reportErr, err)
+}
+
+func (h *hook) afterTool(ctx context.Context) error {
+	s, reportErr := h.report(ctx, session.Activity{State: gitmail.Working})
+	if s == nil {
+		return reportErr
+	}
+	_, presentErr := h.present(ctx, s, session.AfterTool, h.hooks.AddContext)
+	return errors.Join(reportErr, presentErr)
+}
+
+func (h *hook) stop(ctx context.Context) error {
+	var activity session.Activity
+	if h.hooks.ContextPercent != nil {
+		activity.ContextPercent = h.hooks.ContextPercent(&h.Payload)
+	}
+	s, reportErr := h.report(ctx, activity)
+	if s == nil {
+		return reportErr
+	}
+	continued, endErr := s.EndTurn(ctx, session.Outcome{
+		Text:       h.hooks.FinalText(&h.Payload),
+		Cumulative: h.hooks.CumulativeText,
+		Continued:  h.Continued,
+	})
+	var keptGoing bool
+	var presentErr, idleErr error
+	if h.hooks.MaxContinued == 0 || continued < h.hooks.MaxContinued {
+		keptGoing, presentErr = h.present(ctx, s, session.Idle, h.hooks.KeepGoing)
+	}
+	if !keptGoing {
 		idleErr = s.Update(ctx, session.Activity{State: gitmail.Idle})
 	}
 	return errors.Join(reportErr, endErr, presentErr, idleErr)
 }
 
-func (h *hook) stopFailure(ctx context.Context) error {
-	return h.stopShort(ctx, fmt.Errorf("the turn failed: %.200s", h.Error))
-}
-
-// notification sees the end of an interrupted turn, for which Claude Code sends no Stop.
-func (h *hook) notification(ctx context.Context) error {
-	if h.Notification != "idle_prompt" {
-		return nil
-	}
-	return h.interrupt(ctx)
-}
-
-func (h *hook) interrupt(ctx context.Context) error {
-	return h.stopShort(ctx, errors.New("the turn was interrupted"))
-}
-
-func (h *hook) stopShort(ctx context.Context, failure error) error {
+// failTurn ends a turn that has no final text.
+func (h *hook) failTurn(ctx context.Context, failure error) error {
 	s := session.Find(h.store, h.ref())
 	if s == nil {
 		return nil
 	}
-	_, err := s.EndTurn(ctx, session.Outcome{Failure: failure})
-	return errors.Join(err, s.Update(ctx, session.Activity{State: gitmail.Idle}))
+	_, endErr := s.EndTurn(ctx, session.Outcome{Failure: failure})
+	idleErr := s.Update(ctx, session.Activity{State: gitmail.Idle})
+	return errors.Join(endErr, idleErr)
 }
 
 func (h *hook) end(ctx context.Context) error {
-	if s := session.Find(h.store, h.ref()); s != nil {
-		return s.End(ctx, session.Cause(h.Reason))
+	s := session.Find(h.store, h.ref())
+	if s == nil {
+		return nil
 	}
-	return nil
+	return s.End(ctx, session.Cause(h.Reason))
 }
 
-// present reports whether it wrote an answer.
-func (h *hook) present(ctx context.Context, s *session.Session, moment session.Moment, wrap func(string) answer) (said bool, err error) {
+// present writes the notice that is due, if there is one, and reports whether it did.
+func (h *hook) present(
+	ctx context.Context, s *session.Session, moment session.Moment, reply harness.Reply,
+) (written bool, err error) {
 	err = s.Present(ctx, moment, func(notice session.Notice) error {
-		var out bytes.Buffer
-		// How much JSON's escapes add is known only afterwards.
-		for limit := maxOutput - 200; out.Len() == 0 || out.Len() > maxOutput && limit > 0; limit -= 500 {
-			out.Reset()
-			if err := view.WriteJSON(&out, wrap(view.NewNotice(notice, limit).String())); err != nil {
-				return err
-			}
+		output, err := h.encode(notice, reply)
+		if err != nil {
+			return err
 		}
-		_, err := h.stdout.Write(out.Bytes())
-		said = err == nil
+		_, err = h.stdout.Write(output)
+		written = err == nil
 		return err
 	})
-	return said, err
+	return written, err
+}
+
+// encode words a notice ever shorter until its JSON fits, since how much the
+// escapes add is known only afterwards.
+func (h *hook) encode(notice session.Notice, reply harness.Reply) ([]byte, error) {
+	var out bytes.Buffer
+	for limit := maxNotice; limit > 0; limit -= 500 {
+		text := view.NewNotice(notice, limit).String()
+		if notice.Request != nil {
+			text += "\n" + requestMarker
+		}
+		out.Reset()
+		if err := view.WriteJSON(&out, reply(&h.Payload, text)); err != nil {
+			return nil, err
+		}
+		if out.Len() <= maxOutput {
+			break
+		}
+	}
+	return out.Bytes(), nil
 }

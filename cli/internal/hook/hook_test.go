@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"git-mail/cli/internal/harness"
 	"git-mail/cli/internal/hook"
 	"git-mail/cli/internal/view"
 	"git-mail/gitmail"
@@ -174,7 +175,7 @@ func TestCodexIsWokenWithFixedText(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(bin, "codex"), []byte("#!/bin/sh\nprintf '%s\\n' \"$@\" >\"$0.arguments\"\n"), 0o755))
 	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 	w.send(w.box("maya"), gitmail.Draft{Body: "token-9f3", Wake: gitmail.Trigger})
-	require.NoError(t, hook.WakeCodex(t.Context(), w.payload("Stop", nil)))
+	require.NoError(t, hook.WakeByQueue(t.Context(), harness.Named(w.harness), w.payload("Stop", nil)))
 
 	arguments, err := os.ReadFile(filepath.Join(bin, "codex.arguments"))
 	require.NoError(t, err)
@@ -187,7 +188,7 @@ func TestCodexIsWokenWithFixedText(t *testing.T) {
 	w.fire("Stop", nil)
 	w.send(w.box("maya"), gitmail.Draft{Body: "again", Wake: gitmail.Trigger})
 	require.NoError(t, os.WriteFile(filepath.Join(bin, "codex"), []byte("#!/bin/sh\nexit 1\n"), 0o755))
-	require.Error(t, hook.WakeCodex(t.Context(), w.payload("Stop", nil)))
+	require.Error(t, hook.WakeByQueue(t.Context(), harness.Named(w.harness), w.payload("Stop", nil)))
 	assert.Equal(t, gitmail.Idle, w.state())
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"git-mail/cli/internal/harness"
 	"git-mail/cli/internal/hook"
 	"git-mail/gitmail"
 )
@@ -68,7 +69,7 @@ func TestClaudeIsWokenForARequestThatAHookThenPuts(t *testing.T) {
 	w := newWorld(t, "claude")
 	wake := func() string {
 		var out strings.Builder
-		woken, err := hook.WakeClaude(t.Context(), w.payload("Stop", nil), &out)
+		woken, err := hook.WakeByExit(t.Context(), harness.Named(w.harness), w.payload("Stop", nil), &out)
 		require.NoError(t, err)
 		require.True(t, woken)
 		return out.String()

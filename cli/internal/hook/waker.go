@@ -1,7 +1,6 @@
 package hook
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,101 +10,106 @@ import (
 	"os/exec"
 	"time"
 
+	"git-mail/cli/internal/harness"
 	"git-mail/cli/internal/view"
 	"git-mail/gitmail"
 	"git-mail/gitmail/session"
 	"git-mail/refs"
 )
 
-// wakePrompt is all that Codex is woken with, since it takes the text for the
-// user's. The hook for that prompt then adds the notice.
-const wakePrompt = view.NoticeMark + " You have mail. If no notice came with this, list it with: git mail inbox --unread"
-
-// requestPrompt wakes Claude Code for a request. The waker cannot know which turn
-// will take its text, as another hook may have kept one going, and that turn's
-// final text would pass for the answer. So the next prompt or stop puts the request.
-const requestPrompt = view.NoticeMark + " A peer has a question for you. If it did not come with this, you get it when your turn ends."
-
-// errLeftToHook leaves a notice unpresented, for a hook of the turn that is being started.
+// errLeftToHook keeps a notice from counting as presented, so that a hook of the
+// turn that is being started presents it.
 var errLeftToHook = errors.New("a hook is to present the notice")
 
-// queuePatience bounds `codex queue`.
-const queuePatience = time.Minute
+// queueTimeout bounds the command that queues a prompt.
+const queueTimeout = time.Minute
 
-// WakeClaude waits until the idle session has a reason to start a turn, and
-// writes the notice to out. It reports false if the session ended or a later
+// WakeByExit waits until the idle session has a reason to start a turn, and
+// writes that reason to out. It reports false if the session ended or a later
 // waker took over.
-func WakeClaude(ctx context.Context, stdin io.Reader, out io.Writer) (woken bool, err error) {
-	if !claudeStaysOpen() {
+func WakeByExit(ctx context.Context, from *harness.Harness, stdin io.Reader, out io.Writer) (woken bool, err error) {
+	if from.Waker.MayWait != nil && !from.Waker.MayWait() {
 		return false, nil
 	}
-	err = whenIdle(ctx, session.Claude, stdin, func(_ *event, s *session.Session) (bool, error) {
-		err := s.Present(ctx, session.Idle, func(notice session.Notice) error {
-			text, outcome := view.NewNotice(notice, maxOutput-200).String(), error(nil)
-			if notice.Request != nil {
-				text, outcome = requestPrompt, errLeftToHook
-			}
-			_, err := fmt.Fprintln(out, text)
-			woken = err == nil
-			return cmp.Or(err, outcome)
-		})
-		if !woken {
+	err = whenIdle(ctx, from, stdin, func(_ *event, s *session.Session) (bool, error) {
+		written, err := writeWakeText(ctx, s, out)
+		if !written {
 			return false, err
-		} else if errors.Is(err, errLeftToHook) {
-			err = nil
 		}
+		woken = true
 		return true, errors.Join(err, markWoken(ctx, s))
 	})
 	return woken, err
 }
 
-// claudeStaysOpen reports whether the session waits for more prompts. One that
-// runs its prompts and exits, as under `claude -p` or an SDK, would first wait
-// for the waker, and so never exit.
-//
-// Neither variable is documented, and neither is enough alone. A `claude --bg`
-// session is not attended, and a terminal session inherits the entry point of
-// any host above it. Print mode replaces an inherited "cli".
-func claudeStaysOpen() bool {
-	entryPoint := os.Getenv("CLAUDE_CODE_ENTRYPOINT")
-	attended := os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "1"
-	return attended || entryPoint == "cli" || entryPoint == ""
+// writeWakeText writes the notice that is due, or wakePrompt if that holds a request.
+func writeWakeText(ctx context.Context, s *session.Session, out io.Writer) (written bool, err error) {
+	err = s.Present(ctx, session.Idle, func(notice session.Notice) error {
+		text := wakePrompt
+		if notice.Request == nil {
+			text = view.NewNotice(notice, maxNotice).String()
+		}
+		if _, err := fmt.Fprintln(out, text); err != nil {
+			return err
+		}
+		written = true
+		if notice.Request != nil {
+			return errLeftToHook
+		}
+		return nil
+	})
+	if errors.Is(err, errLeftToHook) {
+		return written, nil
+	}
+	return written, err
 }
 
-// WakeCodex waits like [WakeClaude], and then has Codex start a turn.
-func WakeCodex(ctx context.Context, stdin io.Reader) error {
-	return whenIdle(ctx, session.Codex, stdin, func(e *event, s *session.Session) (bool, error) {
-		if err := s.Present(ctx, session.Idle, func(session.Notice) error { return errLeftToHook }); !errors.Is(err, errLeftToHook) {
+// WakeByQueue waits like [WakeByExit], and then has the harness queue a prompt.
+func WakeByQueue(ctx context.Context, from *harness.Harness, stdin io.Reader) error {
+	return whenIdle(ctx, from, stdin, func(e *event, s *session.Session) (bool, error) {
+		err := s.Present(ctx, session.Idle, func(session.Notice) error { return errLeftToHook })
+		noticeIsDue := errors.Is(err, errLeftToHook)
+		if !noticeIsDue {
 			return false, err
 		}
 		if err := markWoken(ctx, s); err != nil {
 			return false, err
 		}
-		queueing, stop := context.WithTimeout(ctx, queuePatience)
-		defer stop()
-		if err := exec.CommandContext(queueing, "codex", "queue", "--thread="+e.SessionID, "--message="+wakePrompt).Run(); err != nil {
+		if err := queuePrompt(ctx, e); err != nil {
 			return true, errors.Join(err, s.Update(ctx, session.Activity{State: gitmail.Idle}))
 		}
 		return true, nil
 	})
 }
 
-// markWoken keeps wakers away until a hook has seen the turn end. Were the
-// hooks off, one notice would otherwise start turns without end.
+func queuePrompt(ctx context.Context, e *event) error {
+	ctx, stop := context.WithTimeout(ctx, queueTimeout)
+	defer stop()
+	command := e.harness.Waker.Queue(e.SessionID, queuedPrompt)
+	return exec.CommandContext(ctx, command[0], command[1:]...).Run()
+}
+
+// markWoken keeps wakers away until a hook has seen the turn end. Without it, one
+// notice would start turns for ever in a session whose hooks are turned off.
 func markWoken(ctx context.Context, s *session.Session) error {
 	return s.Update(ctx, session.Activity{State: gitmail.Working, Woken: true})
 }
 
-// whenIdle outlasts a failure of look, such as a lock that is busy for a while.
-func whenIdle(ctx context.Context, harness session.Harness, stdin io.Reader, look func(*event, *session.Session) (done bool, err error)) error {
-	e, err := readEvent(string(harness), stdin)
+// tryWake wakes an idle session if mail calls for it, and reports whether the waker is done.
+type tryWake func(*event, *session.Session) (done bool, err error)
+
+// whenIdle calls try whenever mail may have come for the idle session, until it is
+// done. An error before then is dropped: it may be a lock that is busy for a while.
+func whenIdle(ctx context.Context, from *harness.Harness, stdin io.Reader, try tryWake) error {
+	e, err := readEvent(from, stdin)
 	if err != nil {
 		return err
 	}
 	store, err := e.open(ctx)
 	if errors.Is(err, gitmail.ErrNoRepository) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer store.Close()
@@ -114,19 +118,21 @@ func whenIdle(ctx context.Context, harness session.Harness, stdin io.Reader, loo
 		return nil
 	}
 	return s.Attend(ctx, func(state gitmail.State) (bool, error) {
-		if state == gitmail.Idle {
-			if done, err := look(e, s); done {
-				return true, err
-			}
+		if state != gitmail.Idle {
+			return false, nil
 		}
-		return false, nil
+		done, err := try(e, s)
+		if !done {
+			return false, nil
+		}
+		return true, err
 	})
 }
 
-// InBackground starts this program again with args, apart from the harness, and
-// gives it the event on stdin.
-func InBackground(harness session.Harness, stdin io.Reader, args ...string) error {
-	e, err := readEvent(string(harness), stdin)
+// InBackground starts this program again with args, detached from the harness,
+// and passes it the event on stdin.
+func InBackground(from *harness.Harness, stdin io.Reader, args ...string) error {
+	e, err := readEvent(from, stdin)
 	if err != nil {
 		return err
 	}
@@ -137,11 +143,12 @@ func InBackground(harness session.Harness, stdin io.Reader, args ...string) erro
 	cmd := exec.Command(self, args...)
 	refs.Detach(cmd)
 	pipe, err := cmd.StdinPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
 	if err != nil {
 		return err
 	}
-	return errors.Join(json.NewEncoder(pipe).Encode(event{SessionID: e.SessionID, Cwd: e.Cwd}), pipe.Close())
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	err = json.NewEncoder(pipe).Encode(harness.Payload{SessionID: e.SessionID, Cwd: e.Cwd})
+	return errors.Join(err, pipe.Close())
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"git-mail/cli/internal/harness"
 	"git-mail/cli/internal/hook"
 	"git-mail/gitmail"
 )
@@ -34,7 +35,7 @@ func TestOnlyAClaudeThatStaysOpenHasAWaker(t *testing.T) {
 			w.send(w.box("maya"), gitmail.Draft{Body: "Main is red", Wake: gitmail.Notify})
 
 			var out strings.Builder
-			woken, err := hook.WakeClaude(t.Context(), w.payload("Stop", nil), &out)
+			woken, err := hook.WakeByExit(t.Context(), harness.Named(w.harness), w.payload("Stop", nil), &out)
 			require.NoError(t, err)
 			assert.Equal(t, c.staysOpen, woken)
 			assert.Equal(t, c.staysOpen, strings.Contains(out.String(), "Main is red"))

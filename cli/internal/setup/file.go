@@ -2,6 +2,7 @@ package setup
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -22,7 +23,8 @@ const errSettings gitmail.Code = "unusable_settings"
 const maxFileSize = 64 << 20
 
 func leftAlone(path string, cause error) error {
-	return errSettings.Errorf("left %s alone: %w", path, cause).Hintf("put that right and run this again, or edit the file by hand")
+	return errSettings.Errorf("left %s alone: %w", path, cause).
+		Hintf("put that right and run this again, or edit the file by hand")
 }
 
 // file is a file as it was read.
@@ -41,7 +43,8 @@ func exists(path string) bool {
 
 // resolve follows the links in as much of a path as exists.
 func resolve(path string) (string, error) {
-	if parent := filepath.Dir(path); !exists(path) && parent != path {
+	parent := filepath.Dir(path)
+	if !exists(path) && parent != path {
 		dir, err := resolve(parent)
 		return filepath.Join(dir, filepath.Base(path)), err
 	}
@@ -52,17 +55,19 @@ func resolve(path string) (string, error) {
 	return target, err
 }
 
-func (at *place) read(path string) (f file, err error) {
-	if f.target, err = resolve(path); err != nil {
+func (r *run) read(path string) (f file, err error) {
+	f.target, err = resolve(path)
+	if err != nil {
 		return f, err
 	}
 	// A cloned project's links must not steer a write to some other file of the user's.
-	if at.Project {
-		if _, ok := worktree.Local(at.Repo, f.target); !ok {
+	if r.Project {
+		if _, ok := worktree.Local(r.Repo, f.target); !ok {
 			return f, fmt.Errorf("a link leads from it out of the worktree, to %s", f.target)
 		}
 	}
-	switch f.info, err = os.Stat(f.target); {
+	f.info, err = os.Stat(f.target)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return f, nil
 	case err != nil:
@@ -78,9 +83,9 @@ func (at *place) read(path string) (f file, err error) {
 
 // change edits a file, and reports whether that made a difference. Harnesses
 // write to their settings too, so it starts again if the file changes under it.
-func (at *place) change(path string, apply edit) (bool, error) {
+func (r *run) change(path string, apply edit) (bool, error) {
 	for range 5 {
-		before, err := at.read(path)
+		before, err := r.read(path)
 		if err != nil {
 			return false, err
 		}
@@ -90,10 +95,11 @@ func (at *place) change(path string, apply edit) (bool, error) {
 			return false, err
 		case before.info != nil && before.info.Mode()&0o200 == 0:
 			return false, errors.New("it is read-only")
-		case at.DryRun:
+		case r.DryRun:
 			return true, nil
 		}
-		if err := at.write(path, before, content); !errors.Is(err, errChanged) {
+		err = r.write(path, before, content)
+		if !errors.Is(err, errChanged) {
 			return err == nil, err
 		}
 	}
@@ -102,13 +108,20 @@ func (at *place) change(path string, apply edit) (bool, error) {
 
 var errChanged = errors.New("another program keeps changing it")
 
-// write replaces a file in one step, keeping its mode and any link to it. A file
-// that is left with nothing in it goes, unless that would break a link.
-func (at *place) write(path string, before file, content []byte) error {
-	if link, err := os.Lstat(path); len(content) == 0 && err == nil && link.Mode().IsRegular() {
-		return errors.Join(os.Remove(path), at.prune(filepath.Dir(path)))
-	} else if len(content) == 0 && strings.HasPrefix(filepath.Ext(path), ".json") {
-		content = []byte("{}\n")
+// write replaces a file in one step, keeping its mode and any link to it. It
+// removes a file that is left empty, unless the path is a link.
+func (r *run) write(path string, before file, content []byte) error {
+	if len(content) == 0 {
+		info, err := os.Lstat(path)
+		if err == nil && info.Mode().IsRegular() {
+			if err := os.Remove(path); err != nil {
+				return err
+			}
+			return r.prune(filepath.Dir(path))
+		}
+		if strings.HasPrefix(filepath.Ext(path), ".json") {
+			content = []byte("{}\n")
+		}
 	}
 	if err := os.MkdirAll(filepath.Dir(before.target), 0o777); err != nil {
 		return err
@@ -118,9 +131,11 @@ func (at *place) write(path string, before file, content []byte) error {
 	if err := writeLike(temp, content, before.info); err != nil {
 		return err
 	}
-	if now, err := at.read(path); err != nil {
+	now, err := r.read(path)
+	if err != nil {
 		return err
-	} else if !bytes.Equal(now.content, before.content) {
+	}
+	if !bytes.Equal(now.content, before.content) {
 		return errChanged
 	}
 	return os.Rename(temp, before.target)
@@ -136,29 +151,41 @@ func writeLike(path string, content []byte, other fs.FileInfo) error {
 	if err != nil {
 		return err
 	}
-	if _, err = out.Write(content); err == nil && other != nil {
+	_, err = out.Write(content)
+	if err == nil && other != nil {
 		err = out.Chmod(mode)
 	}
 	return errors.Join(err, out.Sync(), out.Close())
 }
 
-// prune removes the folders that a removal has left empty. A harness's own stays.
-func (at *place) prune(dir string) error {
-	isHome := func(h harness) bool { return sameFile(h.home, dir) }
-	if info, err := os.Lstat(dir); err != nil || !info.IsDir() || sameFile(dir, at.scoped(at.home, ".")) || slices.ContainsFunc(at.harnesses(), isHome) {
+// prune removes the folders that a removal has left empty. It stops at the home
+// folder or the worktree, and at a harness's own folder.
+func (r *run) prune(dir string) error {
+	info, err := os.Lstat(dir)
+	if err != nil {
 		return err
 	}
-	if os.Remove(dir) != nil {
+	isTop := sameFile(dir, cmp.Or(r.place.WorkTree, r.place.Home))
+	isHarnessHome := slices.ContainsFunc(r.targets, func(t target) bool { return sameFile(t.home, dir) })
+	if !info.IsDir() || isTop || isHarnessHome {
 		return nil
 	}
-	return at.prune(filepath.Dir(dir))
+	if err := os.Remove(dir); err != nil {
+		// The folder is not empty.
+		return nil
+	}
+	return r.prune(filepath.Dir(dir))
 }
 
 // text is a settings file's content, with what must be put back when it is saved.
 type text struct {
-	body         []byte
-	mark, ending string
-	unfinished   bool
+	body []byte
+	// mark is the byte order mark, if the file has one.
+	mark string
+	// ending is what ends its lines.
+	ending string
+	// unfinished says that its last line had no ending.
+	unfinished bool
 }
 
 // decode gives a body that has no byte order mark, and ends its last line.
@@ -171,7 +198,8 @@ func decode(content []byte) (text, error) {
 	if bytes.Contains(content, []byte("\r\n")) {
 		t.ending = "\r\n"
 	}
-	if t.unfinished = len(t.body) > 0 && !bytes.HasSuffix(t.body, []byte("\n")); t.unfinished {
+	t.unfinished = len(t.body) > 0 && !bytes.HasSuffix(t.body, []byte("\n"))
+	if t.unfinished {
 		t.body = append(t.body, t.ending...)
 	}
 	return t, nil

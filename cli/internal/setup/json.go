@@ -9,14 +9,12 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"git-mail/cli/internal/harness"
 )
 
 // jsonFile is a settings file in JSON. Edits keep its comments and its layout.
-type jsonFile struct {
-	path string
-	// strict says that its harness accepts no comments or trailing commas.
-	strict bool
-}
+type jsonFile harness.JSONFile
 
 // node is a value in a document. A missing one has no value.
 type node struct {
@@ -45,7 +43,8 @@ func (f jsonFile) editing(change func(root node) error) edit {
 		if err := change(root); err != nil {
 			return nil, err
 		}
-		switch after := root.value.Pack(); {
+		after := root.value.Pack()
+		switch {
 		case bytes.Equal(after, before):
 			return content, nil
 		case string(bytes.TrimSpace(after)) == "{}":
@@ -57,6 +56,7 @@ func (f jsonFile) editing(change func(root node) error) edit {
 }
 
 func (f jsonFile) parse(source text) (node, error) {
+	// A file with nothing but comments and white space stands for an empty object.
 	if hujson.Extra(source.body).IsValid() {
 		source.body = append(source.body, "{}"+source.ending...)
 	}
@@ -64,24 +64,28 @@ func (f jsonFile) parse(source text) (node, error) {
 	if err != nil {
 		return node{}, fmt.Errorf("it is not valid JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
 	}
-	if f.strict && !value.IsStandard() {
+	if f.Strict && !value.IsStandard() {
 		return node{}, errors.New("it has a comment or a trailing comma, which its harness does not accept")
 	}
 	object, ok := value.Value.(*hujson.Object)
 	if !ok {
 		return node{}, errors.New("it does not hold a JSON object")
 	}
-	layout := &document{ending: source.ending, indent: "  "}
-	if len(object.Members) > 0 {
-		space := string(object.Members[len(object.Members)-1].Name.BeforeExtra)
-		if i := strings.LastIndexByte(space, '\n'); i >= 0 {
-			line := space[i+1:]
-			layout.indent = line[:len(line)-len(strings.TrimLeft(line, " \t"))]
-		} else {
-			*layout = document{}
-		}
+	return node{document: layoutOf(object, source.ending), value: &value}, nil
+}
+
+// layoutOf takes the indent from the top-level object's last member.
+func layoutOf(object *hujson.Object, ending string) *document {
+	if len(object.Members) == 0 {
+		return &document{ending: ending, indent: "  "}
 	}
-	return node{document: layout, value: &value}, nil
+	space := string(object.Members[len(object.Members)-1].Name.BeforeExtra)
+	newline := strings.LastIndexByte(space, '\n')
+	if newline < 0 {
+		return &document{}
+	}
+	line := space[newline+1:]
+	return &document{ending: ending, indent: strings.TrimSuffix(line, strings.TrimLeft(line, " \t"))}
 }
 
 func (n node) kind() hujson.Kind {
@@ -91,19 +95,24 @@ func (n node) kind() hujson.Kind {
 	return n.value.Value.Kind()
 }
 
-// entries gives the first and the last value of each member or element: for a
-// member, its name and its value.
-func (n node) entries() (list [][2]*hujson.Value) {
+// entry is an object's member or an array's element.
+type entry struct {
+	// start is a member's name. For an element it is the same as value.
+	start *hujson.Value
+	value *hujson.Value
+}
+
+func (n node) entries() (list []entry) {
 	switch n.kind() {
 	case '{':
 		members := n.value.Value.(*hujson.Object).Members
 		for i := range members {
-			list = append(list, [2]*hujson.Value{&members[i].Name, &members[i].Value})
+			list = append(list, entry{start: &members[i].Name, value: &members[i].Value})
 		}
 	case '[':
 		elements := n.value.Value.(*hujson.Array).Elements
 		for i := range elements {
-			list = append(list, [2]*hujson.Value{&elements[i], &elements[i]})
+			list = append(list, entry{start: &elements[i], value: &elements[i]})
 		}
 	}
 	return list
@@ -114,10 +123,10 @@ func (n node) entries() (list [][2]*hujson.Value) {
 func (n node) children() (list []node) {
 	for _, entry := range n.entries() {
 		key := ""
-		if entry[0] != entry[1] {
-			key = entry[0].Value.(hujson.Literal).String()
+		if entry.start != entry.value {
+			key = entry.start.Value.(hujson.Literal).String()
 		}
-		list = append(list, node{n.document, entry[1], append(slices.Clip(n.path), key)})
+		list = append(list, node{n.document, entry.value, append(slices.Clip(n.path), key)})
 	}
 	return list
 }
@@ -147,14 +156,19 @@ func (n node) words() (words []string) {
 
 func (n node) text() string { return strings.Join(n.words(), " ") }
 
-// need gives a member that is an object or an array as empty is, adding it if it is missing.
+// need gives a member, and adds it if it is missing. Empty is "{}" if the member
+// must be an object, and "[]" if it must be an array.
 func (n node) need(key, empty string) (node, error) {
 	if n.get(key).value == nil {
 		n.add(key, json.RawMessage(empty))
 	}
 	child := n.get(key)
 	if child.kind() != hujson.Kind(empty[0]) {
-		return child, fmt.Errorf("its %q is not %s", strings.Join(child.path, "."), map[string]string{"{}": "an object", "[]": "a list"}[empty])
+		wanted := "an object"
+		if empty == "[]" {
+			wanted = "a list"
+		}
+		return child, fmt.Errorf("its %q is not %s", strings.Join(child.path, "."), wanted)
 	}
 	return child, nil
 }
@@ -167,7 +181,7 @@ func (n node) closing() *hujson.Extra {
 	return &n.value.Value.(*hujson.Array).AfterExtra
 }
 
-// splitSpace parts comments from the white space that follows them.
+// splitSpace separates comments from the white space that follows them.
 func splitSpace(extra hujson.Extra) (comments, space string) {
 	comments = strings.TrimRight(string(extra), " \t\r\n")
 	return comments, string(extra[len(comments):])
@@ -182,9 +196,10 @@ func (n node) add(key string, content any) {
 	if comments != "" && n.ending == "" && strings.Contains(space, "\n") {
 		lead = comments + space // A comment may run to the end of its line.
 	}
-	if entries := n.entries(); len(entries) == 0 {
+	entries := n.entries()
+	if len(entries) == 0 {
 		space = margin
-	} else if entries[len(entries)-1][1].AfterExtra != nil {
+	} else if entries[len(entries)-1].value.AfterExtra != nil {
 		value.AfterExtra = hujson.Extra{} // The trailing comma.
 	}
 	*n.closing() = hujson.Extra(space)
@@ -193,7 +208,8 @@ func (n node) add(key string, content any) {
 		if n.ending != "" {
 			value.BeforeExtra = hujson.Extra(" ")
 		}
-		container.Members = append(container.Members, hujson.ObjectMember{Name: hujson.Value{BeforeExtra: hujson.Extra(lead), Value: hujson.String(key)}, Value: value})
+		name := hujson.Value{BeforeExtra: hujson.Extra(lead), Value: hujson.String(key)}
+		container.Members = append(container.Members, hujson.ObjectMember{Name: name, Value: value})
 	case *hujson.Array:
 		value.BeforeExtra = hujson.Extra(lead)
 		container.Elements = append(container.Elements, value)
@@ -229,19 +245,21 @@ func (n node) cut(i int) {
 	entries := n.entries()
 	next := n.closing()
 	if i+1 < len(entries) {
-		next = &entries[i+1][0].BeforeExtra
+		next = &entries[i+1].start.BeforeExtra
 	}
-	if comments, space := splitSpace(entries[i][0].BeforeExtra); comments != "" {
+	comments, space := splitSpace(entries[i].start.BeforeExtra)
+	if comments != "" {
 		if bytes.HasPrefix(bytes.TrimPrefix(*next, []byte("\r")), []byte("\n")) {
 			space = ""
 		}
 		*next = hujson.Extra(comments + space + string(*next))
 	}
 	if i > 0 && i+1 == len(entries) {
-		// Whatever follows the last value brings a trailing comma with it.
-		last := entries[i-1][1]
+		// hujson writes a trailing comma if the last value has an AfterExtra. The value
+		// that becomes the last one takes over that of the value which is cut.
+		last := entries[i-1].value
 		*next = hujson.Extra(string(last.AfterExtra) + string(*next))
-		last.AfterExtra = entries[i][1].AfterExtra
+		last.AfterExtra = entries[i].value.AfterExtra
 	}
 	switch container := n.value.Value.(type) {
 	case *hujson.Object:

@@ -1,6 +1,6 @@
 // Package setup connects agent harnesses to git-mail by editing their settings.
-// It keeps no record of its own: what is ours is recognised in the files, and
-// every other byte of them stays as it was.
+// It keeps no record of its own. It recognises its entries in the files, and
+// leaves every other byte as it was.
 package setup
 
 import (
@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"git-mail/cli/internal/harness"
 	"git-mail/gitmail"
 	"git-mail/refs"
 )
@@ -85,123 +86,163 @@ type part struct {
 	prepare func() error
 }
 
-// Run sets up each harness as far as it can. A part that fails stops no other.
+func (p part) isSkill() bool { return p.name == skillPart }
+
+// Run sets up each harness as far as it can. If one part fails, the others are still tried.
 func Run(options Options) (Report, error) {
-	at, err := locate(options)
+	r, err := newRun(options)
 	if err != nil {
 		return Report{}, err
 	}
-	chosen, err := at.choose()
+	chosen, err := r.choose()
 	if err != nil {
 		return Report{}, err
 	}
-	var report Report
-	for _, h := range chosen {
-		for _, p := range h.parts {
-			outcome := Outcome{Harness: h.name, Part: p.name, Path: p.path}
-			// Harnesses share the skill, which is settled once.
-			if i := slices.IndexFunc(report.Outcomes, func(o Outcome) bool { return o.Part == p.name && o.Path == p.path }); i >= 0 {
-				outcome.State, outcome.Err = report.Outcomes[i].State, report.Outcomes[i].Err
-			} else {
-				outcome.State, outcome.Err = at.settle(p, chosen)
+	var outcomes []Outcome
+	for _, t := range chosen {
+		for _, p := range t.parts {
+			// An optional part that is neither there nor asked about is not reported.
+			if p.optional && p.wanted == nil && !r.isPresent(p) {
+				continue
 			}
-			if outcome.State != "" {
-				report.Outcomes = append(report.Outcomes, outcome)
-			}
+			outcome := r.applyOnce(p, chosen, outcomes)
+			outcome.Harness = t.Name
+			outcomes = append(outcomes, outcome)
 		}
 	}
-	report.Notes = at.notes(report.Outcomes)
-	return report, nil
+	return Report{Outcomes: outcomes, Notes: r.notes(chosen, outcomes)}, nil
 }
 
-// choose gives the harnesses that were named, or else those that are here.
-func (at *place) choose() ([]harness, error) {
-	chosen := slices.DeleteFunc(at.harnesses(), func(h harness) bool {
-		if len(at.Harnesses) > 0 {
-			return !slices.Contains(at.Harnesses, h.name)
+// choose gives the harnesses that were named, or else those that are on this machine.
+func (r *run) choose() ([]target, error) {
+	var chosen []target
+	for _, t := range r.targets {
+		if r.isMeant(t) {
+			chosen = append(chosen, t)
 		}
-		return !h.found() && !slices.ContainsFunc(h.parts, func(p part) bool { return !p.isSkill() && at.holds(p) })
-	})
-	if len(at.Harnesses) == 0 && at.Mode == Remove {
-		// A skill may be all that is left of a setup.
-		for _, h := range at.harnesses() {
-			if slices.ContainsFunc(h.parts, func(p part) bool { return at.holds(p) && !slices.ContainsFunc(chosen, p.isReadBy) }) {
-				chosen = append(chosen, h)
+	}
+	if len(r.Harnesses) == 0 && r.Mode == Remove {
+		chosen = r.withLeftovers(chosen)
+	}
+	if len(chosen) == 0 && r.Mode == Install {
+		return nil, gitmail.ErrInvalidInput.Errorf("found no agent harness on this machine").
+			Hintf("install one, or name it: git mail setup %s", harness.All().Usage())
+	}
+	asksForOptionalPart := r.Wake != nil || r.Writable != nil
+	if asksForOptionalPart && !slices.ContainsFunc(chosen, target.hasOptionalPart) {
+		var able harness.List
+		for _, t := range r.targets {
+			if t.hasOptionalPart() {
+				able = append(able, t.Harness)
 			}
 		}
-	}
-	if len(chosen) == 0 && at.Mode == Install {
-		return nil, gitmail.ErrInvalidInput.Errorf("found no agent harness on this machine").
-			Hintf("install one, or name it: git mail setup claude|codex|gemini|pi|opencode")
-	}
-	if (at.Wake != nil || at.Writable != nil) && !slices.ContainsFunc(chosen, func(h harness) bool { return h.name == "codex" }) {
-		return nil, gitmail.ErrInvalidInput.Errorf("--wake and --writable are for Codex only").Hintf("name it: git mail setup codex")
+		return nil, gitmail.ErrInvalidInput.Errorf("--wake and --writable are for %s only", able.Titles()).
+			Hintf("name it: git mail setup %s", able.Usage())
 	}
 	return chosen, nil
 }
 
-// settle brings a part to the wanted state. It gives no state for an optional
-// part that is neither there nor asked about.
-func (at *place) settle(p part, chosen []harness) (state State, err error) {
-	switch {
-	case p.optional && p.wanted == nil && !at.holds(p):
-		return "", nil
-	case at.Mode == Status, p.optional && p.wanted == nil && at.Mode == Install:
-		if state, err = at.inspect(p); at.Mode == Install {
-			state = Unchanged
-		}
-	case at.Mode == Remove, p.optional && !*p.wanted:
-		state, err = at.takeOut(p, chosen)
-	default:
-		state, err = at.putIn(p)
+func (r *run) isMeant(t target) bool {
+	if len(r.Harnesses) > 0 {
+		return slices.Contains(r.Harnesses, t.Name)
 	}
-	if err != nil {
-		return Failed, leftAlone(p.path, err)
-	}
-	return state, nil
+	return t.isInstalled() || r.isSetUp(t)
 }
 
-func (at *place) inspect(p part) (State, error) {
-	file, err := at.read(p.path)
+// isSetUp does not count the skill, which may be there for another harness.
+func (r *run) isSetUp(t target) bool {
+	return slices.ContainsFunc(t.parts, func(p part) bool { return !p.isSkill() && r.isPresent(p) })
+}
+
+// withLeftovers adds a harness for each part that no chosen harness would remove,
+// such as a skill that is all that remains of a setup.
+func (r *run) withLeftovers(chosen []target) []target {
+	isLeftover := func(p part) bool { return r.isPresent(p) && !slices.ContainsFunc(chosen, p.isReadBy) }
+	for _, t := range r.targets {
+		if slices.ContainsFunc(t.parts, isLeftover) {
+			chosen = append(chosen, t)
+		}
+	}
+	return chosen
+}
+
+// applyOnce gives the earlier outcome for a part that harnesses share, as they do the skill.
+func (r *run) applyOnce(p part, chosen []target, earlier []Outcome) Outcome {
+	for _, outcome := range earlier {
+		if outcome.Part == p.name && outcome.Path == p.path {
+			return outcome
+		}
+	}
+	state, err := r.apply(p, chosen)
+	if err != nil {
+		return Outcome{Part: p.name, Path: p.path, State: Failed, Err: leftAlone(p.path, err)}
+	}
+	return Outcome{Part: p.name, Path: p.path, State: state}
+}
+
+// apply does to a part what the mode and the options ask for.
+func (r *run) apply(p part, chosen []target) (State, error) {
+	switch {
+	case r.Mode == Status:
+		return r.inspect(p)
+	case r.Mode == Remove:
+		return r.remove(p, chosen)
+	case !p.optional:
+		return r.add(p)
+	case p.wanted == nil:
+		return Unchanged, nil
+	case *p.wanted:
+		return r.add(p)
+	default:
+		return r.remove(p, chosen)
+	}
+}
+
+// inspect tells a part's state by trying both of its edits on the file's content.
+func (r *run) inspect(p part) (State, error) {
+	file, err := r.read(p.path)
 	if err != nil {
 		return Failed, err
 	}
-	if without, err := p.remove(file.content); err != nil || bytes.Equal(without, file.content) {
+	without, err := p.remove(file.content)
+	if err != nil || bytes.Equal(without, file.content) {
 		return Absent, err
 	}
-	if with, err := p.add(file.content); err != nil || !bytes.Equal(with, file.content) {
+	with, err := p.add(file.content)
+	if err != nil || !bytes.Equal(with, file.content) {
 		return Outdated, err
 	}
 	return Installed, nil
 }
 
-func (at *place) holds(p part) bool {
-	state, err := at.inspect(p)
+func (r *run) isPresent(p part) bool {
+	state, err := r.inspect(p)
 	return err == nil && state != Absent
 }
 
-func (at *place) putIn(p part) (State, error) {
-	if p.prepare != nil && !at.DryRun {
+func (r *run) add(p part) (State, error) {
+	if p.prepare != nil && !r.DryRun {
 		if err := p.prepare(); err != nil {
 			return Failed, err
 		}
 	}
-	held := at.holds(p)
-	switch changed, err := at.change(p.path, p.add); {
+	wasPresent := r.isPresent(p)
+	changed, err := r.change(p.path, p.add)
+	switch {
 	case !changed:
 		return Unchanged, err
-	case held:
+	case wasPresent:
 		return Updated, err
 	default:
 		return Added, err
 	}
 }
 
-func (at *place) takeOut(p part, chosen []harness) (State, error) {
-	if p.isSkill() && at.holds(p) && at.usedByOther(p, chosen) {
+func (r *run) remove(p part, chosen []target) (State, error) {
+	if p.isSkill() && r.isPresent(p) && r.usedByOther(p, chosen) {
 		return Kept, nil
 	}
-	changed, err := at.change(p.path, p.remove)
+	changed, err := r.change(p.path, p.remove)
 	if !changed {
 		return Absent, err
 	}
@@ -209,16 +250,18 @@ func (at *place) takeOut(p part, chosen []harness) (State, error) {
 }
 
 // usedByOther reports whether a harness that stays set up reads the same file.
-func (at *place) usedByOther(p part, chosen []harness) bool {
-	return slices.ContainsFunc(at.harnesses(), func(other harness) bool {
-		return !slices.ContainsFunc(chosen, func(h harness) bool { return h.name == other.name }) &&
-			p.isReadBy(other) &&
-			slices.ContainsFunc(other.parts, func(q part) bool { return !q.isSkill() && at.holds(q) })
-	})
+func (r *run) usedByOther(p part, chosen []target) bool {
+	for _, other := range r.targets {
+		isChosen := slices.ContainsFunc(chosen, func(t target) bool { return t.Name == other.Name })
+		if !isChosen && p.isReadBy(other) && r.isSetUp(other) {
+			return true
+		}
+	}
+	return false
 }
 
-func (p part) isReadBy(h harness) bool {
-	return slices.ContainsFunc(h.parts, func(q part) bool { return sameFile(p.path, q.path) })
+func (p part) isReadBy(t target) bool {
+	return slices.ContainsFunc(t.parts, func(other part) bool { return sameFile(p.path, other.path) })
 }
 
 func sameFile(a, b string) bool {

@@ -50,7 +50,8 @@ func editTOML(table, key string, change func(t *tomlText, current any) error) ed
 		if err := change(t, current); err != nil {
 			return nil, err
 		}
-		if _, restAfter, err := splitTOML(t.body, table, key); err != nil || rest != restAfter {
+		_, restAfter, err := splitTOML(t.body, table, key)
+		if err != nil || rest != restAfter {
 			return nil, cannotEdit(table)
 		}
 		return t.encode(t.body), nil
@@ -74,7 +75,8 @@ func splitTOML(body []byte, table, key string) (value any, rest string, err erro
 	}
 	if inner, ok := settings[table].(map[string]any); ok {
 		value = inner[key]
-		if delete(inner, key); len(inner) == 0 {
+		delete(inner, key)
+		if len(inner) == 0 {
 			delete(settings, table)
 		}
 	}
@@ -86,7 +88,8 @@ func splitTOML(body []byte, table, key string) (value any, rest string, err erro
 func (t *tomlText) under(prefix ...string) (found []statement) {
 	var parser unstable.Parser
 	var table []string
-	for parser.Reset(t.body); parser.NextExpression(); {
+	parser.Reset(t.body)
+	for parser.NextExpression() {
 		s := t.statement(parser.Expression(), table)
 		if s.header {
 			table = s.path
@@ -105,9 +108,11 @@ func (t *tomlText) statement(expression *unstable.Node, table []string) statemen
 	}
 	var extent span
 	for key := expression.Key(); key.Next(); {
-		s.path, extent = append(s.path, string(key.Node().Data)), spanOf(key.Node())
+		s.path = append(s.path, string(key.Node().Data))
+		extent = spanOf(key.Node())
 	}
-	if s.keyEnd = extent.end; !s.header {
+	s.keyEnd = extent.end
+	if !s.header {
 		extent = spanOf(expression)
 		for child := expression.Value().Children(); child.Next(); {
 			if child.Node().Kind == unstable.String {
@@ -122,7 +127,9 @@ func (t *tomlText) statement(expression *unstable.Node, table []string) statemen
 func spanOf(n *unstable.Node) span { return span{int(n.Raw.Offset), int(n.Raw.Offset + n.Raw.Length)} }
 
 func (t *tomlText) wholeLines(s span) span {
-	return span{bytes.LastIndexByte(t.body[:s.start], '\n') + 1, s.end + bytes.IndexByte(t.body[s.end:], '\n') + 1}
+	start := bytes.LastIndexByte(t.body[:s.start], '\n') + 1
+	end := s.end + bytes.IndexByte(t.body[s.end:], '\n') + 1
+	return span{start, end}
 }
 
 // replace puts text, whose lines end in \n, in the place of a span.
@@ -142,9 +149,12 @@ func (t *tomlText) appendTable(text string) {
 // delete removes statements, and the empty line that sets off each header.
 func (t *tomlText) delete(statements ...statement) {
 	for _, s := range slices.Backward(statements) {
-		if s.header && bytes.HasSuffix(append([]byte("\n"), t.body[:s.lines.start]...), []byte("\n"+t.ending)) {
+		before := "\n" + string(t.body[:s.lines.start])
+		emptyLineBefore := strings.HasSuffix(before, "\n"+t.ending)
+		emptyLineAfter := bytes.HasPrefix(t.body[s.lines.end:], []byte(t.ending))
+		if s.header && emptyLineBefore {
 			s.lines.start -= len(t.ending)
-		} else if s.header && s.lines.start == 0 && bytes.HasPrefix(t.body[s.lines.end:], []byte(t.ending)) {
+		} else if s.header && s.lines.start == 0 && emptyLineAfter {
 			s.lines.end += len(t.ending)
 		}
 		t.replace(s.lines, "")
@@ -166,8 +176,23 @@ func (t *tomlText) deleteItem(s span) {
 	if after, found := bytes.CutPrefix(bytes.TrimLeft(t.body[s.end:], " \t\r\n"), []byte(",")); found {
 		s.end = len(t.body) - len(bytes.TrimPrefix(after, []byte(" ")))
 	}
-	if line := t.wholeLines(s); len(bytes.TrimSpace(t.body[line.start:line.end])) == len(bytes.TrimSpace(t.body[s.start:s.end])) {
+	line := t.wholeLines(s)
+	if bytes.Equal(t.trimmed(line), t.trimmed(s)) {
 		s = line
 	}
 	t.replace(s, "")
+}
+
+func (t *tomlText) trimmed(s span) []byte { return bytes.TrimSpace(t.body[s.start:s.end]) }
+
+// stringsOf gives the strings of a decoded array.
+func stringsOf(value any) []string {
+	var words []string
+	list, _ := value.([]any)
+	for _, element := range list {
+		if word, ok := element.(string); ok {
+			words = append(words, word)
+		}
+	}
+	return words
 }
