@@ -172,7 +172,9 @@ func TestDoctorNamesAWriterThatHoldsTheLock(t *testing.T) {
 	require.NoError(t, err)
 	f.requireFault("writes", "is held by process")
 	lock.Release()
-	require.Empty(t, f.faults())
+	// The wait that was given up still takes the lock for a moment, which may outlast 50 ms.
+	repo.Git("config", "--unset", "mail.lockTimeout")
+	require.Empty(t, newHistoryFixture(t, repo).faults())
 }
 
 func TestDoctorBoundsItsReport(t *testing.T) {

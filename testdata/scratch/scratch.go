@@ -15,7 +15,8 @@ import (
 )
 
 // Config is the global git config of a scratch HOME. Maintenance is off because
-// it would outlive the test that set it off.
+// it would outlive the test that set it off. The wait for a lock is long, so that
+// writers who compete do not give up on a busy machine.
 const Config = `[user]
 	name = Test
 	email = test@example.com
@@ -23,6 +24,8 @@ const Config = `[user]
 	defaultBranch = main
 [maintenance]
 	auto = false
+[mail]
+	lockTimeout = 5m
 `
 
 var (

@@ -22,7 +22,9 @@ func TestRandomKills(t *testing.T) {
 		// Sends and acks take different times.
 		var sends, acks killer
 		kills, midWrite := 0, 0
-		for kills < wanted {
+		// Fewer kills land inside the write protocol on a busy machine, so they go on until enough have.
+		for kills < wanted || midWrite <= wanted/20 {
+			require.Less(t, kills, 50*wanted, "the kills miss the write protocol")
 			w, k, keyed := s.send(boxes...), &sends, false
 			switch rng.IntN(4) {
 			case 0:
@@ -45,7 +47,6 @@ func TestRandomKills(t *testing.T) {
 			}
 		}
 		t.Logf("%d kills among %d writes; %d left a write unfinished", kills, len(s.writes), midWrite)
-		require.Greater(t, midWrite, kills/20, "the kills miss the write protocol")
 	})
 }
 
@@ -73,7 +74,7 @@ func (k *killer) run(s *store, w *write, rng *rand.Rand) bool {
 	_ = p.killGroup()
 	err := p.Wait()
 	s.enter(w, p)
-	// This settles where a third of the writes finish first.
+	// These two steps balance where a third of the writes finish first.
 	if p.killed() {
 		k.span += k.span / 20
 		return true
