@@ -74,7 +74,8 @@ func (b backlog) steps(ctx context.Context, repo *refs.Repo) iter.Seq2[[]step, e
 }
 
 func (b backlog) prepare(ctx context.Context, repo *refs.Repo) ([]step, error) {
-	steps, ids := make([]step, len(b)), make([]refs.ID, len(b))
+	steps := make([]step, len(b))
+	ids := make([]refs.ID, len(b))
 	for i := range steps {
 		steps[i].Entry = decodeEntry(b[len(b)-1-i])
 		ids[i] = steps[i].Message

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"git-mail/gitmail/internal/index/kv"
 	"git-mail/refs"
 )
 
@@ -26,7 +27,8 @@ func FuzzRecord(f *testing.F) {
 		}
 		data := record.encode()
 		require.Equal(t, record, decodeRecord(record.Place, data))
-		require.Panics(t, func() { decodeRecord(record.Place, data[:seq%uint64(len(data))]) })
+		part := data[:seq%uint64(len(data))]
+		require.Nil(t, unlessDamaged(func() *Record { return decodeRecord(record.Place, part) }))
 	})
 }
 
@@ -45,8 +47,14 @@ func FuzzDecode(f *testing.F) {
 	})
 }
 
+// unlessDamaged gives nil if decode reports damage. Any other panic fails the test.
 func unlessDamaged[T any](decode func() *T) *T {
-	defer func() { _ = recover() }()
+	defer func() {
+		cause := recover()
+		if _, isDamage := cause.(kv.Damage); cause != nil && !isDamage {
+			panic(cause)
+		}
+	}()
 	return decode()
 }
 

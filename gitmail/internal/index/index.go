@@ -10,12 +10,11 @@ package index
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"runtime/debug"
 	"time"
 
 	"git-mail/gitmail/internal/chain"
+	"git-mail/gitmail/internal/index/kv"
 	"git-mail/refs"
 )
 
@@ -57,45 +56,41 @@ func Remove(repo *refs.Repo, name string) error {
 	return nil
 }
 
-var (
-	// errUnusable means that the file is damaged or describes another history.
-	errUnusable = errors.New("the index cannot be used")
-	// errOvertaken means that another reader saved its own progress first.
-	errOvertaken = errors.New("the index was saved by another reader")
-)
-
 // Read runs ask on the chain as it is now. If the file proves damaged on the
 // way, ask runs again without it, so it must do nothing but gather its answer.
-// The view is valid only until ask returns.
+// The view is valid only until ask returns. A panic in ask reaches the caller,
+// and leaves the file as it is.
 func Read(ctx context.Context, source Source, ask func(*View) error) error {
-	for failures := 0; ; {
-		switch err := attempt(ctx, source, ask); {
-		case errors.Is(err, errOvertaken):
-		case errors.Is(err, errUnusable) && !source.Unsaved:
-			// A file that cannot be removed, or fails again once rebuilt, is done without.
+	failures := 0
+	for {
+		err := attempt(ctx, source, ask)
+		switch {
+		case errors.Is(err, kv.ErrOvertaken):
+			// The next attempt starts from what the other reader saved.
+		case errors.Is(err, kv.ErrUnusable) && !source.Unsaved:
+			// The file is damaged or describes another history. If it cannot be
+			// removed, or fails again once rebuilt, the next attempt ignores it.
 			failures++
-			source.Unsaved = Remove(source.Repo, source.Name) != nil || failures > 1
+			removeErr := Remove(source.Repo, source.Name)
+			source.Unsaved = removeErr != nil || failures > 1
 		default:
 			return err
 		}
 	}
 }
 
-func attempt(ctx context.Context, source Source, ask func(*View) error) (err error) {
-	v := &View{source: source, table: newTable()}
-	defer v.table.file.close()
-	// Damage shows as a failed check of ours, as a panic in bbolt, or as a fault in its mapping.
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if v.table.touchedFile {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("%w: %v", errUnusable, cause)
-			}
-		}
-	}()
-	// The file is pinned before the ref is read, so it is never ahead of the ref.
+func attempt(ctx context.Context, source Source, ask func(*View) error) error {
+	v := &View{source: source, table: kv.New(layout)}
+	defer v.table.Close()
+	return v.table.Guard(func() error { return v.answer(ctx, ask) })
+}
+
+// answer brings the view up to date, runs ask, and saves the view if that is worth it.
+func (v *View) answer(ctx context.Context, ask func(*View) error) error {
+	source := v.source
+	// The file is opened before the ref is read, so it is never ahead of the ref.
 	if !source.Unsaved {
-		if err := v.table.open(ctx, Path(source.Repo, source.Name)); err != nil {
+		if err := v.table.Open(ctx, Path(source.Repo, source.Name)); err != nil {
 			return err
 		}
 	}
@@ -111,7 +106,7 @@ func attempt(ctx context.Context, source Source, ask func(*View) error) (err err
 	}
 	err = ask(v)
 	if v.unsaved+v.extraWork >= saveAfter {
-		if saveErr := v.save(ctx); errors.Is(saveErr, errUnusable) {
+		if saveErr := v.save(ctx); errors.Is(saveErr, kv.ErrUnusable) {
 			_ = Remove(source.Repo, source.Name)
 		}
 	}
@@ -124,7 +119,7 @@ func (v *View) catchUp(ctx context.Context, tip refs.ID) error {
 		return err
 	}
 	if mended {
-		return errUnusable
+		return kv.ErrUnusable
 	}
 	if tip != "" && tip == v.Tip {
 		// There is nothing to replay. The entry is read all the same, so that a chain
@@ -134,12 +129,13 @@ func (v *View) catchUp(ctx context.Context, tip refs.ID) error {
 	}
 	var entries backlog
 	// Finding the entries is about a third of the work.
-	span, err := chain.Walk(ctx, v.source.Repo, v.source.Name, v.Tip, tip, entries.add, func(done, total int) { v.progress(done/3, total) })
+	progress := func(done, total int) { v.progress(done/3, total) }
+	span, err := chain.Walk(ctx, v.source.Repo, v.source.Name, v.Tip, tip, entries.add, progress)
 	if err != nil {
 		return err
 	}
 	if !span.Continues {
-		return errUnusable
+		return kv.ErrUnusable
 	}
 	for _, damage := range span.Damaged {
 		v.noteDamage(damage)
@@ -165,7 +161,7 @@ func (v *View) save(ctx context.Context) error {
 	}
 	path := Path(v.source.Repo, v.source.Name)
 	patience := time.Duration(v.unsaved+v.extraWork) * entryTime
-	if err := v.table.save(ctx, path, patience); err != nil {
+	if err := v.table.Save(ctx, path, patience); err != nil {
 		return err
 	}
 	v.source.Repo.Share(path)
@@ -180,11 +176,12 @@ func (v *View) saveAndGoOn(ctx context.Context) error {
 	if v.source.Unsaved {
 		return nil
 	}
-	switch err := v.save(ctx); {
-	case errors.Is(err, errOvertaken), errors.Is(err, errUnusable):
+	err := v.save(ctx)
+	switch {
+	case errors.Is(err, kv.ErrOvertaken), errors.Is(err, kv.ErrUnusable):
 		return err
 	case err != nil:
 		v.source.Unsaved = true
 	}
-	return v.table.reopen(ctx, Path(v.source.Repo, v.source.Name))
+	return v.table.Reopen(ctx, Path(v.source.Repo, v.source.Name))
 }

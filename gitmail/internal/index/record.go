@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/index/kv"
 	"git-mail/refs"
 )
 
@@ -61,10 +62,20 @@ func (r *Record) Unread() bool { return r.Received() && !r.Has(FlagRead|FlagArch
 
 // encode leaves out a thread and an anchor that are the record's own.
 func (r *Record) encode() []byte {
-	return make(encoder, 0, 64).id(r.Entry).id(r.Message).id(r.Parent).id(unless(r.Thread, r.Message)).text(string(unless(r.anchor, r.Place))).text(r.From).
-		number(uint64(r.Sent)).number(uint64(r.Flags)).number(r.readSeq).number(r.archiveSeq)
+	return make(encoder, 0, 64).
+		id(r.Entry).
+		id(r.Message).
+		id(r.Parent).
+		id(unless(r.Thread, r.Message)).
+		text(string(unless(r.anchor, r.Place))).
+		text(r.From).
+		number(uint64(r.Sent)).
+		number(uint64(r.Flags)).
+		number(r.readSeq).
+		number(r.archiveSeq)
 }
 
+// unless gives value, or "" if it is the usual one.
 func unless[T ~string](value, usual T) T {
 	if value == usual {
 		return ""
@@ -74,11 +85,17 @@ func unless[T ~string](value, usual T) T {
 
 func decodeRecord(place Place, data []byte) *Record {
 	d := decoder(data)
-	r := &Record{
-		Place: place, Entry: d.id(), Message: d.id(), Parent: d.id(), Thread: d.id(), anchor: Place(d.text()), From: d.text(),
-		Sent: int64(d.number()), Flags: Flags(d.number()), readSeq: d.number(), archiveSeq: d.number(),
-	}
-	r.Thread, r.anchor = cmp.Or(r.Thread, r.Message), cmp.Or(r.anchor, r.Place)
+	r := &Record{Place: place}
+	r.Entry = d.id()
+	r.Message = d.id()
+	r.Parent = d.id()
+	r.Thread = cmp.Or(d.id(), r.Message)
+	r.anchor = cmp.Or(Place(d.text()), place)
+	r.From = d.text()
+	r.Sent = int64(d.number())
+	r.Flags = Flags(d.number())
+	r.readSeq = d.number()
+	r.archiveSeq = d.number()
 	return r
 }
 
@@ -93,15 +110,24 @@ type Thread struct {
 }
 
 func (t *Thread) encode() []byte {
-	return make(encoder, 0, 32).number(uint64(t.Count)).number(uint64(t.Unread)).text(string(t.Last)).text(strings.Join(t.Participants, " "))
+	return make(encoder, 0, 32).
+		number(uint64(t.Count)).
+		number(uint64(t.Unread)).
+		text(string(t.Last)).
+		text(strings.Join(t.Participants, " "))
 }
 
 func decodeThread(id refs.ID, data []byte) *Thread {
 	d := decoder(data)
-	return &Thread{ID: id, Count: int(d.number()), Unread: int(d.number()), Last: Place(d.text()), Participants: strings.Fields(d.text())}
+	t := &Thread{ID: id}
+	t.Count = int(d.number())
+	t.Unread = int(d.number())
+	t.Last = Place(d.text())
+	t.Participants = strings.Fields(d.text())
+	return t
 }
 
-// raw gives the bytes of a hash, or of an even start of one.
+// raw gives the bytes of a hash, or of a prefix of one that has an even length.
 func raw(id refs.ID) string {
 	data, _ := hex.DecodeString(string(id))
 	return string(data)
@@ -113,14 +139,13 @@ func (e encoder) number(n uint64) encoder { return binary.AppendUvarint(e, n) }
 func (e encoder) text(s string) encoder   { return append(e.number(uint64(len(s))), s...) }
 func (e encoder) id(id refs.ID) encoder   { return e.text(raw(id)) }
 
-// decoder reads what an encoder wrote and a checksum has vouched for. It
-// panics on data that ends early.
+// decoder reads what an encoder wrote. It panics with [kv.Damage] on data that ends early.
 type decoder []byte
 
 func (d *decoder) number() uint64 {
 	n, size := binary.Uvarint(*d)
 	if size <= 0 {
-		panic("malformed number")
+		panic(kv.Damage("malformed number"))
 	}
 	*d = (*d)[size:]
 	return n
@@ -128,6 +153,9 @@ func (d *decoder) number() uint64 {
 
 func (d *decoder) bytes() []byte {
 	size := d.number()
+	if size > uint64(len(*d)) {
+		panic(kv.Damage("a value ends early"))
+	}
 	data := (*d)[:size]
 	*d = (*d)[size:]
 	return data

@@ -10,6 +10,7 @@ import (
 
 	"git-mail/gitmail/internal/chain"
 	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/index/kv"
 	"git-mail/refs"
 )
 
@@ -35,14 +36,17 @@ func (v *View) replay(ctx context.Context, entries backlog) error {
 			for _, id := range s.Previous {
 				delete(heads, id)
 			}
-			heads[s.ID], v.Tip = true, s.ID
-			if v.unsaved++; len(v.table.changes) >= cmp.Or(v.source.maxChanges, maxChanges) && len(heads) == 1 {
+			heads[s.ID] = true
+			v.Tip = s.ID
+			v.unsaved++
+			if v.table.Unsaved() >= cmp.Or(v.source.maxChanges, maxChanges) && len(heads) == 1 {
 				if err := v.saveAndGoOn(ctx); err != nil {
 					return err
 				}
 			}
 		}
-		if done += len(steps); len(entries) >= chain.ProgressEvery {
+		done += len(steps)
+		if len(entries) >= chain.ProgressEvery {
 			v.progress((len(entries)+2*done)/3, len(entries))
 		}
 	}
@@ -50,7 +54,8 @@ func (v *View) replay(ctx context.Context, entries backlog) error {
 }
 
 func (v *View) apply(ctx context.Context, s step) error {
-	switch entry := s.Entry; entry.Kind {
+	entry := s.Entry
+	switch entry.Kind {
 	case format.Open:
 		v.Epochs = append(v.Epochs, entry.Epoch)
 		slices.Sort(v.Epochs)
@@ -62,7 +67,8 @@ func (v *View) apply(ctx context.Context, s step) error {
 		v.noteDamage(s.damage)
 	case format.Mark:
 		marks, err := chain.ReadMarks(ctx, v.source.Repo, v.source.Name, entry)
-		if damage := (*chain.Damage)(nil); errors.As(err, &damage) {
+		var damage *chain.Damage
+		if errors.As(err, &damage) {
 			v.noteDamage(damage)
 		} else if err != nil {
 			return err
@@ -85,7 +91,7 @@ func (v *View) deliver(entry *format.Entry, m *format.Message, signature []byte)
 		// A message delivered twice keeps its first place. If a merge brings an
 		// earlier one, only a replay from the start gives the same order everywhere.
 		if place < known.Place {
-			return errUnusable
+			return kv.ErrUnusable
 		}
 		return nil
 	}
@@ -94,20 +100,21 @@ func (v *View) deliver(entry *format.Entry, m *format.Message, signature []byte)
 		From: m.From, Sent: m.Sent, Flags: flagsFor(v.source.Name, m),
 	}
 	v.anchor(record)
-	v.table.put(keyRecord+string(place), record.encode())
-	v.table.put(keyHash+raw(m.ID), []byte(place))
-	if kind := cmp.Or(m.Trailers.Get(format.KeySignal), m.Trailers.Get(format.KeyKind)); kind != "" && len(kind) <= maxKeyed {
-		v.table.put(kindPrefix(kind)+string(place), nil)
+	v.table.Put(keyRecord+string(place), record.encode())
+	v.table.Put(keyHash+raw(m.ID), []byte(place))
+	kind := cmp.Or(m.Trailers.Get(format.KeySignal), m.Trailers.Get(format.KeyKind))
+	if kind != "" && len(kind) <= maxKeyed {
+		v.table.Put(kindPrefix(kind)+string(place), nil)
 	}
 	if record.Has(FlagSignal) {
 		return nil
 	}
 	if key := m.Trailers.Get(format.KeyKey); key != "" && len(key) <= maxKeyed && record.Has(FlagSent) {
 		if first := v.FindKey(key); first == nil || place < first.Place {
-			v.table.put(keySendKey+key, []byte(place))
+			v.table.Put(keySendKey+key, []byte(place))
 		}
 	}
-	v.table.put(keyGrams+string(place), signature)
+	v.table.Put(keyGrams+string(place), signature)
 	v.Counts[Mail]++
 	v.relist(&Record{}, record)
 	v.joinThread(record, m)
@@ -116,12 +123,14 @@ func (v *View) deliver(entry *format.Entry, m *format.Message, signature []byte)
 
 // anchor files a new record under its thread's anchor, or makes it the anchor.
 func (v *View) anchor(record *Record) {
-	if record.anchor = v.anchorOf(record.Thread); record.anchor != "" {
-		v.table.put(keyMember+string(record.anchor+record.Place), nil)
+	record.anchor = v.anchorOf(record.Thread)
+	if record.anchor != "" {
+		v.table.Put(keyMember+string(record.anchor+record.Place), nil)
 		return
 	}
-	if record.anchor = record.Place; record.Thread != record.Message {
-		v.table.put(keyAnchor+raw(record.Thread), []byte(record.anchor))
+	record.anchor = record.Place
+	if record.Thread != record.Message {
+		v.table.Put(keyAnchor+raw(record.Thread), []byte(record.anchor))
 	}
 }
 
@@ -153,16 +162,16 @@ func (v *View) joinThread(record *Record, m *format.Message) {
 	thread.Participants = slices.Compact(thread.Participants)
 	if record.Place > thread.Last {
 		if thread.Last != "" {
-			v.table.delete(keyActivity + string(thread.Last))
+			v.table.Delete(keyActivity + string(thread.Last))
 		}
 		thread.Last = record.Place
-		v.table.put(keyActivity+string(thread.Last), nil)
+		v.table.Put(keyActivity+string(thread.Last), nil)
 	}
-	v.table.put(keyThread+string(record.anchor), thread.encode())
+	v.table.Put(keyThread+string(record.anchor), thread.encode())
 }
 
-// mark applies one line. The higher Seq wins; on a tie, the verb that keeps the
-// message in sight does.
+// mark applies one line. The higher Seq wins; on a tie, unread wins over
+// read, and unarchive over archive.
 func (v *View) mark(line format.MarkLine, seq uint64) {
 	id := refs.ID(line.Argument)
 	if !id.Valid() {
@@ -173,15 +182,18 @@ func (v *View) mark(line format.MarkLine, seq uint64) {
 		return
 	}
 	after := *before
-	flag, inForce := FlagRead, &after.readSeq
+	flag := FlagRead
+	inForce := &after.readSeq
 	switch line.Verb {
 	case format.VerbRead, format.VerbUnread:
 	case format.VerbArchive, format.VerbUnarchive:
-		flag, inForce = FlagArchived, &after.archiveSeq
+		flag = FlagArchived
+		inForce = &after.archiveSeq
 	default:
 		return
 	}
-	switch sets := line.Verb == format.VerbRead || line.Verb == format.VerbArchive; {
+	sets := line.Verb == format.VerbRead || line.Verb == format.VerbArchive
+	switch {
 	case sets && seq > *inForce:
 		after.Flags |= flag
 	case !sets && seq >= *inForce:
@@ -190,12 +202,12 @@ func (v *View) mark(line format.MarkLine, seq uint64) {
 		return
 	}
 	*inForce = seq
-	v.table.put(keyRecord+string(after.Place), after.encode())
+	v.table.Put(keyRecord+string(after.Place), after.encode())
 	v.relist(before, &after)
 	if change := count(after.Unread()) - count(before.Unread()); change != 0 {
 		thread := v.threadAt(after.Thread, after.anchor)
 		thread.Unread += change
-		v.table.put(keyThread+string(after.anchor), thread.encode())
+		v.table.Put(keyThread+string(after.anchor), thread.encode())
 	}
 }
 
@@ -203,7 +215,8 @@ func (v *View) mark(line format.MarkLine, seq uint64) {
 func (v *View) position(argument string, seq uint64) {
 	path, entry, _ := strings.Cut(argument, " ")
 	old := v.Positions[path]
-	if !format.ValidChannel(path) || !refs.ID(entry).Valid() || seq < old.Seq || seq == old.Seq && refs.ID(entry) < old.Entry {
+	outdated := seq < old.Seq || seq == old.Seq && refs.ID(entry) < old.Entry
+	if outdated || !format.ValidChannel(path) || !refs.ID(entry).Valid() {
 		return
 	}
 	if v.Positions == nil {
@@ -220,9 +233,9 @@ func (v *View) relist(before, after *Record) {
 		case 0:
 			continue
 		case 1:
-			v.table.put(string(list)+string(after.Place), nil)
+			v.table.Put(string(list)+string(after.Place), nil)
 		default:
-			v.table.delete(string(list) + string(after.Place))
+			v.table.Delete(string(list) + string(after.Place))
 		}
 		v.Counts[list] += change
 		if list == Unread && after.Has(FlagTo) {

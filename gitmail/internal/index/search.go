@@ -37,12 +37,16 @@ const (
 	maxSignature = 32 << 10
 )
 
+// grams yields a hash of each run of three and of four bytes.
 func grams(text string) iter.Seq[uint32] {
 	return func(yield func(uint32) bool) {
 		var window uint64
 		for i := range len(text) {
 			window = window<<8 | uint64(text[i])
-			if i >= 2 && !yield(mix(window&0xffffff|1<<32)) || i >= 3 && !yield(mix(window&0xffffffff)) {
+			if i >= 2 && !yield(mix(window&0xffffff|1<<32)) {
+				return
+			}
+			if i >= 3 && !yield(mix(window&0xffffffff)) {
 				return
 			}
 		}
@@ -76,7 +80,7 @@ type Sought struct {
 	From, To string
 }
 
-// Candidates yields, newest first, all mail that is sought, and some that is
+// Candidates yields, newest first, all mail that matches, and some that does
 // not. If before is not empty it starts below that place.
 func (v *View) Candidates(sought Sought, before Place) iter.Seq[*Record] {
 	wanted := slices.Collect(grams(sought.Folded))
@@ -84,7 +88,7 @@ func (v *View) Candidates(sought Sought, before Place) iter.Seq[*Record] {
 		wanted = slices.AppendSeq(wanted, grams(Fold("\x00"+sought.From)))
 	}
 	return func(yield func(*Record) bool) {
-		for place, signature := range v.table.descend(keyGrams, string(before)) {
+		for place, signature := range v.table.Descend(keyGrams, string(before)) {
 			if !holdsAll(signature, wanted) {
 				continue
 			}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"git-mail/gitmail/internal/index/kv"
 	"git-mail/refs"
 )
 
@@ -26,6 +27,9 @@ const (
 	keyGrams    = "g" // place → signature of the text
 	keyKind     = "x" // Kind or Signal, NUL, place → nothing
 )
+
+// A change to the keys or their values needs a new Version, so that older files are rebuilt.
+var layout = kv.Layout{Version: "2", StateKey: keySummary, Scattered: keyHash + keyAnchor + keySendKey}
 
 // List is a set of records kept in order, so that a page of it costs the same
 // in any size of mailbox. Its value is the first byte of its keys.
@@ -86,7 +90,7 @@ type Position struct {
 type View struct {
 	Summary
 	source Source
-	table  *table
+	table  *kv.Table
 	// unsaved counts the entries replayed since the file was written.
 	unsaved int
 	// extraWork is what their marks and long texts added, counted in plain entries.
@@ -95,25 +99,25 @@ type View struct {
 
 func (v *View) loadSummary() error {
 	v.Counts = map[List]int{}
-	if data := v.table.get(keySummary); data != nil && json.Unmarshal(data, &v.Summary) != nil {
-		return errUnusable
+	if data := v.table.Get(keySummary); data != nil && json.Unmarshal(data, &v.Summary) != nil {
+		return kv.ErrUnusable
 	}
 	return nil
 }
 
 func (v *View) storeSummary() error {
 	data, err := json.Marshal(v.Summary)
-	v.table.put(keySummary, data)
+	v.table.Put(keySummary, data)
 	return err
 }
 
 // At gives the record at a place that this view has named.
 func (v *View) At(place Place) *Record {
-	return decodeRecord(place, v.table.get(keyRecord+string(place)))
+	return decodeRecord(place, v.table.Get(keyRecord+string(place)))
 }
 
 func (v *View) follow(key string) *Record {
-	if place := v.table.get(key); place != nil {
+	if place := v.table.Get(key); place != nil {
 		return v.At(Place(place))
 	}
 	return nil
@@ -129,7 +133,7 @@ func (v *View) FindKey(key string) *Record { return v.follow(keySendKey + key) }
 func (v *View) Expand(prefix string) []*Record {
 	var records []*Record
 	start := raw(refs.ID(prefix[:len(prefix)&^1]))
-	for rest, place := range v.table.descend(keyHash+start, "") {
+	for rest, place := range v.table.Descend(keyHash+start, "") {
 		if strings.HasPrefix(hex.EncodeToString(append([]byte(start), rest...)), prefix) {
 			if record := v.At(Place(place)); record.isIn(Mail) {
 				records = append(records, record)
@@ -152,7 +156,7 @@ func (v *View) Newest(list List, before Place) iter.Seq[*Record] {
 
 func (v *View) records(prefix string, before Place) iter.Seq[*Record] {
 	return func(yield func(*Record) bool) {
-		for place := range v.table.descend(prefix, string(before)) {
+		for place := range v.table.Descend(prefix, string(before)) {
 			if !yield(v.At(Place(place))) {
 				return
 			}
@@ -162,7 +166,7 @@ func (v *View) records(prefix string, before Place) iter.Seq[*Record] {
 
 // Oldest gives the first record of a list other than [Mail], or nil.
 func (v *View) Oldest(list List) *Record {
-	if place := v.table.first(string(list)); place != "" {
+	if place := v.table.First(string(list)); place != "" {
 		return v.At(Place(place))
 	}
 	return nil
@@ -178,7 +182,7 @@ func (v *View) anchorOf(thread refs.ID) Place {
 	if first := v.Find(thread); first != nil && first.Thread == thread {
 		return first.anchor
 	}
-	return Place(v.table.get(keyAnchor + raw(thread)))
+	return Place(v.table.Get(keyAnchor + raw(thread)))
 }
 
 // Members gives the chain's part of a thread, oldest first, signals included.
@@ -196,7 +200,7 @@ func (v *View) Members(thread refs.ID) []*Record {
 func (v *View) Thread(id refs.ID) *Thread { return v.threadAt(id, v.anchorOf(id)) }
 
 func (v *View) threadAt(id refs.ID, anchor Place) *Thread {
-	if data := v.table.get(keyThread + string(anchor)); data != nil {
+	if data := v.table.Get(keyThread + string(anchor)); data != nil {
 		return decodeThread(id, data)
 	}
 	return &Thread{ID: id}

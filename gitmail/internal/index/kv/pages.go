@@ -1,24 +1,28 @@
-package index
+package kv
 
 import (
 	"encoding/binary"
 	"slices"
 	"sort"
-	"unsafe"
-
-	bolt "go.etcd.io/bbolt"
 )
 
 // bbolt trusts its pages. It follows one that is its own descendant until the
 // stack overflows, and allocates whatever a wrong size asks for, and Go can
 // recover from neither. So pages are read here, within bounds, and bbolt writes
-// only where they have been checked. Everything here panics on damage.
+// only where they have been checked. On any bytes, the code here either gives an
+// answer or panics with [Damage].
 
 // Version 2 of bbolt's format, which is the only one that it opens.
 const (
 	// A page starts with its number, kind, count of items and count of further pages.
-	kindAt, countAt, overflowAt, headerSize = 8, 10, 12, 16
-	kindBranch, kindLeaf                    = 1, 2
+	kindAt     = 8
+	countAt    = 10
+	overflowAt = 12
+	headerSize = 16
+
+	kindBranch = 1
+	kindLeaf   = 2
+
 	// A slot says where an item of a branch or a leaf is.
 	slotSize = 16
 	// A bucket is the number of its root page, or 0 and then its only page.
@@ -31,65 +35,74 @@ const (
 
 type page []byte
 
-func (p page) u32(at int) int    { return int(binary.NativeEndian.Uint32(p[at:])) }
-func (p page) u64(at int) uint64 { return binary.NativeEndian.Uint64(p[at:]) }
-func (p page) number() uint64    { return p.u64(0) }
-func (p page) kind() uint16      { return binary.NativeEndian.Uint16(p[kindAt:]) }
-func (p page) count() int        { return int(binary.NativeEndian.Uint16(p[countAt:])) }
+// cut gives size bytes from an offset. Every read of a page goes through it.
+func (p page) cut(at, size uint64) page {
+	if at > uint64(len(p)) || size > uint64(len(p))-at {
+		panic(Damage("a read beyond the page"))
+	}
+	return p[at : at+size : at+size]
+}
+
+func (p page) u16(at uint64) uint16 { return binary.NativeEndian.Uint16(p.cut(at, 2)) }
+func (p page) u32(at uint64) uint64 { return uint64(binary.NativeEndian.Uint32(p.cut(at, 4))) }
+func (p page) u64(at uint64) uint64 { return binary.NativeEndian.Uint64(p.cut(at, 8)) }
+func (p page) number() uint64       { return p.u64(0) }
+func (p page) kind() uint16         { return p.u16(kindAt) }
+func (p page) count() int           { return int(p.u16(countAt)) }
+
+func slotAt(i int) uint64 { return headerSize + uint64(i)*slotSize }
 
 // child gives the number of a page that a branch leads to.
-func (p page) child(i int) uint64 { return p.u64(headerSize + i*slotSize + 8) }
+func (p page) child(i int) uint64 { return p.u64(slotAt(i) + 8) }
 
-// item gives no value in a branch.
+// item gives a key and its value. A branch has no values.
 func (p page) item(i int) (key, value []byte) {
-	slot := p[headerSize+i*slotSize:]
+	at := slotAt(i)
+	slot := p.cut(at, slotSize)
 	if p.kind() == kindBranch {
-		return slot[slot.u32(0):][:slot.u32(4)], nil
+		return p.cut(at+slot.u32(0), slot.u32(4)), nil
 	}
-	item := slot[slot.u32(4):]
-	return item[:slot.u32(8)], item[slot.u32(8):][:slot.u32(12)]
+	keyAt := at + slot.u32(4)
+	keySize := slot.u32(8)
+	return p.cut(keyAt, keySize), p.cut(keyAt+keySize, slot.u32(12))
 }
 
 // pages are those that a transaction began with. They are valid until it commits or ends.
 type pages struct {
-	tx   *bolt.Tx
-	data []byte
+	data page
+	// size is that of one page.
 	size uint64
+	// meta is the number of the meta page in force, and root that of the page that lists the buckets.
+	meta, root uint64
 	// checked, for a writer, holds the pages of which every item is within bounds.
 	checked map[uint64]bool
 }
 
-func pagesOf(tx *bolt.Tx) *pages {
-	info := tx.DB().Info()
-	//nolint:gosec // bbolt gives the address of its mapping as a number.
-	mapping := *(**byte)(unsafe.Pointer(&info.Data))
-	f := &pages{tx: tx, data: unsafe.Slice(mapping, tx.Size()), size: uint64(info.PageSize)} //nolint:gosec // The same mapping.
-	if tx.Writable() {
-		f.checked = map[uint64]bool{}
-	}
-	return f
-}
+func (f *pages) count() uint64 { return uint64(len(f.data)) / f.size }
 
 func (f *pages) page(number uint64) page {
-	p := page(f.data[number*f.size:])
-	if p.number() != number {
-		panic("wrong page")
+	if number >= f.count() {
+		panic(Damage("a page beyond the file"))
 	}
-	size := (1 + uint64(p.u32(overflowAt))) * f.size
-	return p[:size:size]
+	header := f.data.cut(number*f.size, headerSize)
+	if header.number() != number {
+		panic(Damage("wrong page"))
+	}
+	return f.data.cut(number*f.size, (1+header.u32(overflowAt))*f.size)
 }
 
 // checkFreelist checks what bbolt loads when it opens the file for writing.
 func (f *pages) checkFreelist() {
-	meta := page(f.data[uint64(f.tx.ID()%2)*f.size:])
-	list := f.page(meta.u64(freelistAt))
-	count, numbers := uint64(list.count()), list[headerSize:]
+	list := f.page(f.data.u64(f.meta*f.size + freelistAt))
+	count := uint64(list.count())
+	first := uint64(headerSize)
 	if count == longFreelist {
-		count, numbers = numbers.u64(0), numbers[8:]
+		count = list.u64(first)
+		first += 8
 	}
-	for ; count > 0; count, numbers = count-1, numbers[8:] {
-		if numbers.u64(0) >= uint64(len(f.data))/f.size {
-			panic("free page beyond the file")
+	for i := range count {
+		if list.u64(first+8*i) >= f.count() {
+			panic(Damage("free page beyond the file"))
 		}
 	}
 }
@@ -102,20 +115,20 @@ type tree struct {
 }
 
 func (f *pages) bucket(name string) tree {
-	buckets := tree{f, f.page(uint64(f.tx.Cursor().Bucket().Root()))}
-	if buckets.root.kind() == kindLeaf && buckets.root.count() == 0 {
+	all := tree{f, f.page(f.root)}
+	if all.root.kind() == kindLeaf && all.root.count() == 0 {
 		return tree{pages: f}
 	}
-	key, value := buckets.seek(name + "\x00").item()
+	key, value := all.seek(name + "\x00").item()
 	if string(key) != name {
 		return tree{pages: f}
 	}
 	if root := page(value).u64(0); root != 0 {
 		return tree{f, f.page(root)}
 	}
-	// Such pages all have the number 0.
+	// The bucket's only page is in the value. All such pages have the number 0.
 	delete(f.checked, 0)
-	return tree{f, slices.Clip(value[bucketSize:])}
+	return tree{f, page(value).cut(bucketSize, uint64(len(value))-bucketSize)}
 }
 
 // trail leads from the root of a tree to one item.
@@ -135,10 +148,10 @@ func (t *trail) item() (key, value []byte) { return t.last().page.item(t.last().
 
 func (t *trail) enter(p page) *stop {
 	if p.kind() != kindBranch && p.kind() != kindLeaf || p.count() == 0 {
-		panic("not a page of a tree")
+		panic(Damage("not a page of a tree"))
 	}
 	if slices.ContainsFunc(t.stops, func(s stop) bool { return s.page.number() == p.number() }) {
-		panic("a page is its own descendant")
+		panic(Damage("a page is its own descendant"))
 	}
 	if t.checked != nil && !t.checked[p.number()] {
 		for i := range p.count() {
@@ -154,14 +167,17 @@ func (t *trail) enter(p page) *stop {
 // It relies on a branch holding the first key of each child.
 func (t tree) seek(limit string) *trail {
 	path := &trail{t.pages, make([]stop, 0, 4)}
-	for p := t.root; ; p = t.page(p.child(path.last().i)) {
-		path.enter(p).i = sort.Search(p.count()-1, func(i int) bool {
+	p := t.root
+	for {
+		here := path.enter(p)
+		here.i = sort.Search(p.count()-1, func(i int) bool {
 			key, _ := p.item(i + 1)
 			return string(key) >= limit
 		})
 		if p.kind() == kindLeaf {
 			return path
 		}
+		p = t.page(p.child(here.i))
 	}
 }
 
@@ -172,9 +188,11 @@ func (t *trail) step(by int) bool {
 		if s.i+by < 0 || s.i+by >= s.page.count() {
 			continue
 		}
-		s.i, t.stops = s.i+by, t.stops[:depth+1]
+		s.i += by
+		t.stops = t.stops[:depth+1]
 		for s.page.kind() == kindBranch {
-			if s = t.enter(t.page(s.page.child(s.i))); by < 0 {
+			s = t.enter(t.page(s.page.child(s.i)))
+			if by < 0 {
 				s.i = s.page.count() - 1
 			}
 		}
@@ -192,7 +210,8 @@ func (t tree) checkAround(key []byte, deleting bool) {
 	path := t.seek(string(key) + "\x00")
 	for depth := 1; deleting && depth < len(path.stops); depth++ {
 		for _, by := range []int{-1, 1} {
-			(&trail{t.pages, slices.Clone(path.stops[:depth])}).step(by)
+			neighbour := &trail{t.pages, slices.Clone(path.stops[:depth])}
+			neighbour.step(by)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package index
+package kv
 
 import (
 	"encoding/binary"
@@ -10,9 +10,9 @@ import (
 // bbolt has no checksums, and a damaged page can hide keys as well as alter
 // them. So each stored value ends in a checksum of its key, itself and the next
 // key. An item then proves both its content and that nothing lies between it
-// and the next. Everything here panics on an item that fails to.
+// and the next. An item with a wrong checksum causes a panic with [Damage].
 
-// firstKey is in every bucket, below all other keys, to vouch for the gap after it.
+// firstKey is in every bucket, below all other keys. Its checksum covers the gap before the least of them.
 const firstKey = "!"
 
 const checksumSize = 4
@@ -21,8 +21,11 @@ func checksum(key, value, next []byte) uint32 {
 	return crc32.Update(crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, value), crc32.IEEETable, next)
 }
 
+// linked gives a value as it is stored, with its checksum.
 func linked(key, value, next []byte) []byte {
-	return binary.BigEndian.AppendUint32(append(make([]byte, 0, len(value)+checksumSize), value...), checksum(key, value, next))
+	stored := make([]byte, 0, len(value)+checksumSize)
+	stored = append(stored, value...)
+	return binary.BigEndian.AppendUint32(stored, checksum(key, value, next))
 }
 
 // cursor stands at an item that it has checked. Next is nil at the last one.
@@ -36,9 +39,11 @@ type cursor struct {
 func (c *cursor) arrive(key, stored, next []byte) {
 	size := len(stored) - checksumSize
 	if size < 0 || binary.BigEndian.Uint32(stored[size:]) != checksum(key, stored[:size], next) {
-		panic("wrong checksum")
+		panic(Damage("wrong checksum"))
 	}
-	c.key, c.value, c.next = key, stored[:size:size], next
+	c.key = key
+	c.value = stored[:size:size]
+	c.next = next
 }
 
 // seekBelow gives a cursor at the greatest key that is less than limit.
@@ -47,8 +52,9 @@ func seekBelow(t tree, limit string) *cursor {
 		return &cursor{key: []byte(firstKey)}
 	}
 	c := &cursor{trail: t.seek(limit)}
-	if c.up(); string(c.key) >= limit || c.next != nil && string(c.next) < limit {
-		panic("keys out of order")
+	c.up()
+	if string(c.key) >= limit || c.next != nil && string(c.next) < limit {
+		panic(Damage("keys out of order"))
 	}
 	return c
 }
@@ -68,7 +74,8 @@ func (c *cursor) down() {
 func (c *cursor) up() {
 	key, stored := c.trail.item()
 	var next []byte
-	if c.ahead = c.trail.step(1); c.ahead {
+	c.ahead = c.trail.step(1)
+	if c.ahead {
 		next, _ = c.trail.item()
 	}
 	c.arrive(key, stored, next)
@@ -99,7 +106,8 @@ func relink(bucket *bolt.Bucket, t tree, changes []change) error {
 	for len(changes) > 0 {
 		// A run of changes goes on until an item that stays comes between two of them.
 		c := seekBelow(t, changes[0].key)
-		key, value := c.key, c.value
+		key := c.key
+		value := c.value
 		for ; len(changes) > 0 && (c.next == nil || changes[0].key <= string(c.next)); changes = changes[1:] {
 			changed := []byte(changes[0].key)
 			stored := changes[0].key == string(c.next)
@@ -108,7 +116,8 @@ func relink(bucket *bolt.Bucket, t tree, changes []change) error {
 			}
 			if changes[0].value != nil {
 				writes = append(writes, write{key, linked(key, value, changed)})
-				key, value = changed, changes[0].value
+				key = changed
+				value = changes[0].value
 			} else if stored {
 				writes = append(writes, write{changed, nil})
 			}

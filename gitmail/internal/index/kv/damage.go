@@ -1,0 +1,56 @@
+package kv
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+)
+
+var (
+	// ErrUnusable means that the file is damaged, or holds something else.
+	ErrUnusable = errors.New("the index cannot be used")
+	// ErrOvertaken means that another table was saved to the file first.
+	ErrOvertaken = errors.New("the index was saved by another reader")
+)
+
+// Damage is the value of a panic that a damaged file causes. It says what was
+// wrong. Code that decodes a table's values may panic with one too.
+type Damage string
+
+// Guard runs use, which works with the table. If the file proves damaged on the
+// way, Guard gives [ErrUnusable]. Any other panic is a bug, and goes on.
+func (t *Table) Guard(use func() error) (err error) {
+	before := debug.SetPanicOnFault(true)
+	defer debug.SetPanicOnFault(before)
+	defer func() {
+		cause := recover()
+		if cause == nil {
+			return
+		}
+		if !t.isDamage(cause) {
+			panic(cause)
+		}
+		err = fmt.Errorf("%w: %v", ErrUnusable, cause)
+	}()
+	return use()
+}
+
+func (t *Table) isDamage(cause any) bool {
+	switch cause := cause.(type) {
+	case Damage:
+		return t.usedFile
+	case interface{ Addr() uintptr }:
+		// Reading the mapping faults if the file was cut short after it was opened.
+		return t.file.pages != nil && contains(t.file.pages.data, cause.Addr())
+	default:
+		return false
+	}
+}
+
+// blameFile turns any panic into [Damage], because bbolt meets damage with panics
+// of every kind. Defer it only in a function that runs no code of the caller's.
+func blameFile() {
+	if cause := recover(); cause != nil {
+		panic(Damage(fmt.Sprint(cause)))
+	}
+}
