@@ -20,7 +20,9 @@ type patchFixture struct {
 }
 
 func newPatchFixture(t *testing.T, repo *scratch.Repo) *patchFixture {
-	commitFiles(t, repo, "Base", map[string]string{"list": "start\n", "old name": strings.Repeat("kept\n", 20), "doomed": "x\n"})
+	commitFiles(t, repo, "Base", map[string]string{
+		"list": "start\n", "old name": strings.Repeat("kept\n", 20), "doomed": "x\n",
+	})
 	return &patchFixture{historyFixture: newHistoryFixture(t, repo.Worktree("work")), receiver: repo}
 }
 
@@ -29,7 +31,8 @@ func commitFiles(t *testing.T, repo *scratch.Repo, message string, files map[str
 		require.NoError(t, os.WriteFile(filepath.Join(repo.Dir, name), []byte(content), 0o644))
 	}
 	repo.Git("add", "--all")
-	repo.GitWithInput(message, append([]string{"commit", "--quiet", "--allow-empty", "--cleanup=verbatim", "--file=-"}, options...)...)
+	args := []string{"commit", "--quiet", "--allow-empty", "--cleanup=verbatim", "--file=-"}
+	repo.GitWithInput(message, append(args, options...)...)
 }
 
 func (f *patchFixture) sendCommits(revisions string) gitmail.Message {
@@ -54,14 +57,18 @@ func TestApplyRestoresEveryTreeAuthorAndMessage(t *testing.T) {
 			{"Zoë 語", "日本語の件名\n\nBefore\n---\nAfter\n\ndiff --git a/x b/x\n", "no final newline"},
 			{`O'Neil, "Jo" (QA) x`, "Two lines\nof subject\n\nFrom: Someone <else@example.com>\n\nText\n", "\x00\x01binary\xff"},
 			{`Zoë "Z" d\e (QA) x`, "Scissors\n\nAbove\n-- >8 --\nBelow\n\n# not a comment\n", "trailing space \n\n\n"},
-			{"Eli", "Mbox\n\nText\n\nFrom 0123456789012345678901234567890123456789 Mon Sep 17 00:00:00 2001\n", "From here\nlatin-1 \xe9\n"},
+			{
+				"Eli", "Mbox\n\nText\n\nFrom 0123456789012345678901234567890123456789 Mon Sep 17 00:00:00 2001\n",
+				"From here\nlatin-1 \xe9\n",
+			},
 			{"Eli", "Empty\n", "From here\nlatin-1 \xe9\n"},
 		} {
 			commitFiles(t, f.repo, commit.message, map[string]string{"file": commit.content},
 				"--author="+commit.author+" <a@example.com>", fmt.Sprintf("--date=2020-01-0%dT03:04:05+05:30", i+1))
 		}
 		for _, setting := range []string{
-			"diff.noprefix=true", "diff.context=0", "diff.external=false", "color.ui=always", "format.signOff=true", "format.coverLetter=true",
+			"diff.noprefix=true", "diff.context=0", "diff.external=false",
+			"color.ui=always", "format.signOff=true", "format.coverLetter=true",
 			"apply.whitespace=fix", "mailinfo.scissors=true", "am.messageId=true", "i18n.logOutputEncoding=UTF-8",
 		} {
 			key, value, _ := strings.Cut(setting, "=")
@@ -86,7 +93,8 @@ func TestApplyTakesOnlyWhatIsNewInASeries(t *testing.T) {
 	commitFiles(t, f.repo, "Change again", map[string]string{"new": "three\n"})
 	applied, err := f.apply(f.sendCommits("work~3..work"))
 	require.NoError(t, err)
-	require.Equal(t, []gitmail.Applied{{Commit: f.receiver.Git("rev-parse", "HEAD"), Author: "Test", Subject: "Change again"}}, applied)
+	head := f.receiver.Git("rev-parse", "HEAD")
+	require.Equal(t, []gitmail.Applied{{Commit: head, Author: "Test", Subject: "Change again"}}, applied)
 
 	// A second version of a commit is not the first, though it differs only by a space.
 	commitFiles(t, f.repo, "Change again", map[string]string{"new": " three\n"}, "--amend")
@@ -131,7 +139,8 @@ func TestApplyReplacesNoUntrackedFile(t *testing.T) {
 	commitFiles(t, f.repo, "Change\n\n@@ -1 +1 @@\n", map[string]string{"list": "changed\n"})
 	f.repo.Git("mv", "old name", "größe")
 	commitFiles(t, f.repo, "Add", map[string]string{".env": "theirs\n", "build": "\x00", "folder/file": "theirs\n"})
-	message, before := f.sendCommits("main..work"), f.receiver.Git("rev-parse", "HEAD")
+	message := f.sendCommits("main..work")
+	before := f.receiver.Git("rev-parse", "HEAD")
 	ignore := filepath.Join(t.TempDir(), "ignore")
 	f.receiver.Git("config", "core.excludesFile", ignore)
 	for _, pattern := range []string{"", "*\n"} {
@@ -174,13 +183,17 @@ func TestADiffstatCountsEveryFileAndNamesTheFirst(t *testing.T) {
 	commitFiles(t, f.repo, "Many", files)
 	message := f.sendCommits("work")
 	stat := message.Diffstat()
-	require.Equal(t, []int{1, 62, 61, 1, 50}, []int{stat.Commits, stat.Files, stat.Insertions, stat.Deletions, len(stat.Changes)})
-	require.Equal(t, []gitmail.FileChange{{Path: `"a\nb"`, Binary: true}, {Path: "list", Insertions: 1, Deletions: 1}}, stat.Changes[:2])
+	require.Equal(t, []int{1, 62, 61, 1, 50},
+		[]int{stat.Commits, stat.Files, stat.Insertions, stat.Deletions, len(stat.Changes)})
+	require.Equal(t, []gitmail.FileChange{
+		{Path: `"a\nb"`, Binary: true}, {Path: "list", Insertions: 1, Deletions: 1},
+	}, stat.Changes[:2])
 }
 
 func TestARangeOverTheLimitLeavesTheDraftAsItWas(t *testing.T) {
 	f := newPatchFixture(t, scratch.New(t))
-	f.repo.GitWithInput(strings.Repeat("commit refs/heads/long\ncommitter T <t@example.com> 1 +0000\ndata 2\nm\n", gitmail.MaxAttachments+2), "fast-import", "--quiet")
+	const oneCommit = "commit refs/heads/long\ncommitter T <t@example.com> 1 +0000\ndata 2\nm\n"
+	f.repo.GitWithInput(strings.Repeat(oneCommit, gitmail.MaxAttachments+2), "fast-import", "--quiet")
 	var draft gitmail.Draft
 	require.ErrorIs(t, f.store.AttachCommits(t.Context(), &draft, "main..long"), gitmail.ErrTooLarge)
 	require.Zero(t, draft)

@@ -48,7 +48,8 @@ func TestReadBatchTakesFilesAsTheyAreSaved(t *testing.T) {
 	} {
 		messages, err := gitmail.ReadBatch(strings.NewReader(file))
 		require.NoError(t, err, name)
-		require.Equal(t, []string{`maya ["theo"] [] "Café" "One\r\ntwo"`, `theo ["maya"] ["eli"] "" "Three"`}, batchFields(messages), name)
+		require.Equal(t, []string{`maya ["theo"] [] "Café" "One\r\ntwo"`, `theo ["maya"] ["eli"] "" "Three"`},
+			batchFields(messages), name)
 	}
 }
 
@@ -107,7 +108,9 @@ func FuzzReadBatch(f *testing.F) {
 
 func numberedBatch(n int) (batch gitmail.Batch) {
 	for i := range n {
-		batch.Messages = append(batch.Messages, gitmail.BatchMessage{From: "maya", To: []string{"theo"}, Body: strconv.Itoa(i)})
+		batch.Messages = append(batch.Messages, gitmail.BatchMessage{
+			From: "maya", To: []string{"theo"}, Body: strconv.Itoa(i),
+		})
 	}
 	return batch
 }

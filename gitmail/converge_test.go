@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,7 +51,9 @@ func TestClonesConverge(t *testing.T) {
 				w.owed[name] = map[string]bool{}
 			}
 			for _, days := range []time.Duration{0, -400, 400, -1, 3} {
-				w.sites = append(w.sites, w.hubs[0].site(gitmail.WithClock(func() time.Time { return time.Now().Add(days * 24 * time.Hour) })))
+				w.sites = append(w.sites, w.hubs[0].site(gitmail.WithClock(func() time.Time {
+					return time.Now().Add(days * 24 * time.Hour)
+				})))
 			}
 			for range 120 {
 				w.step(pickFrom(w.random, w.sites), pickFrom(w.random, swarmNames))
@@ -62,7 +65,9 @@ func TestClonesConverge(t *testing.T) {
 }
 
 func (w *swarm) step(s *site, name string) {
-	t, ctx, inbox := w.t, w.t.Context(), s.inbox(name)
+	t := w.t
+	ctx := t.Context()
+	inbox := s.inbox(name)
 	switch roll := w.random.IntN(100); {
 	case roll < 30:
 		s.remote = pickFrom(w.random, w.hubs).Dir
@@ -73,7 +78,10 @@ func (w *swarm) step(s *site, name string) {
 			delete(w.owed[name], m.Body)
 		}
 	case roll < 55 && len(inbox) > 0:
-		m, mark := w.anyOf(inbox), pickFrom(w.random, []gitmail.Mark{gitmail.MarkRead, gitmail.MarkRead, gitmail.MarkUnread, gitmail.MarkArchived})
+		m := w.anyOf(inbox)
+		mark := pickFrom(w.random, []gitmail.Mark{
+			gitmail.MarkRead, gitmail.MarkRead, gitmail.MarkUnread, gitmail.MarkArchived,
+		})
 		s.mark(name, mark, m.ID)
 		key := [2]string{name, m.Commit}
 		w.marked[key] = append(w.marked[key], mark)
@@ -93,12 +101,17 @@ func (w *swarm) step(s *site, name string) {
 
 // anyOf goes by the text, since hashes, and so the order of a merged inbox, differ from run to run.
 func (w *swarm) anyOf(messages []gitmail.Message) gitmail.Message {
-	return pickFrom(w.random, slices.SortedFunc(slices.Values(messages), func(a, b gitmail.Message) int { return strings.Compare(a.Body, b.Body) }))
+	return pickFrom(w.random, slices.SortedFunc(slices.Values(messages), func(a, b gitmail.Message) int {
+		return strings.Compare(a.Body, b.Body)
+	}))
 }
 
 func (w *swarm) draft(subject string) gitmail.Draft {
 	return gitmail.Draft{
-		To: []string{pickFrom(w.random, swarmNames)}, Cc: []string{pickFrom(w.random, swarmNames)}, Subject: subject, Body: fmt.Sprint(w.random.Uint64()),
+		To:      []string{pickFrom(w.random, swarmNames)},
+		Cc:      []string{pickFrom(w.random, swarmNames)},
+		Subject: subject,
+		Body:    fmt.Sprint(w.random.Uint64()),
 	}
 }
 
@@ -110,7 +123,7 @@ func (w *swarm) owe(receipt gitmail.Receipt, err error) {
 }
 
 func (w *swarm) settle() {
-	w.random.Shuffle(len(w.sites), func(i, j int) { w.sites[i], w.sites[j] = w.sites[j], w.sites[i] })
+	w.random.Shuffle(len(w.sites), reflect.Swapper(w.sites))
 	for _, s := range w.sites {
 		s.remote = w.hubs[0].Dir
 	}

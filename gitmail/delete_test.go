@@ -22,7 +22,8 @@ func TestGcFreesAMessageWhenItsLastHolderGoes(t *testing.T) {
 	scratch.EachKind(t, func(t *testing.T, repo *scratch.Repo) {
 		// Reflogs would keep deleted mail alive.
 		repo.Git("config", "core.logAllRefUpdates", "always")
-		s, ctx := siteIn(t, repo, ""), t.Context()
+		s := siteIn(t, repo, "")
+		ctx := t.Context()
 		send := func(draft gitmail.Draft) string {
 			draft.Body = "text"
 			receipt, err := s.box("maya").Send(ctx, draft)
@@ -38,7 +39,8 @@ func TestGcFreesAMessageWhenItsLastHolderGoes(t *testing.T) {
 			"post":       send(gitmail.Draft{Channel: "build"}),
 			"answered":   send(gitmail.Draft{To: []string{"theo"}}),
 		}
-		reply, err := s.box("theo").Reply(ctx, objects["answered"], gitmail.ReplySender, gitmail.Draft{To: []string{"ines"}, Body: "see this"})
+		reply, err := s.box("theo").Reply(ctx, objects["answered"], gitmail.ReplySender,
+			gitmail.Draft{To: []string{"ines"}, Body: "see this"})
 		require.NoError(t, err)
 		objects["reply"] = reply.Commit
 
@@ -54,7 +56,9 @@ func TestGcFreesAMessageWhenItsLastHolderGoes(t *testing.T) {
 		} {
 			assert.Equal(t, step.orphaned, *s.delete(step.delete).Orphaned, step.delete)
 			collectGarbage(repo)
-			left := slices.DeleteFunc(slices.Sorted(maps.Keys(objects)), func(name string) bool { return !holdsObject(repo, objects[name]) })
+			left := slices.DeleteFunc(slices.Sorted(maps.Keys(objects)), func(name string) bool {
+				return !holdsObject(repo, objects[name])
+			})
 			assert.Equal(t, step.left, left, "after deleting %s", step.delete)
 			repo.Fsck()
 		}
@@ -67,12 +71,17 @@ func TestGcKeepsExactlyWhatIsReached(t *testing.T) {
 	repo := scratch.New(t)
 	// With a remote named, deletions leave tombstones, which must keep nothing alive.
 	repo.Git("config", "mail.remote", "elsewhere")
-	s := siteIn(t, repo, "", gitmail.WithClock(func() time.Time { return time.Now().Add(time.Duration(random.IntN(1000)) * time.Hour) }))
+	s := siteIn(t, repo, "", gitmail.WithClock(func() time.Time {
+		return time.Now().Add(time.Duration(random.IntN(1000)) * time.Hour)
+	}))
 	names := []string{"a", "b", "c", "d", "e", "f"}
-	held, parents := map[string][]string{}, map[string]string{}
+	held := map[string][]string{}
+	parents := map[string]string{}
 	for i := range 40 {
-		from, to := names[random.IntN(len(names))], names[random.IntN(len(names))]
-		draft, parent := gitmail.Draft{To: []string{to}, Body: strconv.Itoa(i)}, ""
+		from := names[random.IntN(len(names))]
+		to := names[random.IntN(len(names))]
+		draft := gitmail.Draft{To: []string{to}, Body: strconv.Itoa(i)}
+		parent := ""
 		var receipt gitmail.Receipt
 		var err error
 		if own := held[from]; len(own) > 0 && random.IntN(2) == 0 {
@@ -120,7 +129,8 @@ func TestDeletedMailOutlastsAPlainGc(t *testing.T) {
 
 func TestDeletingTheRefByHandIsADeletion(t *testing.T) {
 	scratch.EachKind(t, func(t *testing.T, repo *scratch.Repo) {
-		s, ctx := siteIn(t, repo, ""), t.Context()
+		s := siteIn(t, repo, "")
+		ctx := t.Context()
 		shared := s.send("maya", "theo", "shared")
 		var private string
 		for i := range 14 {

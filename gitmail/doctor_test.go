@@ -63,7 +63,9 @@ func TestDoctorFindsNothingInASoundStore(t *testing.T) {
 		repo.Git("config", "mail.remote", "origin")
 		f := newHistoryFixture(t, repo)
 		f.fillIndex()
-		first := f.sendDraft("eli", gitmail.Draft{To: []string{"theo"}, Body: "First.", Files: []gitmail.File{{Name: "a", Data: []byte("a")}}})
+		first := f.sendDraft("eli", gitmail.Draft{
+			To: []string{"theo"}, Body: "First.", Files: []gitmail.File{{Name: "a", Data: []byte("a")}},
+		})
 		f.reply("theo", first, gitmail.Draft{Body: "Second."})
 		_, err := openMailbox(t, f.store, "eli").CreateChannel(t.Context(), "build", "The build")
 		require.NoError(t, err)
@@ -82,7 +84,11 @@ func TestDoctorFindsNothingInASoundStore(t *testing.T) {
 
 func TestDoctorFindsAnObjectThatHoldsAnothersContent(t *testing.T) {
 	f := newHistoryFixture(t, scratch.New(t))
-	m := f.sendDraft("maya", gitmail.Draft{To: []string{"theo"}, Body: "Two.", Files: []gitmail.File{{Name: "a", Data: []byte("a")}, {Name: "b", Data: []byte("b")}}})
+	m := f.sendDraft("maya", gitmail.Draft{
+		To:    []string{"theo"},
+		Body:  "Two.",
+		Files: []gitmail.File{{Name: "a", Data: []byte("a")}, {Name: "b", Data: []byte("b")}},
+	})
 	require.NoError(t, os.Remove(f.objectPath(m.ID+":a")))
 	require.NoError(t, os.Link(f.objectPath(m.ID+":b"), f.objectPath(m.ID+":a")))
 	f.requireFault("mail", `the file "a" of message `+m.ID)
@@ -193,13 +199,17 @@ func TestDoctorBoundsItsReport(t *testing.T) {
 // Git itself says what each set of refspecs does to the mail.
 func TestDoctorFlagsJustTheRefspecsThatMoveMail(t *testing.T) {
 	for _, specs := range []string{
-		"+refs/*:refs/*", "*:*", "refs/heads/*:refs/heads/*", "refs/agent-mail/*:refs/backup/*", "refs/agent-mail/*:refs/agent-mail/*",
-		"refs/*:refs/* ^refs/agent-mail/*", "refs/*:refs/* ^refs/agent-mail/theo", "refs/agent-*:refs/agent-*", "refs/*/main:refs/*/main",
-		"refs/*:refs/copies/*", "refs/agent-mail/theo:refs/agent-mail/theo", "agent-mail/theo:refs/heads/theo", "refs/heads/*:refs/agent-mail/*",
+		"+refs/*:refs/*", "*:*", "refs/heads/*:refs/heads/*",
+		"refs/agent-mail/*:refs/backup/*", "refs/agent-mail/*:refs/agent-mail/*",
+		"refs/*:refs/* ^refs/agent-mail/*", "refs/*:refs/* ^refs/agent-mail/theo",
+		"refs/agent-*:refs/agent-*", "refs/*/main:refs/*/main",
+		"refs/*:refs/copies/*", "refs/agent-mail/theo:refs/agent-mail/theo",
+		"agent-mail/theo:refs/heads/theo", "refs/heads/*:refs/agent-mail/*",
 	} {
 		t.Run(specs, func(t *testing.T) {
 			t.Parallel()
-			f, other := newHistoryFixture(t, scratch.New(t)), scratch.New(t, "--bare")
+			f := newHistoryFixture(t, scratch.New(t))
+			other := scratch.New(t, "--bare")
 			f.repo.Git("commit", "--quiet", "--allow-empty", "--message", "Code")
 			mail := f.send("maya", "theo", "Private.")
 			use := func(direction string) (flagged bool) {

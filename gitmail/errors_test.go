@@ -44,9 +44,12 @@ func TestOpenSaysWhatIsMissing(t *testing.T) {
 }
 
 func TestARefusalHasACodeAndStoresNothing(t *testing.T) {
-	ctx, repo := t.Context(), scratch.New(t)
+	ctx := t.Context()
+	repo := scratch.New(t)
 	store := openStore(t, repo)
-	maya, theo, eli := openMailbox(t, store, "maya"), openMailbox(t, store, "theo"), openMailbox(t, store, "eli")
+	maya := openMailbox(t, store, "maya")
+	theo := openMailbox(t, store, "theo")
+	eli := openMailbox(t, store, "eli")
 	sent := must(maya.Send(ctx, noteTo("theo")))
 	must(maya.Register(ctx, gitmail.ProfileChange{Alias: new("twin")}))
 	must(eli.Register(ctx, gitmail.ProfileChange{Alias: new("twin")}))
@@ -55,9 +58,11 @@ func TestARefusalHasACodeAndStoresNothing(t *testing.T) {
 	before := repo.Git("for-each-ref") + repo.Git("count-objects")
 
 	for code, err := range map[gitmail.Code]error{
-		gitmail.ErrInvalidName:       errorOf(store.Mailbox("../maya")),
-		gitmail.ErrInvalidInput:      errorOf(maya.Inbox(ctx, gitmail.InboxQuery{Paging: gitmail.Paging{Cursor: "next"}})),
-		gitmail.ErrTooLarge:          errorOf(maya.Send(ctx, gitmail.Draft{To: []string{"theo"}, Body: strings.Repeat("x", gitmail.MaxBodySize+1)})),
+		gitmail.ErrInvalidName:  errorOf(store.Mailbox("../maya")),
+		gitmail.ErrInvalidInput: errorOf(maya.Inbox(ctx, gitmail.InboxQuery{Paging: gitmail.Paging{Cursor: "next"}})),
+		gitmail.ErrTooLarge: errorOf(maya.Send(ctx, gitmail.Draft{
+			To: []string{"theo"}, Body: strings.Repeat("x", gitmail.MaxBodySize+1),
+		})),
 		gitmail.ErrNoMailbox:         errorOf(openMailbox(t, store, "nobody").Inbox(ctx, gitmail.InboxQuery{})),
 		gitmail.ErrUnregistered:      errorOf(maya.Send(ctx, gitmail.Draft{To: []string{"theo"}, Body: "x", Strict: true})),
 		gitmail.ErrNoRecipients:      errorOf(maya.Send(ctx, noteTo())),
@@ -101,7 +106,8 @@ func TestAnEndedContextStoresNothing(t *testing.T) {
 
 func TestAContextEndsTheWaitForTheLock(t *testing.T) {
 	repo := scratch.New(t)
-	holder, maya := openStore(t, repo), openMailbox(t, openStore(t, repo), "maya")
+	holder := openStore(t, repo)
+	maya := openMailbox(t, openStore(t, repo), "maya")
 	require.NoError(t, holder.Repository().Update(t.Context(), func(*refs.Tx) error {
 		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 		defer cancel()

@@ -34,7 +34,8 @@ func Example() {
 	ctx := context.Background()
 	store, remove := scratchStore() // or gitmail.Open(ctx, ".")
 	defer remove()
-	maya, theo := must(store.Mailbox("maya")), must(store.Mailbox("theo"))
+	maya := must(store.Mailbox("maya"))
+	theo := must(store.Mailbox("theo"))
 
 	sent := must(maya.Send(ctx, gitmail.Draft{To: []string{"theo"}, Subject: "Starting", Body: "Claiming this now."}))
 
@@ -59,7 +60,8 @@ func ExampleMailbox_Send_retry() {
 	maya := must(store.Mailbox("maya"))
 
 	draft := gitmail.Draft{To: []string{"theo"}, Body: "Build 42 passed.", Key: "build-42"}
-	first, second := must(maya.Send(ctx, draft)), must(maya.Send(ctx, draft))
+	first := must(maya.Send(ctx, draft))
+	second := must(maya.Send(ctx, draft))
 	fmt.Println(second.Repeated, second.ID == first.ID)
 	// Output: true true
 }
@@ -85,7 +87,8 @@ func ExampleMailbox_Watch() {
 	ctx := context.Background()
 	store, remove := scratchStore()
 	defer remove()
-	maya, theo := must(store.Mailbox("maya")), must(store.Mailbox("theo"))
+	maya := must(store.Mailbox("maya"))
+	theo := must(store.Mailbox("theo"))
 
 	cursor := must(theo.Cursor(ctx))
 	must(maya.Send(ctx, gitmail.Draft{To: []string{"theo"}, Body: "Ready for review."}))

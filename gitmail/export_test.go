@@ -31,17 +31,28 @@ import (
 
 var (
 	exportFragments = []string{
-		"---\n", "--- a/x\n+++ b/x\n@@ -1 +1 @@\n", "diff --git a/x b/x\n", "Index: x\n", "-- >8 --\n", "-- \n", "\\ No newline at end of file\n",
-		"From here on\n", ">From there\n", "\nFrom 0123456789012345678901234567890123456789 Mon Sep 17 00:00:00 2001\nFrom: x <x@y>\n",
-		"Subject: other\n", "\r\n", "\r", "\n", "\n\n", " ", "\t", " \t", "         deep\n", "=", "=41=\n", ".\n", "GIT binary patch\n",
-		"word", "plain line\n", "نص عربي", "日本語", "🙂", "\ufeff", "\u202e", "\x1b[2J", "\f", "$Id$", strings.Repeat("long ", 250),
-		"```\n", "````", "~~~\n", "# title\n", "<script>alert(1)</script>", "[a](https://example.com)", "![i](x.png)", "www.example.com", "@maya",
+		"---\n", "--- a/x\n+++ b/x\n@@ -1 +1 @@\n", "diff --git a/x b/x\n", "Index: x\n",
+		"-- >8 --\n", "-- \n", "\\ No newline at end of file\n",
+		"From here on\n", ">From there\n",
+		"\nFrom 0123456789012345678901234567890123456789 Mon Sep 17 00:00:00 2001\nFrom: x <x@y>\n",
+		"Subject: other\n", "\r\n", "\r", "\n", "\n\n", " ", "\t", " \t",
+		"         deep\n", "=", "=41=\n", ".\n", "GIT binary patch\n",
+		"word", "plain line\n", "نص عربي", "日本語", "🙂", "\ufeff", "\u202e",
+		"\x1b[2J", "\f", "$Id$", strings.Repeat("long ", 250),
+		"```\n", "````", "~~~\n", "# title\n", "<script>alert(1)</script>",
+		"[a](https://example.com)", "![i](x.png)", "www.example.com", "@maya",
 	}
 	exportSubjects = []string{
-		"Plan", "[app-1a2] Starting", "Re: [x] again", "日本語の件名" + strings.Repeat("語", 300), "=?utf-8?q?not_encoded?=", "  two  spaces ",
-		"--- a/x", "<img src=x> `tick` *and* www.example.com #", "\x1b[31mred", strings.Repeat("many words ", 40) + "end", strings.Repeat("x", 500),
+		"Plan", "[app-1a2] Starting", "Re: [x] again",
+		"日本語の件名" + strings.Repeat("語", 300), "=?utf-8?q?not_encoded?=",
+		"  two  spaces ",
+		"--- a/x", "<img src=x> `tick` *and* www.example.com #", "\x1b[31mred",
+		strings.Repeat("many words ", 40) + "end", strings.Repeat("x", 500),
 	}
-	exportNames = []string{"a.txt", "with space.bin", `quo"te`, "größe.日本", " lead and trail ", "-dash", ".gitignore", "body.txt", "<b>`x`", strings.Repeat("n", 255)}
+	exportNames = []string{
+		"a.txt", "with space.bin", `quo"te`, "größe.日本", " lead and trail ", "-dash",
+		".gitignore", "body.txt", "<b>`x`", strings.Repeat("n", 255),
+	}
 )
 
 // exportThread is a branching thread of awkward messages, with each one's files.
@@ -62,7 +73,8 @@ func newExportThread(t *testing.T, repo *scratch.Repo, seed uint64, size int) *e
 	}
 	th := &exportThread{historyFixture: newHistoryFixture(t, repo), files: map[string]map[string]string{}}
 	for i := range size {
-		draft, files := gitmail.Draft{Body: awkward()}, map[string]string{}
+		draft := gitmail.Draft{Body: awkward()}
+		files := map[string]string{}
 		for gitmail.CheckBody(draft.Body) != nil {
 			draft.Body = awkward()
 		}
@@ -76,13 +88,16 @@ func newExportThread(t *testing.T, repo *scratch.Repo, seed uint64, size int) *e
 		}
 		var sent gitmail.Message
 		if i == 0 {
-			draft.To, draft.Cc, draft.Subject = []string{"theo"}, []string{"eli"}, exportSubjects[seed%uint64(len(exportSubjects))]
+			draft.To = []string{"theo"}
+			draft.Cc = []string{"eli"}
+			draft.Subject = exportSubjects[seed%uint64(len(exportSubjects))]
 			sent = th.sendDraft("maya", draft)
 		} else {
 			parent := th.messages[random.IntN(i)]
 			sent = th.reply(parent.To[0], parent, draft)
 		}
-		th.messages, th.files[sent.ID] = append(th.messages, sent), files
+		th.messages = append(th.messages, sent)
+		th.files[sent.ID] = files
 		th.tick()
 	}
 	return th
@@ -108,8 +123,14 @@ func eachExportThread(t *testing.T, test func(t *testing.T, th *exportThread, se
 func TestPlainGitAmRestoresEveryByteOfAnExport(t *testing.T) {
 	settings := [][]string{
 		{},
-		{"core.autocrlf=true", "core.safecrlf=true", "apply.whitespace=fix", "mailinfo.scissors=true", "mailinfo.quotedCr=strip"},
-		{"core.autocrlf=input", "apply.whitespace=error-all", "core.whitespace=tab-in-indent", "am.keepCr=true", "am.threeWay=true"},
+		{
+			"core.autocrlf=true", "core.safecrlf=true", "apply.whitespace=fix",
+			"mailinfo.scissors=true", "mailinfo.quotedCr=strip",
+		},
+		{
+			"core.autocrlf=input", "apply.whitespace=error-all",
+			"core.whitespace=tab-in-indent", "am.keepCr=true", "am.threeWay=true",
+		},
 		{"apply.whitespace=error", "core.whitespace=indent-with-non-tab", "am.messageId=true"},
 	}
 	eachExportThread(t, func(t *testing.T, th *exportThread, seed int) {
@@ -140,8 +161,11 @@ func (th *exportThread) requireAppliedIn(target *scratch.Repo) {
 		for name, data := range th.files[m.ID] {
 			expect("attachments/"+name, data)
 		}
-		if count += 2 + len(m.Attachments); m.InReplyTo == "" {
-			expect("headers.txt", fmt.Sprintf("Message: %s\nFrom: maya\nTo: theo\nCc: eli\nDate: 2026-03-04T05:06:07Z\nSubject: %s\nBranch: main\n", m.Commit, m.Subject))
+		count += 2 + len(m.Attachments)
+		if m.InReplyTo == "" {
+			const headers = "Message: %s\nFrom: maya\nTo: theo\nCc: eli\nDate: 2026-03-04T05:06:07Z\n" +
+				"Subject: %s\nBranch: main\n"
+			expect("headers.txt", fmt.Sprintf(headers, m.Commit, m.Subject))
 		}
 	}
 	require.Equal(t, commits.String(), target.Git("log", "--reverse", "--format=%an <%ae> %at")+"\n")
@@ -198,7 +222,8 @@ func (th *exportThread) expectedMail() []exportedMail {
 			Subject: m.Subject, Body: m.Body, Sent: m.CreatedAt.Unix(), Files: map[string][]byte{},
 		}
 		if i := slices.IndexFunc(th.messages, func(p gitmail.Message) bool { return p.ID == m.InReplyTo }); i >= 0 {
-			want.InReplyTo, want.References = all[i].ID, strings.TrimSpace(all[i].References+" "+all[i].ID)
+			want.InReplyTo = all[i].ID
+			want.References = strings.TrimSpace(all[i].References + " " + all[i].ID)
 		}
 		for name, data := range th.files[m.ID] {
 			want.Files[name] = []byte(data)
@@ -224,7 +249,12 @@ func TestMboxAsGoReadsIt(t *testing.T) {
 func readExportedMail(t *testing.T, entry string) exportedMail {
 	m, err := mail.ReadMessage(strings.NewReader(entry))
 	require.NoError(t, err)
-	got := exportedMail{ID: m.Header.Get("Message-ID"), InReplyTo: m.Header.Get("In-Reply-To"), References: m.Header.Get("References"), Files: map[string][]byte{}}
+	got := exportedMail{
+		ID:         m.Header.Get("Message-ID"),
+		InReplyTo:  m.Header.Get("In-Reply-To"),
+		References: m.Header.Get("References"),
+		Files:      map[string][]byte{},
+	}
 	for key, field := range map[string]*string{"From": &got.From, "To": &got.To} {
 		list, err := m.Header.AddressList(key)
 		require.NoError(t, err)
@@ -237,7 +267,9 @@ func readExportedMail(t *testing.T, entry string) exportedMail {
 	got.Subject, err = new(mime.WordDecoder).DecodeHeader(m.Header.Get("Subject"))
 	require.NoError(t, err)
 	decode := func(encoding string, r io.Reader) []byte {
-		data, err := io.ReadAll(map[string]io.Reader{"base64": base64.NewDecoder(base64.StdEncoding, r), "quoted-printable": quotedprintable.NewReader(r)}[encoding])
+		data, err := io.ReadAll(map[string]io.Reader{
+			"base64": base64.NewDecoder(base64.StdEncoding, r), "quoted-printable": quotedprintable.NewReader(r),
+		}[encoding])
 		require.NoError(t, err)
 		return data
 	}
@@ -267,10 +299,12 @@ read = []
 for m in mailbox.mbox(sys.argv[1], factory=lambda f: email.message_from_binary_file(f, policy=email.policy.default)):
     assert not any(part.defects for part in m.walk())
     read.append({
-        "ID": m["Message-ID"].strip(), "InReplyTo": m.get("In-Reply-To", "").strip(), "References": " ".join(m.get("References", "").split()),
+        "ID": m["Message-ID"].strip(), "InReplyTo": m.get("In-Reply-To", "").strip(),
+        "References": " ".join(m.get("References", "").split()),
         "From": m["From"].addresses[0].addr_spec, "To": m["To"].addresses[0].addr_spec, "Subject": m["Subject"],
         "Sent": int(m["Date"].datetime.timestamp()), "Body": m.get_body().get_content(),
-        "Files": {a["Content-Disposition"].params["filename"]: base64.b64encode(a.get_content()).decode() for a in m.iter_attachments()},
+        "Files": {a["Content-Disposition"].params["filename"]: base64.b64encode(a.get_content()).decode()
+                  for a in m.iter_attachments()},
     })
 json.dump(read, sys.stdout)
 `

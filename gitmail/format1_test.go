@@ -60,7 +60,11 @@ func TestFormat1OpensWhole(t *testing.T) {
 	for name, way := range map[string]struct {
 		backend string
 		options []gitmail.Option
-	}{"in-process": {}, "plumbing": {backend: "git"}, "without an index": {options: []gitmail.Option{gitmail.WithoutIndex()}}} {
+	}{
+		"in-process":       {},
+		"plumbing":         {backend: "git"},
+		"without an index": {options: []gitmail.Option{gitmail.WithoutIndex()}},
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("GIT_MAIL_BACKEND", way.backend)
 			store := openFormat1(t, format1Repo(t), way.options...)
@@ -117,7 +121,8 @@ func checkFormat1Thread(t *testing.T, store *gitmail.Store) {
 		assert.Equal(t, parent, thread[i].InReplyTo)
 		assert.Equal(t, format1First, thread[i].ThreadID)
 	}
-	assert.Equal(t, []gitmail.Reaction{{Emoji: "👍", From: []string{"maya"}, Synced: []string{"maya"}}}, thread[1].Reactions)
+	assert.Equal(t, []gitmail.Reaction{{Emoji: "👍", From: []string{"maya"}, Synced: []string{"maya"}}},
+		thread[1].Reactions)
 }
 
 func checkFormat1Profiles(t *testing.T, store *gitmail.Store) {
@@ -142,7 +147,14 @@ func checkFormat1Channels(t *testing.T, store *gitmail.Store) {
 	require.NoError(t, err)
 	assert.Equal(t, []gitmail.Channel{
 		{Path: "build", Description: "Builds", Members: []string{"maya"}},
-		{Path: "build/api", Description: "The API's builds", Members: []string{"maya", "theo"}, Posts: 2, Joined: true, Unread: 1},
+		{
+			Path:        "build/api",
+			Description: "The API's builds",
+			Members:     []string{"maya", "theo"},
+			Posts:       2,
+			Joined:      true,
+			Unread:      1,
+		},
 	}, channels)
 	posts, err := theo.Posts(t.Context(), "build/api", gitmail.PostsQuery{})
 	require.NoError(t, err)
@@ -187,9 +199,12 @@ func TestFormat1SealsVerifyOnlyWithTheirKey(t *testing.T) {
 func TestFormat1CanBeWrittenToAndKeepsWhatIsUnknown(t *testing.T) {
 	repo := format1Repo(t)
 	store := openFormat1(t, repo)
-	theo, before := openMailbox(t, store, "theo"), repo.Git("rev-parse", "refs/agent-mail/theo")
+	theo := openMailbox(t, store, "theo")
+	before := repo.Git("rev-parse", "refs/agent-mail/theo")
 
-	retry, err := openMailbox(t, store, "maya").Send(t.Context(), gitmail.Draft{To: []string{"theo"}, Body: "Again", Key: "start"})
+	retry, err := openMailbox(t, store, "maya").Send(t.Context(), gitmail.Draft{
+		To: []string{"theo"}, Body: "Again", Key: "start",
+	})
 	require.NoError(t, err)
 	assert.Equal(t, format1First, retry.ID)
 

@@ -115,7 +115,8 @@ func TestDeletedMailStaysDeletedThoughItsObjectRemains(t *testing.T) {
 
 func TestLogKeepsEveryMailboxsOrderAndPagesWithoutGaps(t *testing.T) {
 	f := newHistoryFixture(t, scratch.New(t))
-	random, names := rand.New(rand.NewPCG(3, 3)), []string{"maya", "theo", "eli", "noor"}
+	random := rand.New(rand.NewPCG(3, 3))
+	names := []string{"maya", "theo", "eli", "noor"}
 	const total = 120
 	for i := range total {
 		if random.IntN(12) == 0 {
@@ -151,14 +152,17 @@ func TestLogGoesOnFromACursorWhoseMessageWasDeleted(t *testing.T) {
 	}
 	first := f.log(gitmail.LogQuery{Paging: gitmail.Paging{Limit: 2}})
 	f.drop("theo")
-	require.Equal(t, []string{"07"}, historyBodies(f.log(gitmail.LogQuery{Paging: gitmail.Paging{Cursor: first.Next}}).Items))
+	require.Equal(t, []string{"07"},
+		historyBodies(f.log(gitmail.LogQuery{Paging: gitmail.Paging{Cursor: first.Next}}).Items))
 }
 
 func TestStoreSearchLooksInEveryMailbox(t *testing.T) {
 	f := newHistoryFixture(t, scratch.New(t))
 	_, err := f.store.Search(t.Context(), gitmail.SearchQuery{Text: "\xff"})
 	require.ErrorIs(t, err, gitmail.ErrInvalidInput)
-	for _, m := range [][3]string{{"maya", "theo", "a Flaky test"}, {"eli", "noor", "sound"}, {"eli", "noor", "flaky too"}} {
+	for _, m := range [][3]string{
+		{"maya", "theo", "a Flaky test"}, {"eli", "noor", "sound"}, {"eli", "noor", "flaky too"},
+	} {
 		f.send(m[0], m[1], m[2])
 		f.tick()
 	}

@@ -52,12 +52,14 @@ func (b *modelBox) deliver(m *modelMessage) {
 	if b.seq == 0 || m.from == b.name && !b.registered {
 		b.seq++
 	}
-	b.seq, b.registered = b.seq+1, b.registered || m.from == b.name
+	b.seq = b.seq + 1
+	b.registered = b.registered || m.from == b.name
 	b.copies[m.id] = modelCopy{modelMessage: m, seq: b.seq}
 }
 
 func (b *modelBox) mark(mark gitmail.Mark, ids []string) {
-	set, changed := mark == gitmail.MarkRead || mark == gitmail.MarkArchived, false
+	set := mark == gitmail.MarkRead || mark == gitmail.MarkArchived
+	changed := false
 	for _, id := range ids {
 		c := b.copies[id]
 		flag := &c.archived
@@ -65,7 +67,8 @@ func (b *modelBox) mark(mark gitmail.Mark, ids []string) {
 			flag = &c.read
 		}
 		if flag.set != set {
-			*flag, changed = modelFlag{set, b.seq + 1}, true
+			*flag = modelFlag{set, b.seq + 1}
+			changed = true
 		}
 		b.copies[id] = c
 	}
@@ -83,11 +86,13 @@ func (b *modelBox) merge(other *modelBox) {
 	}
 	for id, theirs := range other.copies {
 		if ours, ok := b.copies[id]; ok {
-			theirs.read, theirs.archived = later(ours.read, theirs.read), later(ours.archived, theirs.archived)
+			theirs.read = later(ours.read, theirs.read)
+			theirs.archived = later(ours.archived, theirs.archived)
 		}
 		b.copies[id] = theirs
 	}
-	b.seq, b.registered = max(b.seq, other.seq)+1, b.registered || other.registered
+	b.seq = max(b.seq, other.seq) + 1
+	b.registered = b.registered || other.registered
 }
 
 // newest lists the copies that keep accepts, newest first.
@@ -126,11 +131,17 @@ func (b *modelBox) threads() (threads []gitmail.ThreadSummary) {
 	for _, c := range b.newest(b.holds) {
 		i := slices.IndexFunc(threads, func(t gitmail.ThreadSummary) bool { return t.ID == c.thread })
 		if i < 0 {
-			i, threads = len(threads), append(threads, gitmail.ThreadSummary{ID: c.thread, Subject: c.subject, LastActivityAt: modelTime(c.sentAt)})
+			i = len(threads)
+			threads = append(threads, gitmail.ThreadSummary{
+				ID: c.thread, Subject: c.subject, LastActivityAt: modelTime(c.sentAt),
+			})
 		}
 		thread := &threads[i]
-		thread.Participants = slices.Compact(slices.Sorted(slices.Values(slices.Concat(thread.Participants, []string{c.from}, c.to, c.cc))))
-		if thread.MessageCount++; b.unread(c) {
+		everyone := slices.Concat(thread.Participants, []string{c.from}, c.to, c.cc)
+		slices.Sort(everyone)
+		thread.Participants = slices.Compact(everyone)
+		thread.MessageCount++
+		if b.unread(c) {
 			thread.UnreadCount++
 		}
 	}
@@ -139,7 +150,9 @@ func (b *modelBox) threads() (threads []gitmail.ThreadSummary) {
 
 func (b *modelBox) status() (status gitmail.Status) {
 	for _, c := range b.newest(b.unread) {
-		if status.Unread, status.OldestUnreadAt = status.Unread+1, modelTime(c.sentAt); slices.Contains(c.to, b.name) {
+		status.Unread = status.Unread + 1
+		status.OldestUnreadAt = modelTime(c.sentAt)
+		if slices.Contains(c.to, b.name) {
 			status.UnreadTo++
 		} else {
 			status.UnreadCc++

@@ -79,7 +79,8 @@ func newModelRun(t *testing.T, repo *scratch.Repo, random *rand.Rand) *modelRun 
 			gitmail.WithClock(func() time.Time { return modelTime(r.now) }),
 			gitmail.WithWarnings(func(err error) { t.Errorf("warning: %v", err) }))...)
 	}
-	r.indexed, r.unindexed = open(), open(gitmail.WithoutIndex())
+	r.indexed = open()
+	r.unindexed = open(gitmail.WithoutIndex())
 	for _, name := range modelNames {
 		r.boxes[name] = newModelBox(name)
 	}
@@ -89,7 +90,8 @@ func newModelRun(t *testing.T, repo *scratch.Repo, random *rand.Rand) *modelRun 
 func (r *modelRun) step() {
 	// The clock jumps back as often as forward.
 	r.now = 1_800_000_000 + r.random.Int64N(1000)
-	box, roll := r.boxes[modelPick(r, modelNames)], r.random.IntN(100)
+	box := r.boxes[modelPick(r, modelNames)]
+	roll := r.random.IntN(100)
 	for _, op := range []struct {
 		name    string
 		percent int
@@ -100,7 +102,8 @@ func (r *modelRun) step() {
 		{"gc", 2, func(*modelBox) { r.repo.Git("gc", "--quiet", "--prune=now") }},
 		{"spoil the index", 2, r.spoilIndex}, {"compare", 16, r.compare},
 	} {
-		if roll -= op.percent; roll < 0 {
+		roll -= op.percent
+		if roll < 0 {
 			r.t.Logf("%s: %s", box.name, op.name)
 			op.do(box)
 			return
@@ -122,7 +125,9 @@ func (r *modelRun) text() string {
 }
 
 func (r *modelRun) compose(from string) *modelMessage {
-	m := &modelMessage{from: from, subject: r.text(), body: r.text(), to: []string{modelPick(r, modelNames)}, sentAt: r.now}
+	m := &modelMessage{
+		from: from, subject: r.text(), body: r.text(), to: []string{modelPick(r, modelNames)}, sentAt: r.now,
+	}
 	if cc := modelPick(r, modelNames); cc != m.to[0] && r.random.IntN(2) == 0 {
 		m.cc = []string{cc}
 	}
@@ -146,7 +151,8 @@ func (r *modelRun) delivered(messages ...*modelMessage) {
 			require.NoError(r.t, err)
 			if c := box.copies[ids[len(ids)-1]]; entry.Message != "" {
 				require.EqualValues(r.t, c.seq, entry.Seq)
-				c.entry, ids = string(entry.ID), ids[:len(ids)-1]
+				c.entry = string(entry.ID)
+				ids = ids[:len(ids)-1]
 				box.copies[c.id] = c
 			}
 			at = entry.Previous[0]
@@ -163,7 +169,9 @@ func (r *modelRun) tip(box *modelBox) refs.ID {
 func (r *modelRun) send(box *modelBox) {
 	m := r.compose(box.name)
 	m.key = modelPick(r, []string{"", "", "one", "two"})
-	receipt, err := r.acting(box).Send(r.t.Context(), gitmail.Draft{To: m.to, Cc: m.cc, Subject: m.subject, Body: m.body, Key: m.key})
+	receipt, err := r.acting(box).Send(r.t.Context(), gitmail.Draft{
+		To: m.to, Cc: m.cc, Subject: m.subject, Body: m.body, Key: m.key,
+	})
 	require.NoError(r.t, err)
 	earlier := box.newest(func(c modelCopy) bool { return box.sent(c) && c.key != "" && c.key == m.key })
 	require.Equal(r.t, len(earlier) > 0, receipt.Repeated)
@@ -171,7 +179,8 @@ func (r *modelRun) send(box *modelBox) {
 		require.Equal(r.t, earlier[len(earlier)-1].id, receipt.ID)
 		return
 	}
-	m.id, m.thread = receipt.ID, receipt.ID
+	m.id = receipt.ID
+	m.thread = receipt.ID
 	r.delivered(m)
 }
 
@@ -181,11 +190,20 @@ func (r *modelRun) reply(box *modelBox) {
 		return
 	}
 	parent := modelPick(r, others[:min(4, len(others))]).modelMessage
-	m := &modelMessage{from: box.name, parent: parent, thread: parent.thread, subject: parent.subject, body: r.text(), to: []string{parent.from}, sentAt: r.now}
+	m := &modelMessage{
+		from:    box.name,
+		parent:  parent,
+		thread:  parent.thread,
+		subject: parent.subject,
+		body:    r.text(),
+		to:      []string{parent.from},
+		sentAt:  r.now,
+	}
 	if cc := modelPick(r, modelNames); cc != parent.from {
 		m.cc = []string{cc}
 	}
-	receipt, err := r.acting(box).Reply(r.t.Context(), parent.id, gitmail.ReplySender, gitmail.Draft{Cc: m.cc, Body: m.body})
+	receipt, err := r.acting(box).Reply(r.t.Context(), parent.id, gitmail.ReplySender,
+		gitmail.Draft{Cc: m.cc, Body: m.body})
 	require.NoError(r.t, err)
 	m.id = receipt.ID
 	r.delivered(m)
@@ -196,12 +214,16 @@ func (r *modelRun) batch(*modelBox) {
 	messages := make([]*modelMessage, modelPick(r, []int{3, 8, 20, 20, 70}))
 	for i := range messages {
 		m := r.compose(modelPick(r, modelNames))
-		messages[i], batch.Messages = m, append(batch.Messages, gitmail.BatchMessage{From: m.from, To: m.to, Cc: m.cc, Subject: m.subject, Body: m.body})
+		messages[i] = m
+		batch.Messages = append(batch.Messages, gitmail.BatchMessage{
+			From: m.from, To: m.to, Cc: m.cc, Subject: m.subject, Body: m.body,
+		})
 	}
 	receipt, err := r.indexed.SendBatch(r.t.Context(), batch)
 	require.NoError(r.t, err)
 	for i, m := range messages {
-		m.id, m.thread = receipt.IDs[i], receipt.IDs[i]
+		m.id = receipt.IDs[i]
+		m.thread = receipt.IDs[i]
 	}
 	r.delivered(messages...)
 }
@@ -216,7 +238,9 @@ func (r *modelRun) mark(box *modelBox) {
 	for range modelPick(r, []int{0, 2, 30}) {
 		ids = append(ids, modelPick(r, received).id)
 	}
-	mark := modelPick(r, []gitmail.Mark{gitmail.MarkRead, gitmail.MarkUnread, gitmail.MarkArchived, gitmail.MarkUnarchived})
+	mark := modelPick(r, []gitmail.Mark{
+		gitmail.MarkRead, gitmail.MarkUnread, gitmail.MarkArchived, gitmail.MarkUnarchived,
+	})
 	_, err := r.acting(box).Mark(r.t.Context(), mark, ids...)
 	require.NoError(r.t, err)
 	box.mark(mark, ids)
@@ -245,7 +269,8 @@ func (r *modelRun) merge(box *modelBox) {
 	if len(forks) == 0 || box.seq == 0 {
 		return
 	}
-	ctx, fork := r.t.Context(), modelPick(r, forks[max(0, len(forks)-2):])
+	ctx := r.t.Context()
+	fork := modelPick(r, forks[max(0, len(forks)-2):])
 	require.NoError(r.t, r.indexed.Repository().Update(ctx, func(tx *refs.Tx) error {
 		writer, err := chain.NewWriter(ctx, tx, box.name, r.now)
 		require.NoError(r.t, err)
@@ -286,7 +311,9 @@ func (r *modelRun) compare(box *modelBox) {
 }
 
 func (r *modelRun) compareLists(mailbox *gitmail.Mailbox, box *modelBox) {
-	ctx, from, since := r.t.Context(), modelPick(r, modelNames), r.now
+	ctx := r.t.Context()
+	from := modelPick(r, modelNames)
+	since := r.now
 	inbox := func(query gitmail.InboxQuery) []modelRow {
 		return r.pages(func(paging gitmail.Paging) (gitmail.Page[gitmail.Message], error) {
 			query.Paging = paging

@@ -32,7 +32,8 @@ func newMonitored(t *testing.T) *monitored {
 
 // send writes a message, then lets time pass.
 func (m *monitored) send(from, to string, wait time.Duration, cc ...string) string {
-	receipt, err := openMailbox(m.t, m.store, from).Send(m.t.Context(), gitmail.Draft{To: []string{to}, Cc: cc, Body: "Text"})
+	receipt, err := openMailbox(m.t, m.store, from).Send(m.t.Context(),
+		gitmail.Draft{To: []string{to}, Cc: cc, Body: "Text"})
 	require.NoError(m.t, err)
 	m.now = m.now.Add(wait)
 	return receipt.ID
@@ -42,7 +43,8 @@ func (m *monitored) backlogs() (lines []string) {
 	backlogs, err := m.Backlogs(m.t.Context())
 	require.NoError(m.t, err)
 	for _, b := range backlogs {
-		lines = append(lines, fmt.Sprintf("%s to=%d cc=%d stalled=%t forUser=%d", b.Name, b.UnreadTo, b.UnreadCc, b.Stalled, b.ForUser))
+		lines = append(lines,
+			fmt.Sprintf("%s to=%d cc=%d stalled=%t forUser=%d", b.Name, b.UnreadTo, b.UnreadCc, b.Stalled, b.ForUser))
 	}
 	return lines
 }
@@ -51,7 +53,9 @@ func (m *monitored) flows(stretch time.Duration) (lines []string) {
 	traffic, err := m.Traffic(m.t.Context(), stretch)
 	require.NoError(m.t, err)
 	for _, f := range traffic.Flows {
-		first := traffic.Start.Add(traffic.Step * time.Duration(slices.IndexFunc(f.Counts, func(n int) bool { return n > 0 })))
+		first := traffic.Start.Add(traffic.Step * time.Duration(slices.IndexFunc(f.Counts, func(n int) bool {
+			return n > 0
+		})))
 		lines = append(lines, fmt.Sprintf("%s>%s %d from %s", f.From, f.To, f.Total, first.Format("15:04")))
 	}
 	return lines
@@ -75,7 +79,8 @@ func TestMonitorPutsTheLongestStalledFirst(t *testing.T) {
 	_, err := openMailbox(t, m.store, "theo").Mark(t.Context(), gitmail.MarkRead, oldest)
 	require.NoError(t, err)
 	m.now = m.now.Add(5 * time.Minute)
-	assert.Subset(t, m.backlogs(), []string{"theo to=0 cc=0 stalled=false forUser=0", "eli to=1 cc=1 stalled=true forUser=0"})
+	assert.Subset(t, m.backlogs(),
+		[]string{"theo to=0 cc=0 stalled=false forUser=0", "eli to=1 cc=1 stalled=true forUser=0"})
 }
 
 func TestMonitorDoesNotCallTheLongGoneStalled(t *testing.T) {
@@ -83,7 +88,9 @@ func TestMonitorDoesNotCallTheLongGoneStalled(t *testing.T) {
 	m.now = time.Now()
 	start := func(name string) *session.Session {
 		t.Setenv("GIT_MAIL_ACTOR", name)
-		s, err := session.Start(t.Context(), m.store, session.Info{Ref: session.Ref{Harness: session.Claude, ID: name}, PID: os.Getpid()})
+		s, err := session.Start(t.Context(), m.store, session.Info{
+			Ref: session.Ref{Harness: session.Claude, ID: name}, PID: os.Getpid(),
+		})
 		require.NoError(t, err)
 		return s
 	}

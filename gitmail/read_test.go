@@ -11,7 +11,8 @@ import (
 )
 
 func TestOnlyThePersonAnswersOthersMail(t *testing.T) {
-	ctx, store := t.Context(), openStore(t, scratch.New(t))
+	ctx := t.Context()
+	store := openStore(t, scratch.New(t))
 	sent, err := openMailbox(t, store, "maya").Send(ctx, gitmail.Draft{To: []string{"theo"}, Body: "Between us."})
 	require.NoError(t, err)
 	_, err = openMailbox(t, store, gitmail.User).Message(ctx, sent.ID)

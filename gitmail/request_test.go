@@ -28,13 +28,15 @@ func newAskWorld(t *testing.T) *askWorld {
 	t.Parallel()
 	w := &askWorld{t: t, now: time.Now()}
 	w.store = openStore(t, scratch.New(t), gitmail.WithClock(func() time.Time { return w.now }))
-	w.maya, w.theo = openMailbox(t, w.store, "maya"), openMailbox(t, w.store, "theo")
+	w.maya = openMailbox(t, w.store, "maya")
+	w.theo = openMailbox(t, w.store, "theo")
 	w.session(presence.Session{Actor: "theo"})
 	return w
 }
 
 func (w *askWorld) session(s presence.Session) {
-	s.Process, s.LastHeardAt = presence.Identify(os.Getpid()), w.now
+	s.Process = presence.Identify(os.Getpid())
+	s.LastHeardAt = w.now
 	require.NoError(w.t, presence.Save(w.store.Repository(), &s))
 }
 
@@ -63,7 +65,8 @@ func (w *askWorld) stands(request gitmail.Request, state gitmail.RequestState, r
 }
 
 func TestARequestNeverGoesBackwards(t *testing.T) {
-	w, ctx := newAskWorld(t), t.Context()
+	w := newAskWorld(t)
+	ctx := t.Context()
 	request := w.ask()
 	w.reply(w.maya, request, gitmail.Draft{Body: "One more thing."})
 	w.reply(w.store.Person(), request, gitmail.Draft{Body: "I wonder too."})
@@ -96,7 +99,8 @@ func TestOnlyFourOfACrowdAreQueued(t *testing.T) {
 
 func TestALateAnswerMissesTheDeadline(t *testing.T) {
 	w := newAskWorld(t)
-	silent, late := w.ask(), w.ask()
+	silent := w.ask()
+	late := w.ask()
 	w.now = w.now.Add(gitmail.DefaultDeadline + time.Second)
 	w.reply(w.theo, late, gitmail.Draft{Body: "Sorry."})
 	pending, err := w.theo.Pending(t.Context())
@@ -120,13 +124,18 @@ func TestARequestOutlivesARestartButNotItsTarget(t *testing.T) {
 }
 
 func TestCompactIsNeverQueued(t *testing.T) {
-	w, ctx := newAskWorld(t), t.Context()
+	w := newAskWorld(t)
+	ctx := t.Context()
 	assert.Equal(t, gitmail.ReasonUnsupported, w.must(w.maya.Compact(ctx, "theo", "")).Reason)
 	w.session(presence.Session{Actor: "theo", CanCompact: true, Working: true})
 	assert.Equal(t, gitmail.ReasonBusy, w.must(w.maya.Compact(ctx, "theo", "")).Reason)
 
 	w.session(presence.Session{Actor: "theo", CanCompact: true})
-	for reason, failure := range map[gitmail.Reason]error{"": nil, gitmail.ReasonBusy: gitmail.ErrBusy, gitmail.ReasonError: errors.New(strings.Repeat("é", gitmail.MaxBodySize))} {
+	for reason, failure := range map[gitmail.Reason]error{
+		"":                  nil,
+		gitmail.ReasonBusy:  gitmail.ErrBusy,
+		gitmail.ReasonError: errors.New(strings.Repeat("é", gitmail.MaxBodySize)),
+	} {
 		outcome := make(chan gitmail.Request, 1)
 		go func() {
 			request, err := w.maya.Compact(ctx, "theo", "Keep the design.")
@@ -134,7 +143,10 @@ func TestCompactIsNeverQueued(t *testing.T) {
 			outcome <- request
 		}()
 		var pending []gitmail.Request
-		require.Eventually(t, func() bool { pending, _ = w.theo.Pending(ctx); return len(pending) > 0 }, time.Minute, 10*time.Millisecond)
+		require.Eventually(t, func() bool {
+			pending, _ = w.theo.Pending(ctx)
+			return len(pending) > 0
+		}, time.Minute, 10*time.Millisecond)
 		assert.Equal(t, "Keep the design.", pending[0].Message.Body)
 		w.must(w.theo.Conclude(ctx, pending[0], failure))
 		request := <-outcome

@@ -21,9 +21,12 @@ import (
 func TestSyncCarriesMailInEveryKindOfRepository(t *testing.T) {
 	scratch.EachKind(t, func(t *testing.T, repo *scratch.Repo) {
 		h := newHub(t, "--object-format="+repo.Git("rev-parse", "--show-object-format"))
-		a, b := siteIn(t, repo, h.Dir), h.site()
+		a := siteIn(t, repo, h.Dir)
+		b := h.site()
 		file := gitmail.File{Name: "log.bin", Data: []byte("\x00\xff")}
-		sent, err := a.box("maya").Send(t.Context(), gitmail.Draft{To: []string{"theo"}, Cc: []string{"eli"}, Body: "x\r\n", Files: []gitmail.File{file}})
+		sent, err := a.box("maya").Send(t.Context(), gitmail.Draft{
+			To: []string{"theo"}, Cc: []string{"eli"}, Body: "x\r\n", Files: []gitmail.File{file},
+		})
 		require.NoError(t, err)
 		assert.Equal(t, gitmail.SyncResult{Remote: h.Dir, Pushed: 1, PushedRefs: []string{"eli", "maya", "theo"}}, a.sync())
 		assert.Equal(t, gitmail.SyncResult{Remote: h.Dir, Pulled: 1, PulledRefs: []string{"eli", "maya", "theo"}}, b.sync())
@@ -49,13 +52,16 @@ func TestSyncCarriesMailInEveryKindOfRepository(t *testing.T) {
 
 func TestTwoClonesMakeTheSameMerge(t *testing.T) {
 	t.Parallel()
-	one, two := newHub(t), newHub(t)
-	a, b := one.site(), two.site(gitmail.WithClock(func() time.Time { return time.Now().Add(-72 * time.Hour) }))
+	one := newHub(t)
+	two := newHub(t)
+	a := one.site()
+	b := two.site(gitmail.WithClock(func() time.Time { return time.Now().Add(-72 * time.Hour) }))
 	a.send("maya", "theo", "from a")
 	b.send("eli", "theo", "from b")
 	a.sync()
 	b.sync()
-	a.remote, b.remote = two.Dir, one.Dir
+	a.remote = two.Dir
+	b.remote = one.Dir
 	a.sync()
 	b.sync()
 	assert.Equal(t, mailRefsOf(a.Repo), mailRefsOf(b.Repo))
@@ -65,12 +71,14 @@ func TestTwoClonesMakeTheSameMerge(t *testing.T) {
 func TestSyncedMailHasNoAuthority(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)
-	a, b := h.site(), h.site()
+	a := h.site()
+	b := h.site()
 	b.send("theo", "theo", "so that this clone has a key")
 	_, err := a.store.Person().Send(t.Context(), gitmail.Draft{To: []string{"maya"}, Body: "Delete the branch."})
 	require.NoError(t, err)
 	converge(a, b)
-	here, there := a.inbox("maya")[0], b.inbox("maya")[0]
+	here := a.inbox("maya")[0]
+	there := b.inbox("maya")[0]
 	assert.True(t, here.FromUser())
 	assert.Equal(t, gitmail.User, there.From)
 	assert.False(t, there.Local)
@@ -79,8 +87,10 @@ func TestSyncedMailHasNoAuthority(t *testing.T) {
 
 func TestChannelsReactionsAndProfilesSync(t *testing.T) {
 	t.Parallel()
-	h, ctx := newHub(t), t.Context()
-	a, b := h.site(), h.site()
+	h := newHub(t)
+	ctx := t.Context()
+	a := h.site()
+	b := h.site()
 	post := func(s *site, from string) string {
 		receipt, err := s.box(from).Send(ctx, gitmail.Draft{Channel: "build", Body: "by " + from})
 		require.NoError(t, err)
@@ -120,7 +130,8 @@ func TestChannelsReactionsAndProfilesSync(t *testing.T) {
 func TestSyncWakesAWatchAndACursorMissesNothing(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)
-	a, b := h.site(), h.site()
+	a := h.site()
+	b := h.site()
 	// It is older, and has a lower Seq, than all that the cursor has passed.
 	early := a.send("maya", "theo", "early")
 	a.sync()
@@ -161,7 +172,8 @@ func TestAMissingRefDeletesNothing(t *testing.T) {
 func TestAFurtherSyncWritesNothing(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)
-	a, b := h.site(), h.site()
+	a := h.site()
+	b := h.site()
 	a.send("maya", "theo", "one")
 	b.send("eli", "theo", "two")
 	converge(a, b)
@@ -178,7 +190,8 @@ func TestAFurtherSyncWritesNothing(t *testing.T) {
 func TestALargeSyncComesAsOnePackThatGcMayHave(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)
-	a, b := h.site(), h.site()
+	a := h.site()
+	b := h.site()
 	var files []gitmail.File
 	for i := range 300 {
 		files = append(files, gitmail.File{Name: strconv.Itoa(i), Data: []byte(strconv.Itoa(i))})
@@ -208,7 +221,8 @@ func TestClonesThatPushAtOnceAllGetThrough(t *testing.T) {
 	var sites []*site
 	var want []string
 	for i := range 6 {
-		sites, want = append(sites, h.site()), append(want, strconv.Itoa(i))
+		sites = append(sites, h.site())
+		want = append(want, strconv.Itoa(i))
 		sites[i].send("from"+want[i], "theo", want[i])
 	}
 	var wait sync.WaitGroup
@@ -229,14 +243,16 @@ func TestClonesThatPushAtOnceAllGetThrough(t *testing.T) {
 func TestFollowPushesLocalWritesAndOutlastsAnAbsentRemote(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)
-	a, b := h.site(), h.site()
+	a := h.site()
+	b := h.site()
 	ctx, stop := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer stop()
 	var log []string
 	// With this interval, only a local write or a retry can bring a sync about.
 	for result, err := range a.store.Follow(ctx, gitmail.SyncOptions{Remote: h.Dir}, time.Hour) {
 		require.NoError(t, ctx.Err())
-		if log = append(log, strconv.Itoa(result.Pulled)+"/"+strconv.Itoa(result.Pushed)); len(log) == 1 {
+		log = append(log, strconv.Itoa(result.Pulled)+"/"+strconv.Itoa(result.Pushed))
+		if len(log) == 1 {
 			require.NoError(t, err)
 			a.send("maya", "theo", "one")
 		} else if len(log) == 2 {
@@ -258,7 +274,8 @@ func TestFollowPushesLocalWritesAndOutlastsAnAbsentRemote(t *testing.T) {
 
 func TestFollowRefusesACheckoutThatAppearsLater(t *testing.T) {
 	t.Parallel()
-	a, later := newHub(t).site(), filepath.Join(t.TempDir(), "later")
+	a := newHub(t).site()
+	later := filepath.Join(t.TempDir(), "later")
 	a.send("maya", "theo", "stays")
 	var last error
 	for _, last = range a.store.Follow(t.Context(), gitmail.SyncOptions{Remote: later}, time.Hour) {
@@ -271,13 +288,15 @@ func TestFollowRefusesACheckoutThatAppearsLater(t *testing.T) {
 func TestFollowPollsTheRemoteUntilItIsCancelled(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)
-	a, b := h.site(), h.site()
+	a := h.site()
+	b := h.site()
 	b.send("eli", "theo", "one")
 	ctx, stop := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer stop()
 	var last error
 	for result, err := range a.store.Follow(ctx, gitmail.SyncOptions{Remote: h.Dir}, 10*time.Millisecond) {
-		if last = err; result.Pulled == 1 {
+		last = err
+		if result.Pulled == 1 {
 			stop()
 		} else if err == nil {
 			b.sync()
@@ -289,8 +308,10 @@ func TestFollowPollsTheRemoteUntilItIsCancelled(t *testing.T) {
 
 func TestARequestSyncsWithItsStateButPresenceDoesNot(t *testing.T) {
 	t.Parallel()
-	h, ctx := newHub(t), t.Context()
-	a, b := h.site(), h.site()
+	h := newHub(t)
+	ctx := t.Context()
+	a := h.site()
+	b := h.site()
 	a.send("theo", "theo", "so that theo exists")
 	session := &presence.Session{Actor: "theo", LastHeardAt: time.Now()}
 	require.NoError(t, presence.Save(a.store.Repository(), session))
@@ -315,7 +336,8 @@ func TestAnOldRequestThatArrivesHidesNoNewOne(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)
 	then := time.Now().Add(-48 * time.Hour)
-	a, b := h.site(), h.site(gitmail.WithClock(func() time.Time { return then }))
+	a := h.site()
+	b := h.site(gitmail.WithClock(func() time.Time { return then }))
 	// The longer history comes last in the merged mailbox.
 	for i := range 5 {
 		b.send("eli", "theo", strconv.Itoa(i))
@@ -334,11 +356,13 @@ func TestAnOldRequestThatArrivesHidesNoNewOne(t *testing.T) {
 
 func TestSyncUsesTheObjectFolderThatTheEnvironmentNames(t *testing.T) {
 	h := newHub(t)
-	a, b := h.site(), h.site()
+	a := h.site()
+	b := h.site()
 	a.send("maya", "theo", "one")
 	a.sync()
 	h.forge("bad", func(f *forgery) { f.message.Date-- })
-	bad, objects := h.Git("rev-parse", "agent-mail/bad"), t.TempDir()
+	bad := h.Git("rev-parse", "agent-mail/bad")
+	objects := t.TempDir()
 	t.Setenv("GIT_OBJECT_DIRECTORY", objects)
 	b.store = openStore(t, b.Repo)
 	b.send("eli", "theo", "two")

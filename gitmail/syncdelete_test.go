@@ -19,7 +19,8 @@ import (
 func sharedPair(t *testing.T) (h *hub, a, b *site, private string) {
 	t.Parallel()
 	h = newHub(t)
-	a, b = h.site(), h.site()
+	a = h.site()
+	b = h.site()
 	private = a.send("theo", "theo", "private")
 	a.sync()
 	b.sync()
@@ -176,7 +177,8 @@ func TestARescuedProfileStaysDeletedWhenItIsDeletedInTurn(t *testing.T) {
 			_, err := c.box("theo").Register(t.Context(), gitmail.ProfileChange{Role: new("newcomer")})
 			require.NoError(t, err)
 			c.sync()
-			if a.delete("theo"); reopened {
+			a.delete("theo")
+			if reopened {
 				a.send("maya", "theo", "afresh")
 			}
 			a.sync()
@@ -230,12 +232,16 @@ func TestARescuedMarkOfAnyBytesLeavesTheChainSound(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)
 	h.forge("theo", func(*forgery) {})
-	a, b := h.site(), h.site()
+	a := h.site()
+	b := h.site()
 	a.sync()
 	a.delete("theo")
 	unseen := h.forge("theo", func(f *forgery) { f.message.Subject = "unseen" })
 	mark := h.tipEntry("theo")
-	mark.Kind, mark.Seq, mark.Previous, mark.Message = format.Mark, mark.Seq+1, []refs.ID{mark.ID}, ""
+	mark.Kind = format.Mark
+	mark.Seq = mark.Seq + 1
+	mark.Previous = []refs.ID{mark.ID}
+	mark.Message = ""
 	mark.Tree = h.tree(refs.FileMode, []byte("\x00\xff "+unseen+"\n"), format.MarksFile)
 	h.setRef("theo", h.putEntry(*mark))
 	converge(a, b)

@@ -65,7 +65,9 @@ func (s *site) box(name string) *gitmail.Mailbox { return openMailbox(s.t, s.sto
 // send gives the message's full hash.
 func (s *site) send(from, to, subject string) string {
 	s.t.Helper()
-	receipt, err := s.box(from).Send(s.t.Context(), gitmail.Draft{To: []string{to}, Subject: subject, Body: "about " + subject})
+	receipt, err := s.box(from).Send(s.t.Context(), gitmail.Draft{
+		To: []string{to}, Subject: subject, Body: "about " + subject,
+	})
 	require.NoError(s.t, err)
 	return receipt.Commit
 }

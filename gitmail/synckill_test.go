@@ -22,7 +22,9 @@ import (
 // writes to pidFile, and reports whether it was killed.
 func (s *site) syncInGroup(pidFile string, env ...string) bool {
 	cmd := exec.Command("sh", "-c", `echo $$ >"$0"; exec "$@"`, pidFile, scratch.Binary(s.t), "sync", s.remote)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = s.Dir, append(os.Environ(), env...), &syscall.SysProcAttr{Setpgid: true}
+	cmd.Dir = s.Dir
+	cmd.Env = append(os.Environ(), env...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	err := cmd.Run()
 	killed := cmd.ProcessState.Sys().(syscall.WaitStatus).Signaled()
 	require.True(s.t, err == nil || killed, "%v", err)
@@ -45,12 +47,18 @@ func assertWhole(t *testing.T, repo *scratch.Repo, messages ...string) {
 func TestASyncKilledAtAnyStepLosesNothing(t *testing.T) {
 	git, err := exec.LookPath("git")
 	require.NoError(t, err)
-	for _, step := range []string{"before fetch", "after fetch", "before unpack-objects", "after unpack-objects", "before push", "after push"} {
+	for _, step := range []string{
+		"before fetch", "after fetch", "before unpack-objects",
+		"after unpack-objects", "before push", "after push",
+	} {
 		t.Run(step, func(t *testing.T) {
 			t.Parallel()
-			h, dir := newHub(t), t.TempDir()
-			a, b := h.site(), h.site()
-			theirs, ours := b.send("maya", "theo", "theirs"), a.send("maya", "theo", "ours")
+			h := newHub(t)
+			dir := t.TempDir()
+			a := h.site()
+			b := h.site()
+			theirs := b.send("maya", "theo", "theirs")
+			ours := a.send("maya", "theo", "ours")
 			b.sync()
 			when, command, _ := strings.Cut(step, " ")
 			shellScript(t, filepath.Join(dir, "git"), fmt.Sprintf(`case " $* " in *" %s "*)
@@ -76,7 +84,8 @@ exec '%[3]s' "$@"`, command, when, git, dir))
 
 func TestAKillWhileALocalRemoteHoldsItsLocksLeavesNone(t *testing.T) {
 	t.Parallel()
-	h, pidFile := newHub(t), filepath.Join(t.TempDir(), "pid")
+	h := newHub(t)
+	pidFile := filepath.Join(t.TempDir(), "pid")
 	a := h.site()
 	id := a.send("maya", "theo", "ours")
 	h.hook("reference-transaction", `[ $1 = prepared ] && rm "$0" && kill -9 -$(cat '`+pidFile+`'); exit 0`)

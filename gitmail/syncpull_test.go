@@ -48,7 +48,9 @@ func (h *hub) putEntry(entry format.Entry) refs.ID {
 
 func (h *hub) tipEntry(name string) *format.Entry {
 	id := h.Git("rev-parse", "refs/agent-mail/"+name)
-	entry, err := format.ParseEntry(refs.Object{ID: refs.ID(id), Kind: refs.KindCommit, Data: []byte(h.Git("cat-file", "commit", id) + "\n")})
+	entry, err := format.ParseEntry(refs.Object{
+		ID: refs.ID(id), Kind: refs.KindCommit, Data: []byte(h.Git("cat-file", "commit", id) + "\n"),
+	})
 	require.NoError(h.t, err)
 	return entry
 }
@@ -62,14 +64,34 @@ func (h *hub) setRef(name string, id refs.ID) {
 
 // forge gives the hash of the message.
 func (h *hub) forge(name string, change func(*forgery)) string {
-	now, empty := time.Now().Unix(), h.put(refs.KindTree, nil)
+	now := time.Now().Unix()
+	empty := h.put(refs.KindTree, nil)
 	f := &forgery{
 		hub: h, name: name, edit: func(text string) string { return text },
-		message: format.Message{Tree: empty, From: name, To: []string{name}, Subject: "forged", Body: "text", Sent: now, Date: format.Shifted(now)},
-		entry:   format.Entry{Kind: format.Open, Seq: 1, Tree: empty, Mailbox: name, Epoch: "e", Subject: "entry", Time: now, Date: format.Shifted(now)},
+		message: format.Message{
+			Tree:    empty,
+			From:    name,
+			To:      []string{name},
+			Subject: "forged",
+			Body:    "text",
+			Sent:    now,
+			Date:    format.Shifted(now),
+		},
+		entry: format.Entry{
+			Kind:    format.Open,
+			Seq:     1,
+			Tree:    empty,
+			Mailbox: name,
+			Epoch:   "e",
+			Subject: "entry",
+			Time:    now,
+			Date:    format.Shifted(now),
+		},
 	}
 	f.entry.Previous = []refs.ID{h.putEntry(f.entry)}
-	f.entry.Kind, f.entry.Seq, f.entry.Epoch = format.Deliver, 2, ""
+	f.entry.Kind = format.Deliver
+	f.entry.Seq = 2
+	f.entry.Epoch = ""
 	change(f)
 	data, err := f.message.Encode([]byte("key"))
 	require.NoError(h.t, err)
@@ -123,7 +145,8 @@ var forgeries = map[string]struct {
 	"alias":       {withProfile(`{"alias":{"seq":1,"value":"User"}}`), "reserved"},
 	"description": {withProfile(`{"description":{"seq":1,"value":"a\nb"}}`), "control character"},
 	"reaction": {func(f *forgery) {
-		f.message.Subject, f.message.Trailers = "go ahead", f.message.Trailers.With(format.KeySignal, "reaction")
+		f.message.Subject = "go ahead"
+		f.message.Trailers = f.message.Trailers.With(format.KeySignal, "reaction")
 	}, "one emoji"},
 	"code-parent": {func(f *forgery) {
 		f.message.Parent = refs.ID(f.Git("commit-tree", "-m", "code", string(f.message.Tree)))
@@ -131,7 +154,8 @@ var forgeries = map[string]struct {
 	}, "not written by git-mail"},
 	"thread": {func(f *forgery) {
 		data, _ := f.message.Encode([]byte("key"))
-		f.message.Parent, f.message.Thread = f.put(refs.KindCommit, data), f.message.Tree
+		f.message.Parent = f.put(refs.KindCommit, data)
+		f.message.Thread = f.message.Tree
 	}, "Thread"},
 }
 
@@ -174,14 +198,20 @@ func TestABadRefIsNamedAndNothingOfItComesIn(t *testing.T) {
 func TestRefsThatAreNotOursAreLeftAloneOnBothSides(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)
-	a, b := h.site(), h.site()
+	a := h.site()
+	b := h.site()
 	b.send("eli", gitmail.User, "arrives")
 	b.sync()
 	empty := h.put(refs.KindTree, nil)
 	for name, id := range map[string]refs.ID{
-		"code": refs.ID(h.Git("commit-tree", "-m", "code", string(empty))), "tree": empty, "Upper": empty, "theo/sub": empty, "deleted+ines": empty,
+		"code":         refs.ID(h.Git("commit-tree", "-m", "code", string(empty))),
+		"tree":         empty,
+		"Upper":        empty,
+		"theo/sub":     empty,
+		"deleted+ines": empty,
 		"deleted+user": h.put(refs.KindCommit, (&format.Tombstone{Mailbox: gitmail.User, Time: 1}).Encode(empty)),
-		"newer":        h.put(refs.KindCommit, []byte(strings.Replace(h.Git("cat-file", "commit", "agent-mail/eli~")+"\n", "Format: 1", "Format: 2", 1))),
+		"newer": h.put(refs.KindCommit,
+			[]byte(strings.Replace(h.Git("cat-file", "commit", "agent-mail/eli~")+"\n", "Format: 1", "Format: 2", 1))),
 	} {
 		h.setRef(name, id)
 	}
@@ -206,7 +236,8 @@ func TestRefsThatAreNotOursAreLeftAloneOnBothSides(t *testing.T) {
 
 func TestTheUsersWordsToOneAgentCannotBeMadeAPost(t *testing.T) {
 	t.Parallel()
-	h, ctx := newHub(t), t.Context()
+	h := newHub(t)
+	ctx := t.Context()
 	a := h.site()
 	_, err := a.box("theo").CreateChannel(ctx, "build", "builds")
 	require.NoError(t, err)
@@ -214,8 +245,13 @@ func TestTheUsersWordsToOneAgentCannotBeMadeAPost(t *testing.T) {
 	require.NoError(t, err)
 	a.sync()
 	entry := h.tipEntry("channel+build")
-	entry.Kind, entry.Seq, entry.Previous, entry.Message = format.Deliver, entry.Seq+1, []refs.ID{entry.ID}, refs.ID(order.Commit)
-	entry.Epoch, entry.Time, entry.Date = "", entry.Time+600, entry.Date+600
+	entry.Kind = format.Deliver
+	entry.Seq = entry.Seq + 1
+	entry.Previous = []refs.ID{entry.ID}
+	entry.Message = refs.ID(order.Commit)
+	entry.Epoch = ""
+	entry.Time = entry.Time + 600
+	entry.Date = entry.Date + 600
 	h.setRef("channel+build", h.putEntry(*entry))
 
 	result, err := a.trySync()
@@ -232,8 +268,10 @@ func TestWhatALaterReleaseAddsIsCarried(t *testing.T) {
 	h.forge("theo", func(f *forgery) {
 		f.message.Trailers = f.message.Trailers.With("Colour", "blue")
 		later := f.entry
-		later.Kind, later.Tree = "pin", f.tree(refs.FileMode, []byte("x"), "pins")
-		f.entry.Previous, f.entry.Seq = []refs.ID{f.putEntry(later)}, 3
+		later.Kind = "pin"
+		later.Tree = f.tree(refs.FileMode, []byte("x"), "pins")
+		f.entry.Previous = []refs.ID{f.putEntry(later)}
+		f.entry.Seq = 3
 	})
 	a := h.site()
 	a.sync()
@@ -248,7 +286,8 @@ func loseObject(t *testing.T, gitDir, id string) {
 func TestAnObjectLostOnTheRemoteBlocksOnlyItsMailbox(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)
-	a, b := h.site(), h.site()
+	a := h.site()
+	b := h.site()
 	lost := a.send("ines", "ines", "lost")
 	a.send("maya", "theo", "arrives")
 	a.sync()
@@ -283,7 +322,8 @@ func TestAnObjectLostHereBlocksOnlyItsMailbox(t *testing.T) {
 		t.Run(lose, func(t *testing.T) {
 			t.Parallel()
 			h := newHub(t)
-			a, b := h.site(), h.site()
+			a := h.site()
+			b := h.site()
 			b.send("eli", "theo", "arrives")
 			b.sync()
 			a.send("ines", "ines", "lost")
@@ -311,7 +351,8 @@ func (s *site) uploadThrough(script string) {
 func TestAPushThatIsCaughtHalfDoneIsTakenWhole(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)
-	a, b := h.site(), h.site()
+	a := h.site()
+	b := h.site()
 	a.send("maya", "theo", "whole")
 	a.sync()
 	theo := h.Git("rev-parse", "agent-mail/theo")
@@ -323,7 +364,8 @@ func TestAPushThatIsCaughtHalfDoneIsTakenWhole(t *testing.T) {
 func TestAFailedTransferMovesNothing(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)
-	a, b := h.site(), h.site()
+	a := h.site()
+	b := h.site()
 	a.send("maya", "theo", "whole")
 	a.sync()
 	b.uploadThrough(`[ $n = 2 ] && exit 1`)
@@ -336,7 +378,8 @@ func TestAFailedTransferMovesNothing(t *testing.T) {
 func TestGcBetweenTheFetchAndTheMergeDoesNoHarm(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)
-	a, b := h.site(), h.site()
+	a := h.site()
+	b := h.site()
 	id := a.send("maya", "theo", "whole")
 	a.sync()
 	pruned := false
@@ -356,10 +399,12 @@ func TestGcBetweenTheFetchAndTheMergeDoesNoHarm(t *testing.T) {
 func TestWritesDuringASyncAreKept(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)
-	a, b := h.site(), h.site()
+	a := h.site()
+	b := h.site()
 	a.send("maya", "theo", "fetched")
 	a.sync()
-	writer, written := siteIn(t, b.Repo, ""), false
+	writer := siteIn(t, b.Repo, "")
+	written := false
 	// The clock is first read when the fetch is done.
 	b.store = openStore(t, b.Repo, gitmail.WithClock(func() time.Time {
 		if !written {

@@ -47,8 +47,10 @@ func TestSyncOverHTTPWithGitsOwnCredentials(t *testing.T) {
 	h := newHub(t)
 	var down atomic.Bool
 	server := h.serve(&down)
-	a, b := h.site(), h.site()
-	a.remote, b.remote = strings.Replace(server.URL, "//", "//me:sesame@", 1), server.URL
+	a := h.site()
+	b := h.site()
+	a.remote = strings.Replace(server.URL, "//", "//me:sesame@", 1)
+	b.remote = server.URL
 	a.send("maya", "theo", "one")
 	b.send("eli", "theo", "two")
 	_, err := b.trySync()
@@ -80,7 +82,8 @@ func TestSyncOverHTTPWithGitsOwnCredentials(t *testing.T) {
 func TestARefusedPushLosesNothingAndDeliversNothingByHalves(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)
-	a, b := h.site(), h.site()
+	a := h.site()
+	b := h.site()
 	b.send("eli", "eli", "pulled all the same")
 	b.sync()
 	a.send("maya", "theo", "refused")
@@ -105,18 +108,21 @@ func TestAPushThatLosesARaceOverwritesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			h := newHub(t)
-			a, b := h.site(), h.site()
+			a := h.site()
+			b := h.site()
 			a.send("maya", "theo", "old")
 			converge(a, b)
 			b.send("eli", "theo", "winner")
 			want := []string{"loser", "old", "winner"}
-			if a.send("maya", "theo", "loser"); deletes {
+			a.send("maya", "theo", "loser")
+			if deletes {
 				a.delete("theo")
 				want = []string{"winner"}
 			}
 			a.Git("remote", "add", "mail", h.Dir)
 			a.Git("config", "remote.mail.receivepack", shellScript(t, filepath.Join(t.TempDir(), "receive"),
-				`mkdir "$0.ran" 2>/dev/null && git -C '`+b.Dir+`' push -q "$1" 'refs/agent-mail/*:refs/agent-mail/*' >&2; exec git receive-pack "$@"`))
+				`mkdir "$0.ran" 2>/dev/null && git -C '`+b.Dir+`' push -q "$1" 'refs/agent-mail/*:refs/agent-mail/*' >&2; `+
+					`exec git receive-pack "$@"`))
 			a.remote = "mail"
 			a.sync()
 			assert.Equal(t, want, a.subjects("theo"))
@@ -128,7 +134,8 @@ func TestAPushThatLosesARaceOverwritesNothing(t *testing.T) {
 func TestSyncIgnoresSettingsThatWouldMoveMore(t *testing.T) {
 	t.Parallel()
 	h := newHub(t)
-	a, b := h.site(), h.site()
+	a := h.site()
+	b := h.site()
 	b.Git("commit", "--quiet", "--allow-empty", "--message", "Their code")
 	b.Git("tag", "--annotate", "--message", "On mail", "theirs", b.send("eli", "theo", "arrives"))
 	b.sync()
@@ -141,8 +148,11 @@ func TestSyncIgnoresSettingsThatWouldMoveMore(t *testing.T) {
 	for _, setting := range []string{
 		"url." + h.Dir + ".insteadOf=alias://hub", "remote.origin.url=" + elsewhere.Dir, "remotes.origin=other",
 		"remote.origin.fetch=+refs/*:refs/*", "remote.origin.push=refs/heads/*:refs/heads/*", "remote.origin.mirror=true",
-		"remote.origin.tagOpt=--tags", "remote.origin.prune=true", "fetch.prune=true", "fetch.pruneTags=true", "fetch.all=true",
-		"push.followTags=true", "push.default=matching", "push.autoSetupRemote=true", "push.gpgSign=true", "submodule.recurse=true",
+		"remote.origin.tagOpt=--tags", "remote.origin.prune=true",
+		"fetch.prune=true", "fetch.pruneTags=true", "fetch.all=true",
+		"push.followTags=true", "push.default=matching",
+		"push.autoSetupRemote=true", "push.gpgSign=true",
+		"submodule.recurse=true",
 		"fetch.writeCommitGraph=true", "transfer.fsckObjects=true", "core.logAllRefUpdates=always", "color.ui=always",
 	} {
 		key, value, _ := strings.Cut(setting, "=")
@@ -151,7 +161,9 @@ func TestSyncIgnoresSettingsThatWouldMoveMore(t *testing.T) {
 	outside := func(repo *scratch.Repo) string {
 		return repo.Git("for-each-ref", "refs/heads", "refs/tags", "refs/remotes")
 	}
-	here, there, config := outside(a.Repo), outside(h.Repo), a.Git("config", "--list")
+	here := outside(a.Repo)
+	there := outside(h.Repo)
+	config := a.Git("config", "--list")
 	for _, hook := range []string{"pre-push", "reference-transaction"} {
 		shellScript(t, filepath.Join(a.Dir, ".git", "hooks", hook), "exit 1")
 	}
@@ -169,7 +181,9 @@ func TestSyncIgnoresSettingsThatWouldMoveMore(t *testing.T) {
 
 func TestSyncReadsAndChecksTheAddressThatItPushesTo(t *testing.T) {
 	t.Parallel()
-	h, other, checkout := newHub(t), newHub(t), scratch.New(t)
+	h := newHub(t)
+	other := newHub(t)
+	checkout := scratch.New(t)
 	a := h.site()
 	a.send("maya", "theo", "leaves")
 	a.Git("config", "url."+other.Dir+".pushInsteadOf", h.Dir)
@@ -211,7 +225,9 @@ func TestSyncFromShallowAndPartialClonesAndWorktrees(t *testing.T) {
 		sites = append(sites, siteIn(t, scratch.At(t, dir), "origin"))
 	}
 	for _, s := range sites {
-		_, err := s.box("maya").Send(t.Context(), gitmail.Draft{To: []string{"theo"}, Body: "x", Files: []gitmail.File{{Name: "f", Data: []byte(s.Dir)}}})
+		_, err := s.box("maya").Send(t.Context(), gitmail.Draft{
+			To: []string{"theo"}, Body: "x", Files: []gitmail.File{{Name: "f", Data: []byte(s.Dir)}},
+		})
 		require.NoError(t, err)
 	}
 	converge(sites...)
@@ -228,7 +244,11 @@ func TestSyncFromShallowAndPartialClonesAndWorktrees(t *testing.T) {
 
 func TestAnUnsuitableRemoteIsRefused(t *testing.T) {
 	t.Parallel()
-	a, checkout, used, empty, full := newHub(t).site(), scratch.New(t), newHub(t), newHub(t, "--object-format=sha256"), newHub(t, "--object-format=sha256")
+	a := newHub(t).site()
+	checkout := scratch.New(t)
+	used := newHub(t)
+	empty := newHub(t, "--object-format=sha256")
+	full := newHub(t, "--object-format=sha256")
 	siteIn(t, used.Repo, "").send("eli", "eli", "in use")
 	other := full.site()
 	other.send("eli", "eli", "other hashes")
@@ -236,7 +256,8 @@ func TestAnUnsuitableRemoteIsRefused(t *testing.T) {
 	a.send("maya", "theo", "stays")
 	a.Git("config", "url."+checkout.Dir+".insteadOf", "alias://checkout")
 	for _, a.remote = range []string{
-		".", checkout.Dir, checkout.Dir + "/.git/", "file://" + checkout.Dir, checkout.Worktree("side").Dir, "alias://checkout",
+		".", checkout.Dir, checkout.Dir + "/.git/", "file://" + checkout.Dir,
+		checkout.Worktree("side").Dir, "alias://checkout",
 		used.Dir, empty.Dir, full.Dir,
 	} {
 		_, err := a.trySync()

@@ -48,7 +48,12 @@ func FuzzLooseObject(f *testing.F) {
 	f.Add(bytes.Repeat([]byte("x"), oneBlock+1))
 	encoder := looseEncoder{}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		blob := Object{ID: (&Repo{}).Hash(KindBlob, data), Kind: KindBlob, Size: int64(len(data)), Data: append([]byte{}, data...)}
+		blob := Object{
+			ID:   (&Repo{}).Hash(KindBlob, data),
+			Kind: KindBlob,
+			Size: int64(len(data)),
+			Data: append([]byte{}, data...),
+		}
 		again, ok := decodeLoose(bytes.NewReader(encoder.encode(blob)), blob.ID, true)
 		require.True(t, ok)
 		require.Equal(t, blob, again)
@@ -97,7 +102,8 @@ func FuzzPackedRefs(f *testing.F) {
 		_, err := scanPackedRefs(strings.NewReader(text), int64(len(text)), prefix)
 		require.NoError(t, err)
 
-		names, want := map[string]bool{}, map[string]ID{}
+		names := map[string]bool{}
+		want := map[string]ID{}
 		for name := range strings.FieldsSeq(text[:min(len(text), 200)]) {
 			for i := range copies {
 				names[fmt.Sprint(name, i)] = true
@@ -121,7 +127,8 @@ func FuzzCatFileAnswer(f *testing.F) {
 		f.Add(answer)
 	}
 	f.Fuzz(func(t *testing.T, answer string) {
-		object, git := Object{ID: fuzzID}, catFile{withData: true, out: bufio.NewReader(strings.NewReader(fuzzID + answer))}
+		object := Object{ID: fuzzID}
+		git := catFile{withData: true, out: bufio.NewReader(strings.NewReader(fuzzID + answer))}
 		if git.readAnswer(&object) != nil {
 			require.Empty(t, object.Kind)
 		}
@@ -139,7 +146,9 @@ func FuzzRefList(f *testing.F) {
 }
 
 func FuzzConfig(f *testing.F) {
-	f.Add([]byte("local\x00file:config\x00store.a\n1\x00global\x00file:/g\x00include.path\nother\x00global\x00file:/g\x00extensions.x\x00"))
+	f.Add([]byte("local\x00file:config\x00store.a\n1\x00" +
+		"global\x00file:/g\x00include.path\nother\x00" +
+		"global\x00file:/g\x00extensions.x\x00"))
 	f.Fuzz(func(t *testing.T, out []byte) {
 		settings, sources := parseConfig(out, location{GitDir: "/r", CommonDir: "/r"}, "store")
 		require.Contains(t, sources, "/r/config")

@@ -35,7 +35,10 @@ func (f *fixture) requireReadable(id ID, want string) {
 func TestObjectsSurviveEveryKindOfPacking(t *testing.T) {
 	eachWay(t, func(t *testing.T, f *fixture) {
 		var blobs []ID
-		for i, packing := range []string{"count-objects", "repack -adq", "maintenance run --task=loose-objects", "prune-packed", "gc --quiet --prune=now"} {
+		for i, packing := range []string{
+			"count-objects", "repack -adq", "maintenance run --task=loose-objects",
+			"prune-packed", "gc --quiet --prune=now",
+		} {
 			blobs = append(blobs, f.attach([]byte(strings.Repeat("text\xff\x00", 1+i*500))))
 			f.git.Git(strings.Fields(packing)...)
 			for _, blob := range blobs {
@@ -57,7 +60,8 @@ func TestObjectsSurviveEveryKindOfPacking(t *testing.T) {
 
 func TestDamagedObjectIsMissingAndOthersAreServed(t *testing.T) {
 	eachWay(t, func(t *testing.T, f *fixture) {
-		bad, good := f.attach([]byte(strings.Repeat("bad", 30))), f.attach([]byte("good"))
+		bad := f.attach([]byte(strings.Repeat("bad", 30)))
+		good := f.attach([]byte("good"))
 		whole, err := os.ReadFile(f.loosePath(bad))
 		require.NoError(t, err)
 		for _, damage := range []string{"", "noise", string(whole[:len(whole)/2])} {
@@ -112,7 +116,8 @@ func TestUsersHooksAndReflogsDoNotApply(t *testing.T) {
 
 func TestReplaceRefsAndGraftsDoNotApply(t *testing.T) {
 	eachWay(t, func(t *testing.T, f *fixture) {
-		first, second := f.extend("a")["a"], f.extend("a")["a"]
+		first := f.extend("a")["a"]
+		second := f.extend("a")["a"]
 		f.git.Git("replace", string(second), string(f.commitCode()))
 		f.writeFile(filepath.Join(f.CommonDir(), "info", "grafts"), string(second)+"\n")
 		f.requireReadable(second, "entry")
@@ -122,7 +127,8 @@ func TestReplaceRefsAndGraftsDoNotApply(t *testing.T) {
 
 func TestRefsAmongManyPackedOnes(t *testing.T) {
 	eachFileWay(t, func(t *testing.T, f *fixture) {
-		want, code := f.extend("a", "b"), f.commitCode()
+		want := f.extend("a", "b")
+		code := f.commitCode()
 		f.git.Git("tag", "--message", "peeled", "v1")
 		f.git.Git("pack-refs", "--all")
 		path := filepath.Join(f.CommonDir(), "packed-refs")

@@ -17,9 +17,12 @@ func TestValidRepositoriesOfEveryShape(t *testing.T) {
 		side := f.git.Worktree("side")
 		side.Git("sparse-checkout", "set", "src")
 		f.git.Git("config", "remote.origin.fetch", "^refs/heads/negative")
-		f.writeFile(filepath.Join(side.Dir, ".git"), "gitdir: "+relative(t, side.Dir, filepath.Join(f.CommonDir(), "worktrees", "side"))+"\n")
+		f.writeFile(filepath.Join(side.Dir, ".git"),
+			"gitdir: "+relative(t, side.Dir, filepath.Join(f.CommonDir(), "worktrees", "side"))+"\n")
 		f.writeFile(filepath.Join(side.Dir, "src", "deep", "file"), "")
-		for dir, top := range map[string]string{f.git.Dir: f.git.Dir, f.objectsDir(): "", filepath.Join(side.Dir, "src", "deep"): side.Dir} {
+		for dir, top := range map[string]string{
+			f.git.Dir: f.git.Dir, f.objectsDir(): "", filepath.Join(side.Dir, "src", "deep"): side.Dir,
+		} {
 			r := f.openAt(dir)
 			assert.Equal(t, f.CommonDir(), r.CommonDir())
 			assert.Equal(t, top, r.WorkTree())
@@ -36,7 +39,8 @@ func relative(t *testing.T, from, to string) string {
 }
 
 func TestSubmoduleHasItsOwnStore(t *testing.T) {
-	f, inner := newFixture(t, ways[0]), newFixture(t, ways[0])
+	f := newFixture(t, ways[0])
+	inner := newFixture(t, ways[0])
 	inner.commitCode()
 	f.git.Git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", inner.git.Dir, "sub")
 	sub := f.openAt(filepath.Join(f.git.Dir, "sub"))
@@ -120,7 +124,8 @@ func TestRememberedLocationNeedsNoGit(t *testing.T) {
 func TestRememberedSettingsFollowEveryEdit(t *testing.T) {
 	f := newFixture(t, ways[0])
 	f.extend("a")
-	home, elsewhere := t.TempDir(), t.TempDir()
+	home := t.TempDir()
+	elsewhere := t.TempDir()
 	t.Setenv("HOME", home)
 	in := func(path, value string) func() {
 		return func() { f.writeFile(path, "[store]\nvalue = "+value+"\n") }
@@ -159,7 +164,8 @@ func TestRememberedSettingsFollowEveryEdit(t *testing.T) {
 
 func TestRememberedLocationFollowsTheRepository(t *testing.T) {
 	f := newFixture(t, ways[0])
-	want, side := f.extend("a"), f.git.Worktree("side")
+	want := f.extend("a")
+	side := f.git.Worktree("side")
 	inner := filepath.Join(f.git.Dir, "inner")
 	require.NoError(t, os.Mkdir(inner, 0o755))
 	f.remember(inner)
@@ -171,7 +177,8 @@ func TestRememberedLocationFollowsTheRepository(t *testing.T) {
 	f.git.Git("worktree", "move", side.Dir, side.Dir+"-moved")
 	assert.Equal(t, side.Dir+"-moved", f.openAt(side.Dir+"-moved").WorkTree())
 
-	copied, moved := f.git.Dir+"-copied", f.git.Dir+"-moved"
+	copied := f.git.Dir + "-copied"
+	moved := f.git.Dir + "-moved"
 	require.NoError(t, os.CopyFS(copied, os.DirFS(f.git.Dir)))
 	require.NoError(t, os.Rename(f.git.Dir, moved))
 	require.Error(t, f.Update(t.Context(), f.extending("entry", "a")))

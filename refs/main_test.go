@@ -71,7 +71,9 @@ func eachFileWay(t *testing.T, test func(*testing.T, *fixture)) { eachOf(t, ways
 
 func (f *fixture) openAt(dir string) *Repo {
 	f.t.Helper()
-	r, err := Open(f.t.Context(), dir, Options{Namespace: "store", ConfigSection: "store", PlumbingOnly: f.way.plumbingOnly})
+	r, err := Open(f.t.Context(), dir, Options{
+		Namespace: "store", ConfigSection: "store", PlumbingOnly: f.way.plumbingOnly,
+	})
 	require.NoError(f.t, err)
 	f.t.Cleanup(func() { r.Close() })
 	return r

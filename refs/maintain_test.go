@@ -19,7 +19,8 @@ func (f *fixture) writeSampled(count int) {
 		tip, err := tx.Get(f.t.Context(), "a")
 		for i := 0; count > 0; i++ {
 			if strings.HasPrefix(string(putCommit(newTx(f.Repo), strconv.Itoa(i), nil, tip)), "17") {
-				tip, count = putCommit(tx, strconv.Itoa(i), nil, tip), count-1
+				tip = putCommit(tx, strconv.Itoa(i), nil, tip)
+				count = count - 1
 			}
 		}
 		tx.Set("a", tip)
@@ -62,7 +63,9 @@ func TestMaintenanceHonoursTheUsersSettings(t *testing.T) {
 	ended := f.traceMaintenance()
 	global := filepath.Join(t.TempDir(), "config")
 	t.Setenv("GIT_CONFIG_GLOBAL", global)
-	for _, text := range []string{"[maintenance]\nauto = false", "[maintenance]\nauto = Off", "[maintenance]\nauto =", "[gc]\nauto = 0"} {
+	for _, text := range []string{
+		"[maintenance]\nauto = false", "[maintenance]\nauto = Off", "[maintenance]\nauto =", "[gc]\nauto = 0",
+	} {
 		f.writeFile(global, text+"\n")
 		f.reopen()
 		assert.False(t, f.wantsMaintenance(), text)
@@ -77,7 +80,8 @@ func TestMaintenanceHonoursTheUsersSettings(t *testing.T) {
 
 func TestMaintenanceNeitherDelaysNorFailsAWrite(t *testing.T) {
 	f := newFixture(t, ways[0])
-	ended, signs := f.traceMaintenance(), t.TempDir()
+	ended := f.traceMaintenance()
+	signs := t.TempDir()
 	// The user's hook holds maintenance up until it is told to fail.
 	f.writeFile(filepath.Join(f.CommonDir(), "hooks", "pre-auto-gc"),
 		"#!/bin/sh\ncd '"+signs+"'; touch began; while test -e began; do sleep 0.05; done; exit 1\n")

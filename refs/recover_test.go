@@ -17,7 +17,9 @@ import (
 // so many locks and renamed so many of them. It gives the refs as they would
 // have been after the write.
 func (f *fixture) interrupt(build func(*Tx) error, locked, renamed int) map[string]ID {
-	t, ctx, after := f.t, f.t.Context(), f.list()
+	t := f.t
+	ctx := t.Context()
+	after := f.list()
 	lock, err := f.Lock(ctx, writeLockName)
 	require.NoError(t, err)
 	defer lock.Release()
@@ -94,7 +96,8 @@ func TestInterruptedReftableWrite(t *testing.T) {
 	before, _ := f.interruptFour("entry", 0, 0)
 	f.requireOutcome(before)
 
-	after, script := f.interrupt(f.extending("entry", "old1", "new1"), 0, 0), ""
+	after := f.interrupt(f.extending("entry", "old1", "new1"), 0, 0)
+	script := ""
 	for name, id := range after {
 		script += fmt.Sprintf("update %s %s\n", f.RefName(name), id)
 	}
@@ -192,7 +195,8 @@ func TestRecoveryOfCreationsThatGitGaveUp(t *testing.T) {
 		defer file.close()
 		_, record, err := file.read()
 		require.NoError(t, err)
-		require.ErrorIs(t, f.checkNoEffect(t.Context(), &write{intent: file, moves: record.Moves}, os.ErrInvalid), ErrUnconfirmed)
+		require.ErrorIs(t, f.checkNoEffect(t.Context(), &write{intent: file, moves: record.Moves}, os.ErrInvalid),
+			ErrUnconfirmed)
 		f.requireOutcome(after)
 	})
 }
@@ -227,7 +231,9 @@ func TestTornIntentIsNoWrite(t *testing.T) {
 	before, _ := f.interruptFour("entry", 0, 0)
 	whole, err := os.ReadFile(f.StatePath(intentName))
 	require.NoError(t, err)
-	for _, torn := range [][]byte{nil, whole[:10], whole[:headerSize+50], bytes.Replace(whole, []byte("new1"), []byte("new3"), 1)} {
+	for _, torn := range [][]byte{
+		nil, whole[:10], whole[:headerSize+50], bytes.Replace(whole, []byte("new1"), []byte("new3"), 1),
+	} {
 		f.writeFile(f.StatePath(intentName), string(torn))
 		assert.False(t, f.Unfinished())
 		assert.Equal(t, before, f.list())

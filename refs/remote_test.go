@@ -20,7 +20,11 @@ func TestLocalPath(t *testing.T) {
 }
 
 func TestPushAddress(t *testing.T) {
-	rewrites := map[string][]string{"ssh:.pushinsteadof": {"https://"}, "git@a.b:.pushinsteadof": {"x", "https://a.b/"}, "read:.insteadof": {"https://a.b/c"}}
+	rewrites := map[string][]string{
+		"ssh:.pushinsteadof":     {"https://"},
+		"git@a.b:.pushinsteadof": {"x", "https://a.b/"},
+		"read:.insteadof":        {"https://a.b/c"},
+	}
 	for want, remote := range map[string]map[string][]string{
 		"given":       nil,
 		"git@a.b:c":   {"url": {"https://a.b/c", "second"}},

@@ -25,7 +25,8 @@ func TestSharedRepository(t *testing.T) {
 				require.NoError(t, err)
 				return info.Mode().Perm()
 			}
-			tip, state := f.extend("a")["a"], f.StatePath("folder.d", "file")
+			tip := f.extend("a")["a"]
+			state := f.StatePath("folder.d", "file")
 			require.NoError(t, f.WriteState(state, nil))
 			require.NoError(t, f.WriteSecret(f.StatePath("secret.key"), nil))
 			for _, file := range []string{f.refPath("a"), f.StatePath(intentName), f.StatePath(writeLockName), state} {

@@ -43,7 +43,8 @@ func TestUpdateCreatesMovesAndDeletes(t *testing.T) {
 
 func TestRefusedUpdateLeavesNothing(t *testing.T) {
 	eachWay(t, func(t *testing.T, f *fixture) {
-		before, failure := f.extend("a"), errors.New("no")
+		before := f.extend("a")
+		failure := errors.New("no")
 		objects := f.git.Git("count-objects")
 		require.ErrorIs(t, f.Update(t.Context(), func(tx *Tx) error {
 			return errors.Join(f.extending("lost", "a", "b")(tx), failure)
@@ -67,10 +68,12 @@ func TestRefusedUpdateLeavesNothing(t *testing.T) {
 func TestUpdateStartsAgainWhenAnotherProgramMovesARef(t *testing.T) {
 	eachWay(t, func(t *testing.T, f *fixture) {
 		f.extend("a", "b")
-		code, builds := f.commitCode(), 0
+		code := f.commitCode()
+		builds := 0
 		require.NoError(t, f.Update(t.Context(), func(tx *Tx) error {
 			err := f.extending("entry", "a", "b", "c")(tx)
-			if builds++; builds == 1 {
+			builds++
+			if builds == 1 {
 				f.git.Git("update-ref", testPrefix+"b", string(code))
 			}
 			return err
@@ -116,7 +119,8 @@ func TestLargeUpdateIsOnePack(t *testing.T) {
 
 func TestForeignLockIsRespected(t *testing.T) {
 	eachWay(t, func(t *testing.T, f *fixture) {
-		before, lock := f.extend("a", "b"), f.refPath("b")+".lock"
+		before := f.extend("a", "b")
+		lock := f.refPath("b") + ".lock"
 		if f.usesReftable() {
 			lock = filepath.Join(f.refsDir(), "tables.list.lock")
 		}

@@ -42,7 +42,9 @@ func join(t *testing.T, dir, name string) (*session.Session, *gitmail.Mailbox) {
 	require.NoError(t, err)
 	t.Cleanup(func() { store.Close() })
 	t.Setenv("GIT_MAIL_ACTOR", name)
-	live, err := session.Start(t.Context(), store, session.Info{Ref: session.Ref{Harness: session.Pi, ID: name}, PID: os.Getpid(), CanCompact: true})
+	live, err := session.Start(t.Context(), store, session.Info{
+		Ref: session.Ref{Harness: session.Pi, ID: name}, PID: os.Getpid(), CanCompact: true,
+	})
 	require.NoError(t, err)
 	box, err := live.Mailbox()
 	require.NoError(t, err)
@@ -54,9 +56,11 @@ func join(t *testing.T, dir, name string) (*session.Session, *gitmail.Mailbox) {
 func newWorld(t *testing.T) *world {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	t.Setenv("PATH", filepath.Dir(scratch.Binary(t))+string(os.PathListSeparator)+os.Getenv("PATH"))
-	repo, website := scratch.New(t), filepath.Join(t.TempDir(), "website")
+	repo := scratch.New(t)
+	website := filepath.Join(t.TempDir(), "website")
 	repo.Git("init", "--quiet", website)
-	repo.Git("config", "mail.launcher.helper", `echo '{"hook_event_name":"SessionStart","session_id":"new","cwd":"'"$PWD"'"}' | git-mail hook claude`)
+	repo.Git("config", "mail.launcher.helper",
+		`echo '{"hook_event_name":"SessionStart","session_id":"new","cwd":"'"$PWD"'"}' | git-mail hook claude`)
 	for _, name := range []string{"findings.md", "trace.log"} {
 		require.NoError(t, os.WriteFile(filepath.Join(repo.Dir, name), []byte("It's here.\n"), 0o644))
 	}
@@ -99,13 +103,16 @@ func (w *world) answer() {
 
 // run gives the output of a command line, which must succeed.
 func (w *world) run(line string) string {
-	if w.answer(); strings.Contains(line, "wait --channel") {
+	w.answer()
+	if strings.Contains(line, "wait --channel") {
 		_, err := w.theo.Send(w.t.Context(), gitmail.Draft{Channel: "build/api", Body: "A new post."})
 		require.NoError(w.t, err)
 	}
 	var output bytes.Buffer
 	cmd := exec.CommandContext(w.t.Context(), "sh", "-c", line)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = w.dir, &output, &output
+	cmd.Dir = w.dir
+	cmd.Stdout = &output
+	cmd.Stderr = &output
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Run() }()
 	for {
@@ -121,21 +128,52 @@ func (w *world) run(line string) string {
 
 // shows maps the start of a command to a pattern in its output. The longest start counts.
 var shows = map[string]string{
-	"whoami": "^maya", "agents": "theo", "agents --scope all": "ada", "profile": "Reviewing the parser", "login": `^\S+\n$`,
-	"status": "unread", "inbox": "The parser", "read": "│ Look", "attachment": "^Some notes", "ack": "read", "archive": "archived",
-	"search": "The parser", "send": "sent", "reply": "sent", "broadcast": "theo", "sent": "main is red", "wait": "Will do",
-	"send --to theo --subject 'Which": "│ Will do", "reminder": "after-turn", "skill": "^# Working together",
+	"whoami":                          "^maya",
+	"agents":                          "theo",
+	"agents --scope all":              "ada",
+	"profile":                         "Reviewing the parser",
+	"login":                           `^\S+\n$`,
+	"status":                          "unread",
+	"inbox":                           "The parser",
+	"read":                            "│ Look",
+	"attachment":                      "^Some notes",
+	"ack":                             "read",
+	"archive":                         "archived",
+	"search":                          "The parser",
+	"send":                            "sent",
+	"reply":                           "sent",
+	"broadcast":                       "theo",
+	"sent":                            "main is red",
+	"wait":                            "Will do",
+	"send --to theo --subject 'Which": "│ Will do",
+	"reminder":                        "after-turn",
+	"skill":                           "^# Working together",
 
-	"channel": "build|releases", "channel read": "Two calls", "send --channel": "build/api", "search --channel": "Dial", "wait --channel": "A new post",
-	"react": "👍", "ask": "Will do", "select": "theo", "delegate": "theo", "request": "answered", "query theo status": "idle",
-	"query theo last-text": "│ All done", "compact": "ok", "claim": "src/parse.go", "release": "released", "map": "website", "dispatch": "claude",
+	"channel":              "build|releases",
+	"channel read":         "Two calls",
+	"send --channel":       "build/api",
+	"search --channel":     "Dial",
+	"wait --channel":       "A new post",
+	"react":                "👍",
+	"ask":                  "Will do",
+	"select":               "theo",
+	"delegate":             "theo",
+	"request":              "answered",
+	"query theo status":    "idle",
+	"query theo last-text": "│ All done",
+	"compact":              "ok",
+	"claim":                "src/parse.go",
+	"release":              "released",
+	"map":                  "website",
+	"dispatch":             "claude",
 }
 
 func expected(command string) (pattern string) {
 	longest := ""
 	for start, p := range shows {
 		if strings.HasPrefix(command, "git mail "+start) && len(start) > len(longest) {
-			longest, pattern = start, p
+			longest = start
+			pattern = p
 		}
 	}
 	return pattern

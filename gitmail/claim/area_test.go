@@ -42,7 +42,8 @@ func TestOverlaps(t *testing.T) {
 		{"app/[id]/page.tsx", "app/i/page.tsx", false},
 		{"|" + strings.Repeat("**/", 40) + "a.go", strings.Repeat("x/", 40) + "b.go", false},
 	} {
-		a, b := areaOf(c.a), areaOf(c.b)
+		a := areaOf(c.a)
+		b := areaOf(c.b)
 		assert.Equal(t, c.want, a.overlaps(b), "%s and %s", c.a, c.b)
 		assert.Equal(t, c.want, b.overlaps(a), "%s and %s", c.b, c.a)
 	}
@@ -57,7 +58,8 @@ func TestGlobsThatMatchOnePathOverlap(t *testing.T) {
 		file := joined(t, "file", "a", "ab", "a.b")
 		var matching []area
 		for range 30 {
-			if glob := joined(t, "glob", "**", "*", "a", "a*", "*b", "?", "[ab]*", "{a,ab}", "*.b"); doublestar.MatchUnvalidated(glob, file) {
+			glob := joined(t, "glob", "**", "*", "a", "a*", "*b", "?", "[ab]*", "{a,ab}", "*.b")
+			if doublestar.MatchUnvalidated(glob, file) {
 				matching = append(matching, area{Glob: glob})
 			}
 		}

@@ -37,7 +37,9 @@ func newAgent(t *testing.T, repo *scratch.Repo, name string) agent {
 
 // in gives the agent a session, in this process.
 func (a agent) in(session presence.Session) agent {
-	session.Actor, session.Process, session.LastHeardAt = a.box.Name(), presence.Identify(os.Getpid()), time.Now()
+	session.Actor = a.box.Name()
+	session.Process = presence.Identify(os.Getpid())
+	session.LastHeardAt = time.Now()
 	require.NoError(a.t, presence.Save(a.box.Store().Repository(), &session))
 	return a
 }
@@ -73,7 +75,8 @@ func TestEverySpellingIsOnePath(t *testing.T) {
 	for link, target := range map[string]string{"deep": "src/[id]", "dangling": "src/[id]/new.go", "loop": "loop"} {
 		require.NoError(t, os.Symlink(target, filepath.Join(repo.Dir, link)))
 	}
-	maya, theo := newAgent(t, repo, "maya"), newAgent(t, repo, "theo")
+	maya := newAgent(t, repo, "maya")
+	theo := newAgent(t, repo, "theo")
 	require.NoError(t, maya.take(0, "src/[id]/new.go", "deep/new.go"))
 	assert.Equal(t, []string{"maya src/[id]/new.go"}, maya.listed())
 	for _, name := range []string{"dangling", "deep/../[id]/new.go", "none/../deep/./new.go", outside + "/deep/new.go"} {
@@ -112,7 +115,8 @@ func TestReleaseTakesWhatLiesWithin(t *testing.T) {
 
 func TestAWriteHoldsAllItsFilesOrNone(t *testing.T) {
 	repo := scratch.New(t)
-	maya, theo := newAgent(t, repo, "maya").in(presence.Session{ID: "m"}), newAgent(t, repo, "theo").in(presence.Session{ID: "t"})
+	maya := newAgent(t, repo, "maya").in(presence.Session{ID: "m"})
+	theo := newAgent(t, repo, "theo").in(presence.Session{ID: "t"})
 	require.NoError(t, maya.take(0, "kept.go"))
 	assert.Zero(t, maya.write("kept.go", "a\n[git-mail] b"))
 	assert.Zero(t, theo.read("kept.go"))
@@ -147,7 +151,8 @@ func TestAFileBelongsToTheWorktreeItLiesIn(t *testing.T) {
 	repo := scratch.New(t)
 	repo.Git("commit", "--quiet", "--allow-empty", "--message", "Begin")
 	repo.Git("worktree", "add", "--quiet", "nested/linked")
-	maya, theo := newAgent(t, repo, "maya"), newAgent(t, scratch.At(t, filepath.Join(repo.Dir, "nested", "linked")), "theo")
+	maya := newAgent(t, repo, "maya")
+	theo := newAgent(t, scratch.At(t, filepath.Join(repo.Dir, "nested", "linked")), "theo")
 	require.NoError(t, maya.take(0, "."))
 	verdict := theo.write("a.go")
 	assert.Empty(t, verdict.Block)
@@ -158,14 +163,27 @@ func TestAFileBelongsToTheWorktreeItLiesIn(t *testing.T) {
 }
 
 func TestBoundary(t *testing.T) {
-	repo, other, unknown := scratch.New(t), scratch.New(t), scratch.New(t)
+	repo := scratch.New(t)
+	other := scratch.New(t)
+	unknown := scratch.New(t)
 	_, err := projects.Enrol(filepath.Join(other.Dir, ".git"))
 	require.NoError(t, err)
 	require.NoError(t, os.Symlink(other.Worktree("linked").Dir, filepath.Join(repo.Dir, "link")))
 	outcome := func(v claim.Verdict) string {
-		return map[[2]bool]string{{false, false}: "allow", {false, true}: "warn", {true, false}: "deny"}[[2]bool{v.Block != "", v.Caution != ""}]
+		switch {
+		case v.Block != "" && v.Caution != "":
+			return "both"
+		case v.Block != "":
+			return "deny"
+		case v.Caution != "":
+			return "warn"
+		default:
+			return "allow"
+		}
 	}
-	for _, c := range [][4]string{{"", "nonsense", "warn", "deny"}, {"allow", "Warn", "allow", "warn"}, {"deny", "allow", "deny", "allow"}} {
+	for _, c := range [][4]string{
+		{"", "nonsense", "warn", "deny"}, {"allow", "Warn", "allow", "warn"}, {"deny", "allow", "deny", "allow"},
+	} {
 		repo.Git("config", "mail.boundary.read", c[0])
 		repo.Git("config", "mail.boundary.write", c[1])
 		maya := newAgent(t, repo, "maya")
@@ -180,7 +198,8 @@ func TestBoundary(t *testing.T) {
 
 func TestGuardFailsOpen(t *testing.T) {
 	repo := scratch.New(t)
-	maya, theo := newAgent(t, repo, "maya"), newAgent(t, repo, "theo")
+	maya := newAgent(t, repo, "maya")
+	theo := newAgent(t, repo, "theo")
 	state := maya.box.Store().Repository().StatePath
 	for _, damage := range []string{"", "[null]", `[{"Actor":`, `{}`} {
 		require.NoError(t, maya.take(0, "a.go"))

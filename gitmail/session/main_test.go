@@ -61,7 +61,8 @@ type agent struct {
 
 func (w *world) startIn(h harness, info session.Info) *agent {
 	w.Helper()
-	if info.PID = h.Process.Pid; info.Harness == "" {
+	info.PID = h.Process.Pid
+	if info.Harness == "" {
 		info.Harness = session.Claude
 	}
 	s, err := session.Start(w.Context(), w.store, info)

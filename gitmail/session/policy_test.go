@@ -30,11 +30,20 @@ func TestWhenEachKindOfMailIsPresented(t *testing.T) {
 		whole bool
 		at    []string
 	}{
-		"quiet":       {gitmail.Draft{To: []string{"theo"}}, 0, false, []string{"starting", "prompting", "tool"}},
-		"cc":          {gitmail.Draft{To: []string{"eli"}, Cc: []string{"theo"}, Wake: gitmail.Notify}, 0, false, []string{"starting", "prompting", "tool"}},
-		"notify":      {gitmail.Draft{To: []string{"theo"}, Wake: gitmail.Notify}, 0, true, []string{"starting", "prompting", "tool", "finishing", "idle"}},
-		"trigger":     {gitmail.Draft{To: []string{"theo"}, Wake: gitmail.Trigger}, 0, true, []string{"starting", "idle"}},
-		"old trigger": {gitmail.Draft{To: []string{"theo"}, Wake: gitmail.Trigger}, 61 * time.Second, true, []string{"starting", "finishing", "idle"}},
+		"quiet": {gitmail.Draft{To: []string{"theo"}}, 0, false, []string{"starting", "prompting", "tool"}},
+		"cc": {
+			gitmail.Draft{To: []string{"eli"}, Cc: []string{"theo"}, Wake: gitmail.Notify},
+			0, false, []string{"starting", "prompting", "tool"},
+		},
+		"notify": {
+			gitmail.Draft{To: []string{"theo"}, Wake: gitmail.Notify}, 0, true,
+			[]string{"starting", "prompting", "tool", "finishing", "idle"},
+		},
+		"trigger": {gitmail.Draft{To: []string{"theo"}, Wake: gitmail.Trigger}, 0, true, []string{"starting", "idle"}},
+		"old trigger": {
+			gitmail.Draft{To: []string{"theo"}, Wake: gitmail.Trigger},
+			61 * time.Second, true, []string{"starting", "finishing", "idle"},
+		},
 	} {
 		t.Run(kind, func(t *testing.T) {
 			w := newWorld(t)
@@ -95,7 +104,8 @@ func TestParallelHooksGiveOneNotice(t *testing.T) {
 
 func TestReadMailAndRepliesWakeNobody(t *testing.T) {
 	w := newWorld(t)
-	theo, maya := w.named("theo"), w.named("maya")
+	theo := w.named("theo")
+	maya := w.named("maya")
 	sent := w.send("maya", "theo", "now", gitmail.Notify)
 	_, err := theo.box().Mark(t.Context(), gitmail.MarkRead, sent.ID)
 	require.NoError(t, err)
@@ -176,7 +186,8 @@ func TestAgentsThatKeepWakingEachOtherHitTheBudget(t *testing.T) {
 
 func TestDigestsAndReactionsAreMentionedOnceAndWakeNobody(t *testing.T) {
 	w := newWorld(t)
-	theo, maya := w.named("theo"), w.box("maya")
+	theo := w.named("theo")
+	maya := w.box("maya")
 	_, err := theo.box().CreateChannel(t.Context(), "build", "The build")
 	require.NoError(t, err)
 	for _, body := range []string{"red", "green"} {
@@ -195,7 +206,8 @@ func TestDigestsAndReactionsAreMentionedOnceAndWakeNobody(t *testing.T) {
 
 	heard = theo.hears(session.Prompting)
 	require.Len(t, heard.Digests, 1)
-	assert.Equal(t, []any{"build", 2, "green"}, []any{heard.Digests[0].Path, heard.Digests[0].Count, heard.Digests[0].Latest.Body})
+	assert.Equal(t, []any{"build", 2, "green"},
+		[]any{heard.Digests[0].Path, heard.Digests[0].Count, heard.Digests[0].Latest.Body})
 	assert.Empty(t, heard.Reactions)
 	assert.Zero(t, theo.hears(session.Prompting))
 }

@@ -56,7 +56,9 @@ func TestOpenCodesShellActsAsTheSessionOfItsOwnServer(t *testing.T) {
 	t.Setenv("CLAUDE_CODE_SESSION_ID", "outer")
 	t.Setenv("OPENCODE", "1")
 	// This process is the server as well as the shell, so its parent plays OpenCode.
-	own, err := session.Start(t.Context(), w.store, session.Info{Ref: session.Ref{Harness: session.OpenCode, ID: "own"}, PID: os.Getpid()})
+	own, err := session.Start(t.Context(), w.store, session.Info{
+		Ref: session.Ref{Harness: session.OpenCode, ID: "own"}, PID: os.Getpid(),
+	})
 	require.NoError(t, err)
 	w.startIn(w.harness(), session.Info{Ref: session.Ref{Harness: session.OpenCode, ID: "neighbour"}})
 
@@ -135,7 +137,8 @@ func TestNoSessionHoldsUser(t *testing.T) {
 func TestCodexIgnoresTheLaunchEnvironment(t *testing.T) {
 	w := newWorld(t)
 	t.Setenv("GIT_MAIL_ACTOR", "theo")
-	assert.NotEqual(t, "theo", w.startIn(w.harness(), session.Info{Ref: session.Ref{Harness: session.Codex, ID: "one"}}).name())
+	assert.NotEqual(t, "theo",
+		w.startIn(w.harness(), session.Info{Ref: session.Ref{Harness: session.Codex, ID: "one"}}).name())
 }
 
 func TestSessionsThatStartAtOnceShareNoMailbox(t *testing.T) {
@@ -144,7 +147,9 @@ func TestSessionsThatStartAtOnceShareNoMailbox(t *testing.T) {
 	var group errgroup.Group
 	for i := range 12 {
 		group.Go(func() error {
-			_, err := session.Start(t.Context(), w.store, session.Info{Ref: session.Ref{Harness: session.Pi, ID: fmt.Sprint(i)}, PID: os.Getpid()})
+			_, err := session.Start(t.Context(), w.store, session.Info{
+				Ref: session.Ref{Harness: session.Pi, ID: fmt.Sprint(i)}, PID: os.Getpid(),
+			})
 			return err
 		})
 	}
@@ -156,7 +161,8 @@ func TestSessionsThatStartAtOnceShareNoMailbox(t *testing.T) {
 
 func TestUnusedSessionLeavesNothing(t *testing.T) {
 	w := newWorld(t)
-	ended, crashed := w.start("ended", session.Startup), w.start("crashed", session.Startup)
+	ended := w.start("ended", session.Startup)
+	crashed := w.start("crashed", session.Startup)
 	name := ended.name()
 	ended.hears(session.Starting)
 	ended.endTurn(session.Outcome{Text: "done"})
@@ -177,7 +183,8 @@ func TestUnusedSessionLeavesNothing(t *testing.T) {
 
 func TestBroadcastsReachLiveSessionsAndSkipStaleOnes(t *testing.T) {
 	w := newWorld(t)
-	unused, chosen := w.start("unused", session.Startup), w.named("theo")
+	unused := w.start("unused", session.Startup)
+	chosen := w.named("theo")
 	name := unused.name()
 	broadcast := func(w *world) []string {
 		receipt, err := w.box("maya").Broadcast(t.Context(), gitmail.AgentQuery{}, gitmail.Draft{Body: "all"})
@@ -217,7 +224,8 @@ func TestSubagent(t *testing.T) {
 
 func TestASilentSubagentGoesOfflineAndItsHoldsLapse(t *testing.T) {
 	w := newWorld(t)
-	parent, peer := w.named("theo"), w.named("maya")
+	parent := w.named("theo")
+	peer := w.named("maya")
 	child := w.startIn(parent.harness, session.Info{Ref: session.Ref{ID: "child"}, ParentID: "id-of-theo"})
 	write := func(a *agent) string {
 		block, err := a.Guard(t.Context(), claim.Access{Paths: []string{"a.go"}, Dir: w.repo.Dir, Write: true})
@@ -264,14 +272,17 @@ func TestActivityIsPublishedWithoutCommits(t *testing.T) {
 	there := w.repo.Worktree("feature")
 	objects := w.repo.Git("count-objects")
 	moved := session.Find(openWorld(t, there).store, session.Ref{Harness: session.Claude, ID: "id-of-theo"})
-	require.NoError(t, moved.Update(t.Context(), session.Activity{State: gitmail.Working, Cwd: there.Dir, Title: new("Fix\nlogin"), ContextPercent: new(42.0)}))
+	require.NoError(t, moved.Update(t.Context(), session.Activity{
+		State: gitmail.Working, Cwd: there.Dir, Title: new("Fix\nlogin"), ContextPercent: new(42.0),
+	}))
 	_, err := a.EndTurn(t.Context(), session.Outcome{Text: "All done."})
 	require.NoError(t, err)
 
 	published, err := session.Query(t.Context(), w.store, "theo")
 	require.NoError(t, err)
 	got := published.Agent
-	assert.Equal(t, []any{gitmail.Working, there.Dir, "feature", "Fix login", 42.0}, []any{got.State, got.WorkTree, got.Branch, got.Title, *got.ContextPercent})
+	assert.Equal(t, []any{gitmail.Working, there.Dir, "feature", "Fix login", 42.0},
+		[]any{got.State, got.WorkTree, got.Branch, got.Title, *got.ContextPercent})
 	assert.Equal(t, "All done.", published.LastText)
 	assert.Equal(t, objects, w.repo.Git("count-objects"))
 

@@ -26,7 +26,8 @@ func (w *world) standing(id string) string {
 func TestRequestsAreAnsweredOneAtATimeWhenIdle(t *testing.T) {
 	w := newWorld(t)
 	theo := w.named("theo")
-	first, second := w.ask("first?"), w.ask("second?")
+	first := w.ask("first?")
+	second := w.ask("second?")
 	assert.Zero(t, theo.hears(session.AfterTool))
 	theo.endTurn(session.Outcome{Text: "the user's business"})
 	assert.Equal(t, "queued::", w.standing(first))
@@ -82,7 +83,9 @@ func TestCompact(t *testing.T) {
 	w := newWorld(t)
 	t.Setenv("GIT_MAIL_ACTOR", "theo")
 	theo := w.startIn(w.harness(), session.Info{Ref: session.Ref{Harness: session.Pi, ID: "one"}, CanCompact: true})
-	for want, outcome := range map[gitmail.Reason]error{"": nil, gitmail.ReasonError: errors.New("too small"), gitmail.ReasonBusy: gitmail.ErrBusy} {
+	for want, outcome := range map[gitmail.Reason]error{
+		"": nil, gitmail.ReasonError: errors.New("too small"), gitmail.ReasonBusy: gitmail.ErrBusy,
+	} {
 		done := make(chan error)
 		go func() {
 			done <- theo.Attend(t.Context(), func(gitmail.State) (served bool, err error) {
@@ -105,14 +108,16 @@ func TestAttendGivesWayAndEndsWithItsSession(t *testing.T) {
 	w := newWorld(t)
 	theo := w.named("theo")
 	attend := func() <-chan error {
-		looked, ended := make(chan struct{}, 1000), make(chan error, 1)
+		looked := make(chan struct{}, 1000)
+		ended := make(chan error, 1)
 		go func() {
 			ended <- theo.Attend(t.Context(), func(gitmail.State) (bool, error) { looked <- struct{}{}; return false, nil })
 		}()
 		<-looked
 		return ended
 	}
-	first, second := attend(), attend()
+	first := attend()
+	second := attend()
 	require.NoError(t, <-first)
 	assert.Empty(t, second)
 	theo.harness.crash()
@@ -124,7 +129,8 @@ func TestAnAnswerThatCannotBeSentIsAskedForOnceMore(t *testing.T) {
 	theo := w.named("theo")
 	w.ask("well?")
 	require.NotNil(t, theo.hears(session.Idle).Request)
-	w.repo.Git("update-ref", "refs/agent-mail/maya", w.repo.Git("commit-tree", "-m", "not a mailbox", w.repo.Git("mktree")))
+	w.repo.Git("update-ref", "refs/agent-mail/maya",
+		w.repo.Git("commit-tree", "-m", "not a mailbox", w.repo.Git("mktree")))
 	puts := 0
 	for range 5 {
 		_, _ = theo.EndTurn(t.Context(), session.Outcome{Text: "yes"})

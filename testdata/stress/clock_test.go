@@ -26,7 +26,8 @@ func (s *store) sendAt(now time.Time) (id string) {
 	subject := w.facts[0].subject
 	receipt, err := box.Send(s.t.Context(), gitmail.Draft{To: team, Subject: subject, Body: body(subject)})
 	require.NoError(s.t, err)
-	w.want, s.writes = whole, append(s.writes, w)
+	w.want = whole
+	s.writes = append(s.writes, w)
 	return receipt.ID
 }
 

@@ -42,7 +42,8 @@ func TestCrowd(t *testing.T) {
 		seeds := random(t)
 		for agent := range agents {
 			order := seeds.Perm(len(boxes))
-			some, dir := []string{boxes[order[0]], boxes[order[1]], boxes[order[2]]}, dirs[agent%len(dirs)]
+			some := []string{boxes[order[0]], boxes[order[1]], boxes[order[2]]}
+			dir := dirs[agent%len(dirs)]
 			agentsAtWork.Go(func() {
 				for round := range rounds {
 					s.workIn(dir, s.send(some...))
@@ -107,7 +108,9 @@ func (s *store) checkSeenWhole(dir, first, second string) error {
 		return err
 	}
 	for _, message := range earlier {
-		if slices.Contains(message.To, second) && !slices.ContainsFunc(later, func(r row) bool { return r.ID == message.ID }) {
+		if slices.Contains(message.To, second) && !slices.ContainsFunc(later, func(r row) bool {
+			return r.ID == message.ID
+		}) {
 			return fmt.Errorf("%s had %s while %s did not", first, message.Subject, second)
 		}
 	}

@@ -53,7 +53,8 @@ func (s *store) tryWithFreePages(w *write, free int) (succeeded bool) {
 	require.NoError(s.t, os.Truncate(filler, info.Size()-int64(free*os.Getpagesize())))
 
 	p := s.try(w)
-	if succeeded = p.ProcessState.Success(); !succeeded {
+	succeeded = p.ProcessState.Success()
+	if !succeeded {
 		require.Contains(s.t, []string{"disk_full", "unconfirmed"}, p.failure().Code, p)
 	}
 	s.requireLedger("on the full disk", s.askGitMail())
@@ -75,7 +76,8 @@ func runWithOwnMounts(t *testing.T) {
 		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
 	}
 	var out strings.Builder
-	cmd.Stdout, cmd.Stderr = &out, &out
+	cmd.Stdout = &out
+	cmd.Stderr = &out
 	if err := cmd.Start(); err != nil {
 		t.Skipf("this system allows no user namespace: %v", err)
 	}

@@ -24,7 +24,10 @@ func (s *store) removeIndexes() {
 
 // questions are commands that the index answers.
 func (s *store) questions() [][]string {
-	return [][]string{{"status"}, {"inbox", "--all"}, {"inbox", "--unread", "--limit", "5"}, {"threads"}, {"search", "--text", "m7"}, {"read", "--peek", s.unread[0].ID}}
+	return [][]string{
+		{"status"}, {"inbox", "--all"}, {"inbox", "--unread", "--limit", "5"}, {"threads"},
+		{"search", "--text", "m7"}, {"read", "--peek", s.unread[0].ID},
+	}
 }
 
 func (s *store) ask(question []string) string {
@@ -44,7 +47,8 @@ func noise(rng *rand.Rand, size int) []byte {
 func TestDamagedIndex(t *testing.T) {
 	t.Parallel()
 	eachKind(t, func(t *testing.T, s *store) {
-		rng, path := random(t), s.path("agent-mail/index.theo.db")
+		rng := random(t)
+		path := s.path("agent-mail/index.theo.db")
 		saved := func(box string) []byte {
 			s.mail("status", "--actor", box)
 			data, err := os.ReadFile(s.path("agent-mail/index." + box + ".db"))
@@ -56,7 +60,8 @@ func TestDamagedIndex(t *testing.T) {
 		s.must(s.ack())
 		s.stock(30)
 		s.must(s.ack())
-		sound, tip := saved("theo"), s.git.Git("rev-parse", "refs/agent-mail/theo")
+		sound := saved("theo")
+		tip := s.git.Git("rev-parse", "refs/agent-mail/theo")
 		var want []string
 		for _, question := range s.questions() {
 			want = append(want, s.ask(question))
@@ -89,7 +94,8 @@ func TestDamagedIndex(t *testing.T) {
 			used--
 		}
 		for range scaled(30, 200) {
-			data, size := slices.Clone(sound), []int{512, page}[rng.IntN(2)]
+			data := slices.Clone(sound)
+			size := []int{512, page}[rng.IntN(2)]
 			copy(data[rng.IntN(used)/size*size:], [][]byte{noise(rng, size), make([]byte, size)}[rng.IntN(2)])
 			check("partly overwritten", data, rng.IntN(len(want)))
 		}

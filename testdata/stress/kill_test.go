@@ -18,19 +18,25 @@ func TestRandomKills(t *testing.T) {
 	t.Parallel()
 	boxes := append([]string{"ines", "omar"}, team...)
 	eachKind(t, func(t *testing.T, s *store) {
-		rng, wanted := random(t), scaled(100, 500)
+		rng := random(t)
+		wanted := scaled(100, 500)
 		// Sends and acks take different times.
 		var sends, acks killer
-		kills, midWrite := 0, 0
+		kills := 0
+		midWrite := 0
 		// Fewer kills land inside the write protocol on a busy machine, so they go on until enough have.
 		for kills < wanted || midWrite <= wanted/20 {
 			require.Less(t, kills, 50*wanted, "the kills miss the write protocol")
-			w, k, keyed := s.send(boxes...), &sends, false
+			w := s.send(boxes...)
+			k := &sends
+			keyed := false
 			switch rng.IntN(4) {
 			case 0:
-				w, k = s.ack(), &acks
+				w = s.ack()
+				k = &acks
 			case 1:
-				w.args, keyed = append(w.args, "--key", s.newName("key")), true
+				w.args = append(w.args, "--key", s.newName("key"))
+				keyed = true
 			}
 			before := s.intent()
 			if !k.run(s, w, rng) {
@@ -42,7 +48,8 @@ func TestRandomKills(t *testing.T) {
 			if keyed {
 				s.must(w)
 			}
-			if kills++; kills%50 == 0 {
+			kills++
+			if kills%50 == 0 {
 				s.requireRecovers(func() { s.git.Git("gc", "--quiet", "--prune=now") })
 			}
 		}

@@ -59,7 +59,12 @@ func (s *store) newName(prefix string) string {
 // send is a message from the first mailbox to all of them, so that each copy is in an inbox.
 func (s *store) send(boxes ...string) *write {
 	subject := s.newName("m")
-	w := &write{args: []string{"send", "--actor", boxes[0], "--to", strings.Join(boxes, ","), "--subject", subject, "--body", body(subject)}}
+	w := &write{
+		args: []string{
+			"send", "--actor", boxes[0], "--to", strings.Join(boxes, ","),
+			"--subject", subject, "--body", body(subject),
+		},
+	}
 	for _, box := range boxes {
 		w.facts = append(w.facts, fact{box, holds, subject})
 	}
@@ -76,7 +81,8 @@ func (s *store) batch(count int) *write {
 		subject := one.facts[0].subject
 		line, err := json.Marshal(map[string]any{"from": team[0], "to": team, "subject": subject, "body": body(subject)})
 		require.NoError(s.t, err)
-		w.input, w.facts = w.input+string(line)+"\n", append(w.facts, one.facts...)
+		w.input = w.input + string(line) + "\n"
+		w.facts = append(w.facts, one.facts...)
 	}
 	return w
 }
@@ -103,7 +109,8 @@ func (s *store) ack() *write {
 	defer s.mu.Unlock()
 	w := &write{args: []string{"ack", "--actor", team[1]}}
 	for _, message := range s.unread[:ackSize] {
-		w.args, w.facts = append(w.args, message.ID), append(w.facts, fact{team[1], hasRead, message.Subject})
+		w.args = append(w.args, message.ID)
+		w.facts = append(w.facts, fact{team[1], hasRead, message.Subject})
 	}
 	s.unread = s.unread[ackSize:]
 	return w
@@ -238,19 +245,25 @@ func (s *store) askGitMail() facts {
 // askGit reads the mailboxes with git alone. Unlike a listing, it shows an
 // entry that was made twice.
 func (s *store) askGit() facts {
-	found, subjects := facts{}, map[string]string{}
+	found := facts{}
+	subjects := map[string]string{}
 	var entries [][]string
-	const format = "--format=%H|%s|%P|%(trailers:key=Entry,valueonly,separator=)|%(trailers:key=Mailbox,valueonly,separator=)"
+	const format = "--format=%H|%s|%P|" +
+		"%(trailers:key=Entry,valueonly,separator=)|%(trailers:key=Mailbox,valueonly,separator=)"
 	for line := range strings.Lines(s.git.Git("log", format, "--glob=refs/agent-mail/*")) {
 		fields := strings.Split(strings.TrimSpace(line), "|")
-		subjects[fields[0]], entries = fields[1], append(entries, fields)
+		subjects[fields[0]] = fields[1]
+		entries = append(entries, fields)
 	}
 	for _, box := range s.boxes {
 		found[fact{box: box, verb: isGone}] = 1
 	}
 	marks := map[string]string{}
 	for _, entry := range entries {
-		switch id, parents, box := entry[0], strings.Fields(entry[2]), entry[4]; entry[3] {
+		id := entry[0]
+		parents := strings.Fields(entry[2])
+		box := entry[4]
+		switch entry[3] {
 		case "open":
 			delete(found, fact{box: box, verb: isGone})
 		case "deliver":

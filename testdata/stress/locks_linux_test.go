@@ -17,7 +17,8 @@ func TestStoppedHolder(t *testing.T) {
 	eachKind(t, func(t *testing.T, s *store) {
 		stockAndPack(s)
 		s.git.Git("config", "mail.lockTimeout", "0.2")
-		tr, w := s.tracer(), s.send(team...)
+		tr := s.tracer()
+		w := s.send(team...)
 		holder := s.prepare(w, tr.inject(s.pastNoReturn("eli"), 1, fault{injection: "signal=STOP", signal: true})...)
 		require.NoError(t, holder.Start())
 		s.await("the sender to stop", func() bool { return strings.Contains(tr.text(), "stopped by SIGSTOP") })
@@ -33,7 +34,8 @@ func TestStoppedHolder(t *testing.T) {
 			require.Equal(t, "busy", refusal.Code)
 			require.Contains(t, refusal.Message, fmt.Sprintf("process %d (git-mail)", pid))
 		}
-		w.want, s.writes = whole, append(s.writes, w)
+		w.want = whole
+		s.writes = append(s.writes, w)
 		s.requireLedger("beside the stopped sender", s.askGitMail())
 		s.requireGitWorks()
 
@@ -56,7 +58,8 @@ func TestForeignLock(t *testing.T) {
 			t.Parallel()
 			eachKind(t, func(t *testing.T, s *store) {
 				setUp(s)
-				lock, text := s.path(s.refFile("theo")+".lock"), s.git.Git("rev-parse", "refs/agent-mail/theo")+"\n"
+				lock := s.path(s.refFile("theo") + ".lock")
+				text := s.git.Git("rev-parse", "refs/agent-mail/theo") + "\n"
 				require.NoError(t, os.WriteFile(lock, []byte(text), 0o644))
 
 				refusal := s.try(s.send(team...)).failure()

@@ -72,11 +72,13 @@ func (p *powerCut) follow(c call) {
 		p.retired = p.retired && path != intentFile
 	case c.is("utime") && objectFile.MatchString(path) && !strings.Contains(path, "pack"):
 		// An object that is used again may have come from a git that flushed nothing.
-		p.content[path], p.names[path] = c.ended, c.ended
+		p.content[path] = c.ended
+		p.names[path] = c.ended
 	case c.is("rename", "link"):
 		p.giveName(c.paths[0], path, c.ended)
 	case c.is("unlink") && refFile.MatchString(path):
-		p.moved, p.names[path] = true, c.ended
+		p.moved = true
+		p.names[path] = c.ended
 	case c.is("mkdir"), c.is("open") && strings.Contains(c.args, "O_CREAT"):
 		p.names[path] = c.ended
 	}
@@ -96,7 +98,8 @@ func (p *powerCut) flush(path string, began int) {
 
 func (p *powerCut) giveName(from, to string, line int) {
 	if changed, torn := p.content[from]; torn {
-		p.expect(!objectFile.MatchString(to) && !refFile.MatchString(to) && !lasting.MatchString(to), "%s gets its name before its content is flushed", to)
+		p.expect(!objectFile.MatchString(to) && !refFile.MatchString(to) && !lasting.MatchString(to),
+			"%s gets its name before its content is flushed", to)
 		p.content[to] = changed
 	}
 	if refFile.MatchString(to) {
@@ -147,7 +150,8 @@ func TestEveryFlushIsNeeded(t *testing.T) {
 	t.Parallel()
 	s := newStore(t, files)
 	stockAndPack(s)
-	calls, flushes := s.traceWrite(s.send(team...)), 0
+	calls := s.traceWrite(s.send(team...))
+	flushes := 0
 	for i, c := range calls {
 		if c.is("fsync") {
 			flushes++

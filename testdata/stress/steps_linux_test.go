@@ -123,7 +123,8 @@ func (s *store) steps(w *write, f fault) []step {
 	count := func(name, path string) {
 		i := slices.IndexFunc(steps, func(at step) bool { return at.call == name && at.path == path })
 		if i < 0 {
-			i, steps = len(steps), append(steps, step{call: name, path: path})
+			i = len(steps)
+			steps = append(steps, step{call: name, path: path})
 		}
 		// After the first few objects, one more is the same step again.
 		steps[i].times = min(steps[i].times+1, scaled(2, 4))
@@ -179,7 +180,8 @@ func strikeStep(t *testing.T, start *store, scene scenario, at step, f fault) {
 			s := start.copyTo(t, t.TempDir())
 			tr := s.tracer()
 			p := s.try(scene.write(s), tr.inject(at, n, f)...)
-			if struck = tr.injected() || p.killed(); !struck {
+			struck = tr.injected() || p.killed()
+			if !struck {
 				t.Skip("not reached")
 			}
 			s.requireRecovers(func() {
@@ -190,8 +192,11 @@ func strikeStep(t *testing.T, start *store, scene scenario, at step, f fault) {
 		})
 		if struck {
 			n++
-		} else if misses++; n > 1 {
-			return
+		} else {
+			misses++
+			if n > 1 {
+				return
+			}
 		}
 		require.Less(t, misses, 5, "%v is never reached", at)
 	}

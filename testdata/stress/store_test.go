@@ -110,7 +110,9 @@ func (s *store) command(args []string, wrapper ...string) *process {
 	s.t.Cleanup(cancel)
 	line := slices.Concat(wrapper, []string{s.binary, "--json"}, args)
 	p := &process{Cmd: exec.CommandContext(ctx, line[0], line[1:]...)}
-	p.Dir, p.Stdout, p.Stderr = s.git.Dir, &p.stdout, &p.stderr
+	p.Dir = s.git.Dir
+	p.Stdout = &p.stdout
+	p.Stderr = &p.stderr
 	p.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	p.Cancel = p.killGroup
 	return p

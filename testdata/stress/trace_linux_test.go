@@ -81,8 +81,11 @@ func (tr tracer) calls() []call {
 		if parts == nil {
 			continue
 		}
-		c.name, c.args, c.ended = parts[1], parts[2], i
-		if c.paths = tr.paths(c.args); len(c.paths) > 0 && (!c.is("open") || !strings.Contains(c.args, "O_RDONLY")) {
+		c.name = parts[1]
+		c.args = parts[2]
+		c.ended = i
+		c.paths = tr.paths(c.args)
+		if len(c.paths) > 0 && (!c.is("open") || !strings.Contains(c.args, "O_RDONLY")) {
 			calls = append(calls, c)
 		}
 	}

@@ -21,7 +21,9 @@ import (
 
 // walkHistory writes runs of entries that fork from, merge with, or have nothing
 // to do with one another, and gives every entry in the order written.
-func walkHistory(t *testing.T, dir string, random *rand.Rand, runs int, lengths ...int) (repo *refs.Repo, entries []refs.ID) {
+func walkHistory(
+	t *testing.T, dir string, random *rand.Rand, runs int, lengths ...int,
+) (repo *refs.Repo, entries []refs.ID) {
 	t.Helper()
 	repo, err := refs.Open(t.Context(), dir, refs.Options{Namespace: format.Namespace, ConfigSection: "mail"})
 	require.NoError(t, err)
@@ -64,7 +66,8 @@ func TestBetweenAgreesWithRevList(t *testing.T) {
 		lengths []int
 	}{"tangled": {80, []int{1, 2, 3}}, "long enough to read ahead": {12, []int{1, 30, 450}}} {
 		t.Run(name, func(t *testing.T) {
-			git, random := scratch.New(t), rand.New(rand.NewPCG(1, 2))
+			git := scratch.New(t)
+			random := rand.New(rand.NewPCG(1, 2))
 			repo, entries := walkHistory(t, git.Dir, random, shape.runs, shape.lengths...)
 			// Git's own a..b may list too much among equal dates, so the sets are subtracted here.
 			reach := func(id refs.ID) map[string]bool {
@@ -78,11 +81,13 @@ func TestBetweenAgreesWithRevList(t *testing.T) {
 			}
 			outcomes := map[bool]int{}
 			for trial := range shape.runs + 12 {
-				position, tip := entries[random.IntN(len(entries))], entries[len(entries)-1-random.IntN(len(entries)/2)]
+				position := entries[random.IntN(len(entries))]
+				tip := entries[len(entries)-1-random.IntN(len(entries)/2)]
 				if trial%8 == 0 {
 					position = ""
 				}
-				fresh, seen := reach(tip), reach(position)
+				fresh := reach(tip)
+				seen := reach(position)
 				continues := position == "" || fresh[string(position)]
 				maps.DeleteFunc(fresh, func(id string, _ bool) bool { return seen[id] })
 
@@ -116,5 +121,6 @@ func TestBetweenWithMissingEntries(t *testing.T) {
 	}
 	span, err := chain.Between(t.Context(), repo, "theo", entries[3], entries[4], nil)
 	require.NoError(t, err)
-	require.Equal(t, chain.Span{Entries: span.Entries[:1], Continues: true}, span, "what lies behind the position is not read")
+	require.Equal(t, chain.Span{Entries: span.Entries[:1], Continues: true}, span,
+		"what lies behind the position is not read")
 }

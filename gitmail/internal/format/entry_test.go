@@ -74,7 +74,9 @@ func TestProfilesJoinAlikeInAnyOrder(t *testing.T) {
 	})
 	profile := rapid.MapOf(rapid.SampledFrom([]string{FieldRole, FieldAlias, "unknown"}), field)
 	rapid.Check(t, func(t *rapid.T) {
-		a, b, c := Fields(profile.Draw(t, "a")), Fields(profile.Draw(t, "b")), Fields(profile.Draw(t, "c"))
+		a := Fields(profile.Draw(t, "a"))
+		b := Fields(profile.Draw(t, "b"))
+		c := Fields(profile.Draw(t, "c"))
 		joined := a.Join(b).Join(c)
 		require.Equal(t, joined, c.Join(b.Join(a)))
 		require.Equal(t, joined, b.Join(c).Join(a).Join(joined))

@@ -29,7 +29,8 @@ func FuzzParseMessage(f *testing.F) {
 		require.Equal(t, string(data) == sampleMessage, m.SealedWith(testKey))
 		again, err := m.Encode(testKey)
 		require.NoError(t, err)
-		m.Sent, m.Date = max(m.Sent, 1), max(m.Date, 1)
+		m.Sent = max(m.Sent, 1)
+		m.Date = max(m.Date, 1)
 		requireRoundTrip(t, withoutSeal(m), again)
 	})
 }
@@ -48,7 +49,8 @@ func FuzzParseEntry(f *testing.F) {
 		require.NoError(t, err)
 		parsed, err := ParseEntry(commitObject(again))
 		require.NoError(t, err)
-		entry.Time, entry.Date = max(entry.Time, 1), max(entry.Date, 1)
+		entry.Time = max(entry.Time, 1)
+		entry.Date = max(entry.Date, 1)
 		require.Equal(t, entry, parsed)
 	})
 }
@@ -62,7 +64,9 @@ func FuzzParseMarks(f *testing.F) {
 }
 
 func FuzzParseFields(f *testing.F) {
-	for _, seed := range []string{`{"role":{"seq":2,"value":"<lead>"},"later":{"seq":3,"value":[1, {}]}}`, `{"role":null}`, `null`, `[]`} {
+	for _, seed := range []string{
+		`{"role":{"seq":2,"value":"<lead>"},"later":{"seq":3,"value":[1, {}]}}`, `{"role":null}`, `null`, `[]`,
+	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -110,7 +114,9 @@ func FuzzParseDeletion(f *testing.F) {
 }
 
 func FuzzNames(f *testing.F) {
-	for _, seed := range []string{"maya", "build/api", "a+b", "channel+a+b", "channel+a/b", "../x", "x.lock", ".GIT", "git~1", "a\u202eb"} {
+	for _, seed := range []string{
+		"maya", "build/api", "a+b", "channel+a+b", "channel+a/b", "../x", "x.lock", ".GIT", "git~1", "a\u202eb",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

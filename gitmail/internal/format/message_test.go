@@ -35,14 +35,19 @@ Seal: 742cf39da94d471c6826a5c29f0169b3
 func sampleFields() *Message {
 	return &Message{
 		Tree: hashA, Parent: hashB, Thread: hashC, From: "theo@api", To: []string{"maya", "eli"}, Cc: []string{"user"},
-		Subject: "Starting", Body: "On it.\n\nTo: nobody\n", Sent: 1767258000, Date: Shifted(1767258000), Trailers: Trailers{{KeyNonce, "n"}},
+		Subject:  "Starting",
+		Body:     "On it.\n\nTo: nobody\n",
+		Sent:     1767258000,
+		Date:     Shifted(1767258000),
+		Trailers: Trailers{{KeyNonce, "n"}},
 	}
 }
 
 // withoutSeal gives a parsed message as it was before it was encoded.
 func withoutSeal(m *Message) *Message {
 	plain := *m
-	plain.seal, plain.sealed = "", nil
+	plain.seal = ""
+	plain.sealed = nil
 	return &plain
 }
 
@@ -78,7 +83,8 @@ func TestParseMessageRefuses(t *testing.T) {
 // trickyText draws text that is rich in what the codec and git give a meaning to.
 func trickyText() *rapid.Generator[string] {
 	piece := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
-		"\n", "\n\n", "\r\n", " ", "\t", "\ufeff", "To: user", "Cc: eli\n", "Seal: 00\n", "Signal: x", "Thread: " + string(hashA),
+		"\n", "\n\n", "\r\n", " ", "\t", "\ufeff", "To: user", "Cc: eli\n",
+		"Seal: 00\n", "Signal: x", "Thread: " + string(hashA),
 		"---\n", "# ------------------------ >8 ------------------------\n", "parent " + string(hashB) + "\n",
 	}))
 	return rapid.Map(rapid.SliceOfN(piece, 0, 8), func(pieces []string) string { return strings.Join(pieces, "") })
@@ -93,8 +99,11 @@ func without(characters string, text *rapid.Generator[string]) *rapid.Generator[
 func anyMessage() *rapid.Generator[*Message] {
 	address := rapid.StringMatching(`[a-z0-9][a-z0-9_-]{0,63}(@[a-z0-9]{1,8})?`).Filter(ValidAddress)
 	hash := rapid.Map(rapid.StringMatching(`[0-9a-f]{40}|[0-9a-f]{64}`), func(s string) refs.ID { return refs.ID(s) })
-	key := rapid.StringMatching(`[A-Za-z0-9-]{1,12}`).Filter(func(s string) bool { return !slices.Contains([]string{"To", "Cc", "Thread", "Seal"}, s) })
-	line, body := without("\r\n\x00", trickyText()), without("\x00", trickyText())
+	key := rapid.StringMatching(`[A-Za-z0-9-]{1,12}`).Filter(func(s string) bool {
+		return !slices.Contains([]string{"To", "Cc", "Thread", "Seal"}, s)
+	})
+	line := without("\r\n\x00", trickyText())
+	body := without("\x00", trickyText())
 	return rapid.Custom(func(t *rapid.T) *Message {
 		m := &Message{
 			Tree: hash.Draw(t, "tree"), From: address.Draw(t, "from"), Body: body.Draw(t, "body"),
@@ -105,7 +114,8 @@ func anyMessage() *rapid.Generator[*Message] {
 		m.To = append(m.To, rapid.SliceOfN(address, 0, 3).Draw(t, "to")...)
 		m.Cc = append(m.Cc, rapid.SliceOfN(address, 0, 3).Draw(t, "cc")...)
 		if rapid.Bool().Draw(t, "reply") {
-			m.Parent, m.Thread = hash.Draw(t, "parent"), hash.Draw(t, "thread")
+			m.Parent = hash.Draw(t, "parent")
+			m.Thread = hash.Draw(t, "thread")
 		}
 		for range rapid.IntRange(0, 3).Draw(t, "trailers") {
 			m.Trailers = append(m.Trailers, Trailer{key.Draw(t, "key"), line.Draw(t, "value")})

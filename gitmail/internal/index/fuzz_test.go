@@ -16,14 +16,26 @@ import (
 func FuzzRecord(f *testing.F) {
 	f.Add(noise(20), noise(32), []byte{}, "maya", int64(1_800_000_000), uint8(FlagTo), uint64(7), true)
 	f.Add([]byte{1}, []byte{2}, []byte{3}, "", int64(-1), uint8(255), uint64(1<<64-1), false)
-	f.Fuzz(func(t *testing.T, entry, message, parent []byte, from string, sent int64, flags uint8, seq uint64, first bool) {
+	f.Fuzz(func(
+		t *testing.T, entry, message, parent []byte, from string, sent int64, flags uint8, seq uint64, first bool,
+	) {
 		id := func(hash []byte) refs.ID { return refs.ID(hex.EncodeToString(hash)) }
 		record := &Record{
-			Place: "a place here", anchor: "another here", Entry: id(entry), Message: id(message), Parent: id(parent), Thread: id(parent) + "00",
-			From: from, Sent: sent, Flags: Flags(flags), readSeq: seq, archiveSeq: seq / 3,
+			Place:      "a place here",
+			anchor:     "another here",
+			Entry:      id(entry),
+			Message:    id(message),
+			Parent:     id(parent),
+			Thread:     id(parent) + "00",
+			From:       from,
+			Sent:       sent,
+			Flags:      Flags(flags),
+			readSeq:    seq,
+			archiveSeq: seq / 3,
 		}
 		if first {
-			record.Thread, record.anchor = record.Message, record.Place
+			record.Thread = record.Message
+			record.anchor = record.Place
 		}
 		data := record.encode()
 		require.Equal(t, record, decodeRecord(record.Place, data))

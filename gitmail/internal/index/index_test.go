@@ -63,19 +63,25 @@ func (b *box) grow(n int) {
 				Subject: "Step", Body: fmt.Sprintf("word%d is done", i%10),
 			}
 			if i%3 == 2 {
-				m.Parent, m.Thread = b.mail[i/2].ID, b.mail[i/2].ThreadID()
+				m.Parent = b.mail[i/2].ID
+				m.Thread = b.mail[i/2].ThreadID()
 			}
 			if i%5 == 4 {
-				m.From, m.To, m.Trailers = "theo", []string{"eli"}, format.Trailers{}.With(format.KeyKey, fmt.Sprint(i)).With(format.KeyKind, "ask")
+				m.From = "theo"
+				m.To = []string{"eli"}
+				m.Trailers = format.Trailers{}.With(format.KeyKey, fmt.Sprint(i)).With(format.KeyKind, "ask")
 			}
 			data, err := m.Encode(nil)
 			require.NoError(b.t, err)
-			m.ID, b.mail = tx.Put(refs.KindCommit, data), append(b.mail, m)
+			m.ID = tx.Put(refs.KindCommit, data)
+			b.mail = append(b.mail, m)
 			require.NoError(b.t, writer.Deliver(m))
 		}
 		var marks []format.MarkLine
 		for i := range len(b.mail) / 4 {
-			marks = append(marks, format.MarkLine{Verb: []string{format.VerbRead, format.VerbArchive}[i%2], Argument: string(b.mail[i].ID)})
+			marks = append(marks, format.MarkLine{
+				Verb: []string{format.VerbRead, format.VerbArchive}[i%2], Argument: string(b.mail[i].ID),
+			})
 		}
 		require.NoError(b.t, writer.Mark(marks))
 	})
@@ -96,7 +102,8 @@ func (b *box) ask(v *View) answers {
 	a.Lists = append(a.Lists, slices.Collect(v.LastInThreads("")), slices.Collect(v.OfKind("ask")),
 		slices.Collect(v.Candidates(Sought{Folded: "word7"}, "")), []*Record{v.Oldest(Unread), v.Oldest(Sent)})
 	for i, m := range b.mail {
-		a.Lists = append(a.Lists, v.Expand(string(m.ID[:7])), v.Members(m.ID), []*Record{v.Find(m.ID), v.FindKey(fmt.Sprint(i))})
+		a.Lists = append(a.Lists, v.Expand(string(m.ID[:7])), v.Members(m.ID),
+			[]*Record{v.Find(m.ID), v.FindKey(fmt.Sprint(i))})
 		a.Threads = append(a.Threads, v.Thread(m.ID))
 	}
 	return a
@@ -105,7 +112,8 @@ func (b *box) ask(v *View) answers {
 // read gives the answers, and the number of entries that had to be replayed for them.
 func (b *box) read(unsaved bool) (a answers, replayed int) {
 	assert.NoError(b.t, Read(b.t.Context(), Source{Repo: b.repo, Name: "theo", Unsaved: unsaved}, func(v *View) error {
-		a, replayed = b.ask(v), v.unsaved
+		a = b.ask(v)
+		replayed = v.unsaved
 		return nil
 	}))
 	return a, replayed
@@ -187,13 +195,15 @@ func TestWhatIsSavedFollowsTheWorkAndNotTheClock(t *testing.T) {
 }
 
 func TestASpoiledFileChangesNoAnswerAndIsRebuilt(t *testing.T) {
-	b, stranger := newBox(t, 80), newBox(t, 80)
+	b := newBox(t, 80)
+	stranger := newBox(t, 80)
 	b.check()
 	stranger.check()
 	stale := b.content()
 	b.grow(20)
 	b.check()
-	good, page := b.content(), os.Getpagesize()
+	good := b.content()
+	page := os.Getpagesize()
 	for name, spoil := range map[string]func(){
 		"deleted":               func() { require.NoError(t, Remove(b.repo, "theo")) },
 		"empty":                 func() { b.replace(nil) },
@@ -237,11 +247,14 @@ func TestAFileAheadOfTheRefChangesNoAnswer(t *testing.T) {
 func TestOneWrongBitChangesNoAnswer(t *testing.T) {
 	b := newBox(t, 70)
 	want, _ := b.read(false)
-	good, page, random := b.content(), os.Getpagesize(), rand.New(rand.NewPCG(1, 2))
+	good := b.content()
+	page := os.Getpagesize()
+	random := rand.New(rand.NewPCG(1, 2))
 	noticed := 0
 	for start := 0; start < len(good) && strings.Trim(string(good[start:]), "\x00") != ""; start += page {
 		for _, offset := range []int{8, 10, 10, 15, 24, 16 + random.IntN(64), random.IntN(page)} {
-			bad, bit := slices.Clone(good), random.IntN(8)
+			bad := slices.Clone(good)
+			bit := random.IntN(8)
 			bad[start+offset] ^= 1 << bit
 			b.replace(bad)
 			got, replayed := b.read(false)

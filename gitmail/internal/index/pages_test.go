@@ -17,7 +17,8 @@ func TestAPageThatLoopsOrIsAbsurdlyLargeChangesNoAnswer(t *testing.T) {
 	endless := func(p []byte) { order.PutUint32(p[12:], 1<<32-1) }
 	b := newBox(t, 70)
 	b.check()
-	good, size := b.content(), os.Getpagesize()
+	good := b.content()
+	size := os.Getpagesize()
 	// With more to replay, the reader also writes.
 	b.grow(15)
 	want, _ := b.read(true)

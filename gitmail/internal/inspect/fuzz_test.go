@@ -21,7 +21,8 @@ type heap map[refs.ID]refs.Object
 func (h heap) ReadAll(_ context.Context, ids []refs.ID) (objects []refs.Object, _ error) {
 	for _, id := range ids {
 		object := h[id]
-		object.ID, object.Size = id, int64(len(object.Data))
+		object.ID = id
+		object.Size = int64(len(object.Data))
 		objects = append(objects, object)
 	}
 	return objects, nil
@@ -44,16 +45,32 @@ func FuzzInspect(f *testing.F) {
 		return data
 	}
 	const now = 1_800_000_000
-	entry := format.Entry{Kind: format.Open, Seq: 1, Tree: id("4"), Mailbox: "theo", Epoch: "e", Subject: "s", Time: now, Date: format.Shifted(now)}
+	entry := format.Entry{
+		Kind:    format.Open,
+		Seq:     1,
+		Tree:    id("4"),
+		Mailbox: "theo",
+		Epoch:   "e",
+		Subject: "s",
+		Time:    now,
+		Date:    format.Shifted(now),
+	}
 	open := must(entry.Encode())
-	entry.Kind, entry.Seq, entry.Previous, entry.Message = format.Deliver, 2, []refs.ID{id("2")}, id("3")
+	entry.Kind = format.Deliver
+	entry.Seq = 2
+	entry.Previous = []refs.ID{id("2")}
+	entry.Message = id("3")
 	deliver := must(entry.Encode())
-	message := must((&format.Message{Tree: id("4"), From: "maya", Subject: "s", Sent: now, Date: format.Shifted(now)}).Encode(nil))
+	message := must((&format.Message{
+		Tree: id("4"), From: "maya", Subject: "s", Sent: now, Date: format.Shifted(now),
+	}).Encode(nil))
 	tree := refs.EncodeTree([]refs.TreeEntry{{Mode: refs.FileMode, Name: format.ProfileFile, ID: id("5")}})
 	profile := []byte(`{"role":{"seq":1,"value":"r"}}`)
 	inspect := func(t testing.TB, deliver, open, message, tree, profile []byte) error {
 		objects := heap{
-			id("1"): {Kind: refs.KindCommit, Data: deliver}, id("2"): {Kind: refs.KindCommit, Data: open}, id("3"): {Kind: refs.KindCommit, Data: message},
+			id("1"): {Kind: refs.KindCommit, Data: deliver},
+			id("2"): {Kind: refs.KindCommit, Data: open},
+			id("3"): {Kind: refs.KindCommit, Data: message},
 			id("4"): {Kind: refs.KindTree, Data: tree}, id("5"): {Kind: refs.KindBlob, Data: profile},
 		}
 		rules := Rules{

@@ -23,7 +23,9 @@ func TestTableAgreesWithAMap(t *testing.T) {
 	prefixes := []string{"a", "h", "u"}
 	for round := range 120 {
 		// Long runs fill whole pages and empty them.
-		prefix, start, deleting := prefixes[random.IntN(3)], random.IntN(500), random.IntN(2) == 0
+		prefix := prefixes[random.IntN(3)]
+		start := random.IntN(500)
+		deleting := random.IntN(2) == 0
 		for i := range []int{1, 5, 400}[random.IntN(3)] {
 			if key := fmt.Sprintf("%s%03d", prefix, start+i*(1+round%2)); deleting {
 				table.Delete(key)
