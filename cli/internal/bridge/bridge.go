@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"git-mail/cli/internal/tool"
+	"git-mail/cli/internal/view"
 	"git-mail/gitmail"
 	"git-mail/gitmail/session"
 )
@@ -91,7 +92,7 @@ func (b *bridge) answer(r request, with result) {
 // warn tells the person. The extension shows each text once.
 func (b *bridge) warn(err error) {
 	if err != nil && !errors.Is(err, context.Canceled) {
-		b.write(line{Warning: "git-mail: " + strings.TrimPrefix(tool.Failed(err).Text, "error: ")})
+		b.write(line{Warning: "git-mail: " + strings.TrimPrefix(failedCommand(err).Text, "error: ")})
 	}
 }
 
@@ -119,7 +120,14 @@ func (b *bridge) withSession(ctx context.Context, use func(*session.Session, *gi
 	return use(live, box)
 }
 
+// failed gives an error as the model is told it.
 func failed(err error) result { return result{Result: tool.Failed(err)} }
+
+// failedCommand gives an error as the person is told it, who has a shell and calls no tools.
+func failedCommand(err error) result {
+	text := strings.TrimSpace(view.String(view.NewFailure(err)))
+	return result{Result: tool.Result{Text: text, IsError: true}}
+}
 
 // call serves a request that need not wait for Pi's events, nor they for it.
 // It reports false for any other.

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"git-mail/gitmail"
+	"git-mail/gitmail/session"
 	"git-mail/testdata/scratch"
 )
 
@@ -88,6 +89,14 @@ func (e *extension) ask(r request) (offered *offer) {
 		return l.ID == r.ID
 	})
 	return offered
+}
+
+// call gives the result of a request that makes no offer.
+func (e *extension) call(r request) *result {
+	e.calls++
+	r.ID = e.calls
+	require.NoError(e, json.NewEncoder(e.in).Encode(r))
+	return e.until(func(l line) bool { return l.ID == r.ID }).Result
 }
 
 func (e *extension) conclude(id int, how outcome) {
@@ -169,7 +178,27 @@ func TestTheSessionEndsWithTheExtensionEvenInMidOffer(t *testing.T) {
 func TestAnExtensionOfAnotherVersionIsToldToRunSetup(t *testing.T) {
 	err := Serve(t.Context(), strings.NewReader(`{"method":"start","start":{"protocol":0}}`), io.Discard)
 	require.Error(t, err)
-	assert.Contains(t, failed(err).Text, "git mail setup pi")
+	assert.Contains(t, failedCommand(err).Text, "git mail setup pi")
+}
+
+func TestTheModelIsToldOfToolsAndNotOfFlags(t *testing.T) {
+	other := scratch.New(t)
+	e := startSession(t, modeRPC)
+	blank := json.RawMessage(`{"action":"send","to":["maya"],"body":" "}`)
+	refusal := e.call(request{Method: "tool", Name: "mail", Input: blank})
+	assert.Equal(t, "error: the body is blank\nhint: give some text in body", refusal.Text)
+
+	store, err := gitmail.Open(t.Context(), other.Dir)
+	require.NoError(t, err)
+	defer store.Close()
+	info := session.Info{Ref: session.Ref{Harness: session.Pi, ID: "2"}, PID: os.Getpid()}
+	_, err = session.Start(t.Context(), store, info)
+	require.NoError(t, err)
+	path := filepath.Join(other.Dir, "a.go")
+	block := e.call(request{Method: "guard", Name: "write", Path: path}).Block
+	assert.Contains(t, block, "listed by mail_together's map and reached by mail's send with to=NAME@")
+	assert.Empty(t, e.call(request{Method: "guard", Name: "read", Path: path}).Block)
+	assert.Empty(t, e.call(request{Method: "guard", Name: "bash", Path: path}).Block)
 }
 
 func TestPathsAreReadAsPiReadsThem(t *testing.T) {

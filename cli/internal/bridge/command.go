@@ -21,11 +21,11 @@ func (b *bridge) command(ctx context.Context, box *gitmail.Mailbox, name, argume
 		"mail-status": mailStatus, "mail-rename": mailRename, "mail-reminder": mailReminder, "mail-ui": b.mailUI,
 	}[name]
 	if !known {
-		return failed(errOtherVersion())
+		return failedCommand(errOtherVersion())
 	}
 	text, err := run(ctx, box, strings.TrimSpace(argument))
 	if err != nil {
-		return failed(err)
+		return failedCommand(err)
 	}
 	return result{Result: tool.Result{Text: strings.TrimSpace(text)}}
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"git-mail/cli/internal/hint"
 	"git-mail/gitmail/claim"
 	"git-mail/gitmail/session"
 )
@@ -23,7 +24,7 @@ func (b *bridge) guard(ctx context.Context, live *session.Session, toolName, pat
 	}
 	block, err := live.Guard(ctx, access)
 	b.warn(err)
-	return result{Block: block}
+	return result{Block: hint.Tools.Reword(block)}
 }
 
 // asPiReads gives the file that Pi's tools take a model's path for.

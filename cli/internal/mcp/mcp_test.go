@@ -265,6 +265,7 @@ func TestFailuresAreResults(t *testing.T) {
 	text, _, failed := c.call(nil, args{"action": "status"})
 	assert.True(t, failed)
 	assert.Contains(t, text, "not a git repository")
+	assert.Contains(t, text, "\nhint: the tools work only in a session that was started inside a git repository")
 
 	scratch.At(t, dir).Git("init", "--quiet")
 	c.name(nil)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"git-mail/cli/internal/hint"
 	"git-mail/cli/internal/view"
 	"git-mail/gitmail"
 )
@@ -67,7 +68,7 @@ func (c *call) deliver(ctx context.Context, send func(context.Context, gitmail.D
 }
 
 func receiptText(sent gitmail.Receipt) string {
-	receipt := view.NewReceipt(sent)
+	receipt := hint.Tools.Receipt(view.NewReceipt(sent))
 	summary := view.Shorten(strings.TrimSpace(view.String(receipt)), maxLine)
 	return strings.Join(append([]string{summary}, noteLines(receipt.Notes)...), "\n") + "\n"
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"git-mail/cli/internal/hint"
 	"git-mail/cli/internal/view"
 	"git-mail/gitmail"
 	"git-mail/gitmail/session"
@@ -84,9 +85,9 @@ func Waits(arguments json.RawMessage) bool {
 	return values["action"] == "wait" || values["action"] == "compact" || !empty(values["timeout"]) || !empty(values["launcher"])
 }
 
-// Failed gives an error as a result, with its cause and the next step.
+// Failed gives an error as a result, with its cause and the next step in the tools' terms.
 func Failed(err error) Result {
-	return Result{Text: bounded(view.String(view.NewFailure(err))), IsError: true}
+	return Result{Text: bounded(view.String(hint.Tools.Failure(err))), IsError: true}
 }
 
 func run(ctx context.Context, box *gitmail.Mailbox, name string, raw json.RawMessage) (string, error) {

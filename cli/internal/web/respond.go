@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"git-mail/cli/internal/hint"
 	"git-mail/cli/internal/view"
 	"git-mail/gitmail"
 )
@@ -18,7 +19,7 @@ type handler func(http.ResponseWriter, *http.Request) error
 
 func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err := h(w, r); err != nil {
-		failure := view.NewFailure(err)
+		failure := hint.Page.Failure(err)
 		writeJSON(w, statusOf(gitmail.Code(failure.Code)), map[string]view.Failure{"error": failure})
 	}
 }

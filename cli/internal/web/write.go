@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 
+	"git-mail/cli/internal/hint"
 	"git-mail/cli/internal/view"
 	"git-mail/gitmail"
 )
@@ -40,7 +41,7 @@ func (s *Server) send(r *http.Request, d draft) (any, error) {
 	default:
 		receipt, err = person.Send(ctx, mail)
 	}
-	return view.NewReceipt(receipt), err
+	return hint.Page.Receipt(view.NewReceipt(receipt)), err
 }
 
 // marking can name no mailbox: only the person's own is ever marked.
@@ -58,7 +59,7 @@ type reaction struct{ ID, Emoji string }
 
 func (s *Server) react(r *http.Request, with reaction) (any, error) {
 	receipt, err := s.store.Person().React(r.Context(), with.ID, with.Emoji)
-	return view.NewReceipt(receipt), err
+	return hint.Page.Receipt(view.NewReceipt(receipt)), err
 }
 
 // deletion has no way to force: the page never deletes a live mailbox.

@@ -69,7 +69,5 @@ export function senderOf({ from, fromUser }) {
 export function explain(failure) {
   if (failure.code === "unreachable") return [t().unreachable, t().unreachableHint];
   if (failure.code === "no_token") return [t().noToken, t().noTokenHint];
-  // The page has no flags to give, so such a hint helps only if it names a whole command.
-  const hint = / --[a-z]/.test(failure.hint) && !/\bgit /.test(failure.hint) ? "" : failure.hint;
-  return [failure.message, hint].filter(Boolean).map(visible);
+  return [failure.message, failure.hint].filter(Boolean).map(visible);
 }
