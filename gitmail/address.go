@@ -44,12 +44,15 @@ func (b *addressBook) holder(ctx context.Context, name string) (*holder, error) 
 }
 
 // recipients resolves To and Cc. Repeats collapse, and To wins.
-func (b *addressBook) recipients(ctx context.Context, fixedTo, to, cc []string) (toNames, ccNames []string, err error) {
+func (b *addressBook) recipients(
+	ctx context.Context, fixedTo, to, cc []string,
+) (toNames, ccNames []string, err error) {
 	seen := map[string]bool{}
 	add := func(list *[]string, names []string) error {
 		for _, name := range names {
 			if !seen[name] {
-				seen[name], *list = true, append(*list, name)
+				seen[name] = true
+				*list = append(*list, name)
 			}
 		}
 		return checkRecipientCount(len(seen))
@@ -82,9 +85,11 @@ func checkRecipientCount(count int) error {
 
 // resolveList resolves addresses with commas between them. An alias may itself hold a comma.
 func (b *addressBook) resolveList(ctx context.Context, addresses string) ([]string, error) {
-	if whole, err := b.mayBeOneAlias(ctx, addresses); err != nil {
+	mayBeAlias, err := b.mayBeOneAlias(ctx, addresses)
+	if err != nil {
 		return nil, err
-	} else if whole {
+	}
+	if mayBeAlias {
 		if name, err := b.byAlias(ctx, addresses); name != "" || err != nil {
 			return []string{name}, err
 		}
@@ -92,14 +97,16 @@ func (b *addressBook) resolveList(ctx context.Context, addresses string) ([]stri
 	var names []string
 	distinct := map[string]bool{}
 	for address := range strings.SplitSeq(addresses, ",") {
-		if address = strings.TrimSpace(address); address == "" {
+		address = strings.TrimSpace(address)
+		if address == "" {
 			continue
 		}
 		name, err := b.resolve(ctx, address)
 		if err != nil {
 			return nil, err
 		}
-		names, distinct[name] = append(names, name), true
+		names = append(names, name)
+		distinct[name] = true
 		if err := checkRecipientCount(len(distinct)); err != nil {
 			return nil, err
 		}
@@ -137,7 +144,8 @@ func (b *addressBook) resolve(ctx context.Context, address string) (string, erro
 			return name, err
 		}
 	} else if isQualified(address) {
-		if name, invalid = b.store.resolveQualified(ctx, address); invalid == nil {
+		name, invalid = b.store.resolveQualified(ctx, address)
+		if invalid == nil {
 			return name, nil
 		}
 	}
@@ -164,20 +172,21 @@ func (b *addressBook) byAlias(ctx context.Context, alias string) (string, error)
 		}
 	}
 	if len(owners) > 1 {
-		return "", ErrAmbiguous.Errorf("%q is the alias of %s", alias, strings.Join(owners, ", ")).Hintf("use one of those names")
+		return "", ErrAmbiguous.Errorf("%q is the alias of %s", alias, strings.Join(owners, ", ")).
+			Hintf("use one of those names")
 	}
 	return strings.Join(owners, ""), nil
 }
 
-// survey notes on the receipt which recipients never registered and which are
+// noteAbsent notes on the receipt which recipients never registered and which are
 // offline. If strict, one that never registered is an error.
-func (b *addressBook) survey(ctx context.Context, receipt *Receipt, names []string, strict bool) error {
+func (b *addressBook) noteAbsent(ctx context.Context, receipt *Receipt, names []string, strict bool) error {
 	for _, name := range names {
 		if name == b.sender || name == User {
 			continue
 		}
 		if !format.ValidName(name) {
-			if err := b.store.surveyElsewhere(ctx, receipt, name, strict); err != nil {
+			if err := b.store.noteElsewhere(ctx, receipt, name, strict); err != nil {
 				return err
 			}
 			continue
@@ -227,7 +236,9 @@ func (s *Store) Resolve(ctx context.Context, address string) (string, error) {
 
 // resolveFilter is [Store.Resolve] for a query's optional sender or recipient.
 func (s *Store) resolveFilter(ctx context.Context, address string) (string, error) {
-	if lower := strings.ToLower(address); address == "" || strings.Contains(address, "@") && format.ValidAddress(lower) {
+	lower := strings.ToLower(address)
+	inOtherProject := isQualified(address) && format.ValidAddress(lower)
+	if address == "" || inOtherProject {
 		return lower, nil
 	}
 	name, err := s.Resolve(ctx, address)

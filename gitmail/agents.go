@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/presence"
 )
 
 // State is what an agent is doing.
@@ -55,26 +56,39 @@ func (a *Agent) Online() bool { return a.State != Offline }
 
 func (h *holder) agent() Agent {
 	a := Agent{
-		Name: h.Name, Registered: h.registered(), Discoverable: !h.Profile.Bool(format.FieldHidden), State: Offline,
-		Alias: h.Profile.String(format.FieldAlias), Role: h.Profile.String(format.FieldRole), Title: h.Profile.String(format.FieldTitle),
+		Name:         h.Name,
+		Alias:        h.Profile.String(format.FieldAlias),
+		Role:         h.Profile.String(format.FieldRole),
+		Title:        h.Profile.String(format.FieldTitle),
+		Registered:   h.registered(),
+		Discoverable: !h.Profile.Bool(format.FieldHidden),
+		State:        Offline,
 	}
-	s := h.session
-	if s == nil {
-		if h.Exists() {
-			a.LastHeardAt = time.Unix(h.Entry.Time, 0).UTC()
-		}
-		return a
+	if h.session != nil {
+		a.addSession(h.session)
+	} else if h.Exists() {
+		a.LastHeardAt = time.Unix(h.Entry.Time, 0).UTC()
 	}
-	a.Title, a.Harness, a.SessionID, a.Parent = cmp.Or(a.Title, s.Title), s.Harness, s.ID, s.Parent
-	a.Cwd, a.WorkTree, a.Branch, a.ContextPercent = s.Cwd, s.WorkTree, s.Branch, s.ContextPercent
-	a.StartedAt, a.LastHeardAt = s.StartedAt.UTC().Truncate(time.Second), s.LastHeardAt.UTC().Truncate(time.Second)
+	return a
+}
+
+func (a *Agent) addSession(s *presence.Session) {
+	a.Title = cmp.Or(a.Title, s.Title)
+	a.Harness = s.Harness
+	a.SessionID = s.ID
+	a.Parent = s.Parent
+	a.Cwd = s.Cwd
+	a.WorkTree = s.WorkTree
+	a.Branch = s.Branch
+	a.ContextPercent = s.ContextPercent
+	a.StartedAt = s.StartedAt.UTC().Truncate(time.Second)
+	a.LastHeardAt = s.LastHeardAt.UTC().Truncate(time.Second)
 	if s.Live() {
 		a.State = Idle
 		if s.Working {
 			a.State = Working
 		}
 	}
-	return a
 }
 
 // AgentQuery narrows [Store.Agents]. The zero value gives every discoverable mailbox.
@@ -122,7 +136,8 @@ func (s *Store) Agents(ctx context.Context, query AgentQuery) ([]Agent, error) {
 // Select picks a live peer to give work to: an idle one if there is any, and
 // then the one whose context is emptiest. It never picks a subagent.
 func (m *Mailbox) Select(ctx context.Context, query AgentQuery) (Agent, error) {
-	query.Live, query.Foreground = true, true
+	query.Live = true
+	query.Foreground = true
 	peers, err := m.store.Agents(ctx, query)
 	if err != nil {
 		return Agent{}, err
@@ -138,7 +153,8 @@ func (m *Mailbox) Select(ctx context.Context, query AgentQuery) (Agent, error) {
 	return slices.MinFunc(peers, func(a, b Agent) int { return cmp.Compare(a.load(), b.load()) }), nil
 }
 
-// load ranks an agent that does not tell its context usage behind those that do.
+// load orders agents for [Mailbox.Select]: idle before working, then by how full
+// the context is. An agent that does not report its context counts as over full.
 func (a *Agent) load() float64 {
 	load := 101.0
 	if a.ContextPercent != nil {

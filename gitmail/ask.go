@@ -21,8 +21,8 @@ const (
 	MaxQueued = 4
 
 	compactDeadline = 3 * time.Minute
-	// maxAccountSize bounds what a target says of its failure, in bytes.
-	maxAccountSize = 4000
+	// maxFailureSize bounds what an agent says of a request that failed, in bytes.
+	maxFailureSize = 4000
 )
 
 // Question is what [Mailbox.Ask] asks.
@@ -39,26 +39,45 @@ type Question struct {
 // failed: offline, busy if [MaxQueued] are waiting, or with [ReasonBudget].
 func (m *Mailbox) Ask(ctx context.Context, question Question) (Request, error) {
 	if question.Deadline < 0 || question.Deadline > MaxDeadline {
-		return Request{}, ErrInvalidInput.Errorf("a deadline of %s is out of range", question.Deadline).Hintf("give at most %.0fh", MaxDeadline.Hours())
+		return Request{}, ErrInvalidInput.Errorf("a deadline of %s is out of range", question.Deadline).
+			Hintf("give at most %.0fh", MaxDeadline.Hours())
 	}
-	draft := Draft{Subject: question.Subject, Body: question.Body, trailers: format.Trailers{}.With(format.KeyKind, string(RequestAsk))}
+	draft := Draft{Subject: question.Subject, Body: question.Body}
+	draft.trailers = draft.trailers.With(format.KeyKind, string(RequestAsk))
 	if err := draft.check(); err != nil {
 		return Request{}, err
 	}
-	return m.request(ctx, question.To, &outgoing{Draft: draft}, cmp.Or(question.Deadline, DefaultDeadline), func(target *presence.Session, pending []Request) Reason {
-		queued := 0
-		for _, request := range pending {
-			if request.State == Queued {
-				queued++
-			}
+	deadline := cmp.Or(question.Deadline, DefaultDeadline)
+	return m.request(ctx, question.To, &outgoing{Draft: draft}, deadline, m.refuseAsk)
+}
+
+// refuseAsk is the [refusalRule] of questions. Accepting one spends a wake.
+func (m *Mailbox) refuseAsk(target *presence.Session, pending []Request) Reason {
+	queued := 0
+	for _, request := range pending {
+		if request.State == Queued {
+			queued++
 		}
-		if queued >= MaxQueued {
-			return ReasonBusy
-		} else if !m.store.spendWake(m.name, target.Actor) {
-			return ReasonBudget
-		}
+	}
+	if queued >= MaxQueued {
+		return ReasonBusy
+	}
+	granted := m.store.spendWake(m.name, target.Actor)
+	if !granted {
+		return ReasonBudget
+	}
+	return ""
+}
+
+func refuseCompact(target *presence.Session, pending []Request) Reason {
+	switch {
+	case !target.CanCompact:
+		return ReasonUnsupported
+	case target.Working || len(pending) > 0:
+		return ReasonBusy
+	default:
 		return ""
-	})
+	}
 }
 
 // Delegate asks the peer that [Mailbox.Select] picks. The question's To is ignored.
@@ -83,23 +102,20 @@ func (m *Mailbox) Compact(ctx context.Context, to, instructions string) (Request
 		}
 		out.Body = instructions
 	}
-	request, err := m.request(ctx, to, out, compactDeadline, func(target *presence.Session, pending []Request) Reason {
-		switch {
-		case !target.CanCompact:
-			return ReasonUnsupported
-		case target.Working || len(pending) > 0:
-			return ReasonBusy
-		}
-		return ""
-	})
+	request, err := m.request(ctx, to, out, compactDeadline, refuseCompact)
 	if err != nil || !request.Open() {
 		return request, err
 	}
 	return m.AwaitRequest(ctx, request.Message.Commit, 2*compactDeadline)
 }
 
-// request stores a request. Refusal runs under the write lock, for a live target.
-func (m *Mailbox) request(ctx context.Context, to string, out *outgoing, deadline time.Duration, refusal func(*presence.Session, []Request) Reason) (Request, error) {
+// refusalRule says why a live agent with these pending requests cannot take another, or gives "".
+type refusalRule func(target *presence.Session, pending []Request) Reason
+
+// request stores a request. The refusal rule runs under the write lock.
+func (m *Mailbox) request(
+	ctx context.Context, to string, out *outgoing, deadline time.Duration, refusal refusalRule,
+) (Request, error) {
 	s := m.store
 	target, err := m.target(ctx, to)
 	if err != nil {
@@ -116,9 +132,10 @@ func (m *Mailbox) request(ctx context.Context, to string, out *outgoing, deadlin
 		if session := presence.Load(s.repo, target); session.Live() {
 			reason = refusal(session, pending)
 		}
-		message.Trailers = message.Trailers.With(format.KeyDeadline, strconv.FormatInt(c.Now+int64(deadline.Seconds()), 10))
+		due := c.Now + int64(deadline.Seconds())
+		message.Trailers = message.Trailers.With(format.KeyDeadline, strconv.FormatInt(due, 10))
 		if reason != "" {
-			message.Trailers = message.Trailers.With(format.KeyState, string(Failed)).With(format.KeyReason, string(reason))
+			message.Trailers = withState(message.Trailers, Failed, reason)
 		}
 		return err
 	}
@@ -131,7 +148,7 @@ func (m *Mailbox) request(ctx context.Context, to string, out *outgoing, deadlin
 
 // target resolves the one whom a request is for.
 func (m *Mailbox) target(ctx context.Context, to string) (string, error) {
-	if err := m.mayWrite(); err != nil {
+	if err := m.checkActor(); err != nil {
 		return "", err
 	}
 	name, err := m.store.Resolve(ctx, to)
@@ -139,9 +156,12 @@ func (m *Mailbox) target(ctx context.Context, to string) (string, error) {
 	case err != nil:
 		return "", err
 	case name == m.name:
-		return "", ErrInvalidInput.Errorf("'%s' cannot make a request of itself", name).Hintf("'git mail agents --live' shows who can be asked")
+		return "", ErrInvalidInput.Errorf("'%s' cannot make a request of itself", name).
+			Hintf("'git mail agents --live' shows who can be asked")
 	case !format.ValidName(name) || name == User:
-		return "", ErrInvalidInput.Errorf("only an agent of this repository takes requests, and '%s' is not one", name).Hintf("use 'git mail send --to %s --wait 5m'", name)
+		return "", ErrInvalidInput.
+			Errorf("only an agent of this repository takes requests, and '%s' is not one", name).
+			Hintf("use 'git mail send --to %s --wait 5m'", name)
 	}
 	_, err = (&Mailbox{store: m.store, name: name}).Profile(ctx, ProfileChange{})
 	return name, err
@@ -157,44 +177,55 @@ func (m *Mailbox) Cancel(ctx context.Context, id string) (Request, error) {
 }
 
 // Begin records that the mailbox has started on a request that it got.
+// It is plumbing for package session, which calls it when it presents a request.
 func (m *Mailbox) Begin(ctx context.Context, request Request) (Request, error) {
 	return m.advance(ctx, request, Running, "", "")
 }
 
 // Conclude ends a request that the mailbox got and that needs no reply: as
 // answered, or as failed if failure is not nil. [ErrBusy] is reported as busy.
+// It is plumbing for package session, which calls it when a turn ends.
 func (m *Mailbox) Conclude(ctx context.Context, request Request, failure error) (Request, error) {
+	if failure == nil {
+		return m.advance(ctx, request, Answered, "", "ok")
+	}
 	if errors.Is(failure, ErrBusy) {
 		return m.advance(ctx, request, Failed, ReasonBusy, "")
-	} else if failure != nil {
-		account := strings.ReplaceAll(failure.Error(), "\x00", "")
-		return m.advance(ctx, request, Failed, ReasonError, strings.ToValidUTF8(account[:min(len(account), maxAccountSize)], "?"))
 	}
-	return m.advance(ctx, request, Answered, "", "ok")
+	text := strings.ReplaceAll(failure.Error(), "\x00", "")
+	text = text[:min(len(text), maxFailureSize)]
+	return m.advance(ctx, request, Failed, ReasonError, strings.ToValidUTF8(text, "?"))
 }
 
 // advance records a change of state, unless the request is already past it, and
 // gives the request as it then stands.
-func (m *Mailbox) advance(ctx context.Context, request Request, state RequestState, reason Reason, text string) (Request, error) {
-	if err := m.mayWrite(); err != nil {
+func (m *Mailbox) advance(
+	ctx context.Context, request Request, state RequestState, reason Reason, text string,
+) (Request, error) {
+	if err := m.checkActor(); err != nil {
 		return request, err
 	}
 	errPast := errors.New("the request is past that state")
-	out := signal(signalState, strings.TrimSpace("request "+string(state)+" "+string(reason)), request.Message.stored)
-	out.Body, out.trailers = text, out.trailers.With(format.KeyState, string(state)).With(format.KeyReason, string(reason))
+	subject := strings.TrimSpace("request " + string(state) + " " + string(reason))
+	out := signal(signalState, subject, request.Message.stored)
+	out.Body = text
+	out.trailers = withState(out.trailers, state, reason)
 	var err error
-	if out.alsoTo, err = m.store.holdersOf(ctx, request.Message); err != nil {
+	out.alsoTo, err = m.store.holdersOf(ctx, request.Message)
+	if err != nil {
 		return request, err
 	}
 	out.before = func(*change, *format.Message) error {
-		now, err := m.store.readRequests(ctx, m.name, func(r *index.Record) bool { return r.Message == request.Message.stored.ID })
+		isThisRequest := func(r *index.Record) bool { return r.Message == request.Message.stored.ID }
+		current, err := m.store.readRequests(ctx, m.name, isThisRequest)
 		if err != nil {
 			return err
 		}
-		if len(now) == 1 {
-			request = now[0]
+		if len(current) != 1 {
+			return errPast
 		}
-		if len(now) != 1 || !request.Open() || request.State == state {
+		request = current[0]
+		if !request.Open() || request.State == state {
 			return errPast
 		}
 		return nil
@@ -202,8 +233,14 @@ func (m *Mailbox) advance(ctx context.Context, request Request, state RequestSta
 	receipt, err := m.submit(ctx, out)
 	if errors.Is(err, errPast) {
 		return request, nil
-	} else if err == nil {
-		request.apply(receipt.stored, true)
 	}
-	return request, err
+	if err != nil {
+		return request, err
+	}
+	request.apply(receipt.stored, true)
+	return request, nil
+}
+
+func withState(trailers format.Trailers, state RequestState, reason Reason) format.Trailers {
+	return trailers.With(format.KeyState, string(state)).With(format.KeyReason, string(reason))
 }

@@ -88,7 +88,8 @@ func saveFiles(files []File, dir string) (paths []string, err error) {
 				_ = root.Remove(made.Name)
 			}
 			if errors.Is(err, os.ErrExist) {
-				return nil, ErrExists.Errorf("%s already exists", path).Hintf("nothing was written; remove it, or choose another folder with --out")
+				return nil, ErrExists.Errorf("%s already exists", path).
+					Hintf("nothing was written; remove it, or choose another folder with --out")
 			}
 			return nil, cannotSave(dir, err)
 		}
@@ -98,7 +99,8 @@ func saveFiles(files []File, dir string) (paths []string, err error) {
 }
 
 func cannotSave(dir string, err error) error {
-	return ErrInvalidInput.Errorf("cannot save in %s: %w", dir, err).Hintf("nothing was written; choose a folder that you can write with --out")
+	return ErrInvalidInput.Errorf("cannot save in %s: %w", dir, err).
+		Hintf("nothing was written; choose a folder that you can write with --out")
 }
 
 func createFile(root *os.Root, file File) error {
@@ -107,7 +109,8 @@ func createFile(root *os.Root, file File) error {
 		return err
 	}
 	_, err = out.Write(file.Data)
-	if err = errors.Join(err, out.Close()); err != nil {
+	err = errors.Join(err, out.Close())
+	if err != nil {
 		_ = root.Remove(file.Name)
 	}
 	return err
@@ -118,12 +121,15 @@ func createFile(root *os.Root, file File) error {
 func (s *Store) listAttachments(ctx context.Context, owner string, messages []Message) error {
 	empty := s.repo.Hash(refs.KindTree, nil)
 	for i := range messages {
-		if m := &messages[i]; m.stored.Tree != empty {
-			var err error
-			if m.Attachments, err = s.readAttachments(ctx, owner, m.stored.Tree); err != nil {
-				return err
-			}
+		tree := messages[i].stored.Tree
+		if tree == empty {
+			continue
 		}
+		attachments, err := s.readAttachments(ctx, owner, tree)
+		if err != nil {
+			return err
+		}
+		messages[i].Attachments = attachments
 	}
 	return nil
 }
@@ -148,7 +154,8 @@ func (s *Store) readAttachments(ctx context.Context, owner string, tree refs.ID)
 	for i, entry := range entries {
 		ids[i] = entry.ID
 	}
-	if objects, err = s.repo.StatAll(ctx, ids); err != nil {
+	objects, err = s.repo.StatAll(ctx, ids)
+	if err != nil {
 		return nil, err
 	}
 	var attachments []Attachment
@@ -164,7 +171,8 @@ func (s *Store) readAttachments(ctx context.Context, owner string, tree refs.ID)
 
 // putFiles stores attachments and gives their tree.
 func (c *change) putFiles(files []File) (refs.ID, []Attachment) {
-	entries, attachments := make([]refs.TreeEntry, len(files)), make([]Attachment, len(files))
+	entries := make([]refs.TreeEntry, len(files))
+	attachments := make([]Attachment, len(files))
 	for i, file := range files {
 		blob := c.Tx.Put(refs.KindBlob, file.Data)
 		entries[i] = refs.TreeEntry{Mode: refs.FileMode, Name: file.Name, ID: blob}

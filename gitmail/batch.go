@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"git-mail/gitmail/internal/authority"
 	"git-mail/gitmail/internal/format"
 )
 
@@ -79,16 +80,18 @@ func (s *Store) postAll(ctx context.Context, messages []format.Message) ([]strin
 		}
 	}
 	defer report(parts*n + 1)
-	ids, whereabouts := make([]string, len(messages)), s.whereabouts(ctx)
-	return ids, s.update(ctx, func(c *change) error {
+	ids := make([]string, len(messages))
+	workTreeTrailers := s.workTreeTrailers(ctx)
+	err := s.update(ctx, func(c *change) error {
 		c.Tx.Progress = func(done, total int) { report(n + (parts-1)*n*done/total) }
 		for i, stored := range messages {
 			if i%every == 0 {
-				if report(i); ctx.Err() != nil {
+				report(i)
+				if ctx.Err() != nil {
 					return ctx.Err()
 				}
 			}
-			stored.Trailers = whereabouts
+			stored.Trailers = workTreeTrailers
 			sent, err := c.post(ctx, stored, nil, nil, nil)
 			if err != nil {
 				return err
@@ -97,6 +100,7 @@ func (s *Store) postAll(ctx context.Context, messages []format.Message) ([]strin
 		}
 		return nil
 	})
+	return ids, err
 }
 
 // locate says which message of a batch an error is about.
@@ -138,19 +142,25 @@ func (p *batchPlan) add(ctx context.Context, m *BatchMessage) error {
 	if err != nil {
 		return err
 	}
-	draft := Draft{Subject: m.Subject, Body: m.Body}
 	if strings.TrimSpace(m.Body) == "" {
 		return ErrInvalidInput.Errorf("the body is missing or blank").Hintf(`give some text in "body"`)
-	} else if err := draft.check(); err != nil {
+	}
+	draft := Draft{Subject: m.Subject, Body: m.Body}
+	if err := draft.check(); err != nil {
 		return err
 	}
-	p.messages = append(p.messages, format.Message{From: r.from, To: r.to, Cc: r.cc, Subject: draft.subject(), Body: m.Body})
+	message := format.Message{From: r.from, To: r.to, Cc: r.cc, Subject: draft.subject(), Body: m.Body}
+	p.messages = append(p.messages, message)
 	p.size += len(m.Subject) + len(m.Body)
-	switch p.deliveries += 1 + len(r.to) + len(r.cc); {
-	case p.deliveries > MaxBatchDeliveries:
-		return ErrTooLarge.Errorf("the batch is over the limit of %d deliveries, counting senders and recipients", MaxBatchDeliveries).Hintf(splitBatchHint)
-	case len(p.sends) > MaxBatchMailboxes:
-		return ErrTooLarge.Errorf("the batch is over the limit of %d mailboxes", MaxBatchMailboxes).Hintf(splitBatchHint)
+	p.deliveries += 1 + len(r.to) + len(r.cc)
+	if p.deliveries > MaxBatchDeliveries {
+		return ErrTooLarge.
+			Errorf("the batch is over the limit of %d deliveries, counting senders and recipients", MaxBatchDeliveries).
+			Hintf(splitBatchHint)
+	}
+	if len(p.sends) > MaxBatchMailboxes {
+		return ErrTooLarge.Errorf("the batch is over the limit of %d mailboxes", MaxBatchMailboxes).
+			Hintf(splitBatchHint)
 	}
 	return checkBatchSize(len(p.messages), p.size)
 }
@@ -176,20 +186,25 @@ func (p *batchPlan) route(ctx context.Context, m *BatchMessage) (*route, error) 
 		return nil, ErrNoActor.Errorf("the message has no sender").Hintf(`name one in "from"`)
 	case err != nil:
 		return nil, err
-	case from == User:
-		return nil, ErrNotAllowed.Errorf("a batch never sends as '%s'", User).Hintf(`give an agent's name in "from"`)
-	case len(m.To)+len(m.Cc) == 0:
+	}
+	if err := authority.CheckBatchSender(from); err != nil {
+		return nil, err
+	}
+	if len(m.To)+len(m.Cc) == 0 {
 		return nil, ErrNoRecipients.Errorf("the message has no recipient").Hintf(`name one in "to"`)
 	}
 	r := &route{from: from}
-	p.book.sender, p.sends[from] = from, true
-	if r.to, r.cc, err = p.book.recipients(ctx, nil, m.To, m.Cc); err != nil {
+	p.book.sender = from
+	p.sends[from] = true
+	r.to, r.cc, err = p.book.recipients(ctx, nil, m.To, m.Cc)
+	if err != nil {
 		return nil, err
 	}
 	for _, name := range slices.Concat(r.to, r.cc) {
 		// No write spans two repositories, so it could not be all or none.
 		if isQualified(name) {
-			return nil, ErrNotAllowed.Errorf("a batch stays in this project, and '%s' is in another", name).Hintf("send that message by itself")
+			return nil, ErrNotAllowed.Errorf("a batch stays in this project, and '%s' is in another", name).
+				Hintf("send that message by itself")
 		}
 		if _, known := p.sends[name]; !known {
 			p.sends[name] = false
@@ -203,6 +218,6 @@ func (p *batchPlan) route(ctx context.Context, m *BatchMessage) (*route, error) 
 func (p *batchPlan) strangers(ctx context.Context, strict bool) ([]Stranger, error) {
 	recipients := slices.DeleteFunc(slices.Sorted(maps.Keys(p.sends)), func(name string) bool { return p.sends[name] })
 	var receipt Receipt
-	err := p.book.survey(ctx, &receipt, recipients, strict)
+	err := p.book.noteAbsent(ctx, &receipt, recipients, strict)
 	return receipt.Unregistered, err
 }

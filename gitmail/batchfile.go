@@ -15,7 +15,8 @@ import (
 // maxBatchLine leaves room for the largest body with every byte escaped.
 const maxBatchLine = 8 << 20
 
-const batchShapeHint = `give one JSON object a line, as in {"from":"maya","to":["theo"],"subject":"Hello","body":"Text"}`
+const batchShapeHint = `give one JSON object a line, ` +
+	`as in {"from":"maya","to":["theo"],"subject":"Hello","body":"Text"}`
 
 // ReadBatch reads JSON Lines of {"from","to","cc","subject","body"}, in the
 // encodings that [ReadBody] takes. It passes over blank lines, and stops soon
@@ -34,15 +35,18 @@ func ReadBatch(r io.Reader) ([]BatchMessage, error) {
 			messages = append(messages, BatchMessage{line: number})
 			err = messages[len(messages)-1].parse(line)
 		}
-		// The last line before the limit is cut short, which is not its fault.
-		if tooLarge := checkBatchSize(len(messages), MaxBatchSize+1-int(limited.N)); tooLarge != nil {
+		// The size is reported first, because the limit cuts the last line short and so makes it invalid.
+		bytesRead := MaxBatchSize + 1 - int(limited.N)
+		if tooLarge := checkBatchSize(len(messages), bytesRead); tooLarge != nil {
 			return nil, tooLarge
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, prefixError(fmt.Sprintf("line %d", number), err)
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return nil, ErrTooLarge.Errorf("line %d is over the limit of %d MiB", number, maxBatchLine>>20).Hintf(batchShapeHint)
+		return nil, ErrTooLarge.Errorf("line %d is over the limit of %d MiB", number, maxBatchLine>>20).
+			Hintf(batchShapeHint)
 	}
 	return messages, lines.Err()
 }
@@ -90,7 +94,11 @@ func (m *BatchMessage) parse(line []byte) error {
 	if rest := line[decoder.InputOffset():]; len(rest) > 0 {
 		return ErrInvalidInput.Errorf("%.20q follows the object", rest).Hintf(batchShapeHint)
 	}
-	m.From, m.To, m.Cc, m.Subject, m.Body = fields.From.value, fields.To.value, fields.Cc.value, fields.Subject.value, fields.Body.value
+	m.From = fields.From.value
+	m.To = fields.To.value
+	m.Cc = fields.Cc.value
+	m.Subject = fields.Subject.value
+	m.Body = fields.Body.value
 	return nil
 }
 
@@ -106,7 +114,7 @@ func explainJSON(err error) string {
 	}
 }
 
-// field refuses to be given twice, which the decoder would settle by dropping a value.
+// field refuses a key that is given twice. The decoder alone would drop the first value.
 type field[T any] struct {
 	value T
 	given bool

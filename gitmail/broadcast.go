@@ -26,7 +26,8 @@ func (m *Mailbox) Broadcast(ctx context.Context, audience AgentQuery, draft Draf
 			return err
 		}
 		if len(out.fixedTo) == 0 {
-			return ErrNoRecipients.Errorf("there is nobody to broadcast to").Hintf("'git mail agents' lists the mailboxes and their roles; only registered ones get broadcasts")
+			return ErrNoRecipients.Errorf("there is nobody to broadcast to").
+				Hintf("'git mail agents' lists the mailboxes and their roles; only registered ones get broadcasts")
 		}
 		return nil
 	})
@@ -38,7 +39,7 @@ func (s *Store) audience(ctx context.Context, query AgentQuery) ([]string, error
 	var names []string
 	for _, h := range all {
 		agent := h.agent()
-		auto := h.Profile.Bool(format.FieldAuto) || h.session != nil && h.session.Auto
+		auto := h.Profile.Bool(format.FieldAuto) || (h.session != nil && h.session.Auto)
 		stale := auto && !agent.Online() && s.ledger.Now().Sub(agent.LastHeardAt) >= staleAfter
 		if agent.Registered && !stale && h.Name != User && query.matches(&agent) {
 			names = append(names, h.Name)

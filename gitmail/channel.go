@@ -21,10 +21,8 @@ const ErrNoChannel Code = "no_channel"
 // MaxDescriptionLength is the longest description of a channel, in characters.
 const MaxDescriptionLength = limits.MaxDescriptionLength
 
-const (
-	// fieldJoined, followed by a path, is true in the profile of a member.
-	fieldJoined = "channel:"
-)
+// fieldJoined, followed by a path, is true in the profile of a member.
+const fieldJoined = "channel:"
 
 // Channel is a place to post where any mailbox can read. Posts wake nobody.
 type Channel struct {
@@ -47,11 +45,13 @@ func CleanChannel(given string) (string, error) {
 		return clean, nil
 	}
 	return "", ErrInvalidName.Errorf("%.80q is not a valid channel path", given).
-		Hintf("use names of letters, digits, '-' and '_' with single slashes between, such as build/api, and at most %d bytes", format.MaxChannelPath)
+		Hintf("use names of letters, digits, '-' and '_' with single slashes between, "+
+			"such as build/api, and at most %d bytes", format.MaxChannelPath)
 }
 
 func noChannel(path string) *Error {
-	return ErrNoChannel.Errorf("there is no channel #%s", path).Hintf("'git mail channel list' shows them, and 'git mail channel create %s --description TEXT' makes it", path)
+	return ErrNoChannel.Errorf("there is no channel #%s", path).
+		Hintf("'git mail channel list' shows them, and 'git mail channel create %s --description TEXT' makes it", path)
 }
 
 // existingChannel is [CleanChannel] for a channel that must exist.
@@ -73,22 +73,28 @@ func (m *Mailbox) CreateChannel(ctx context.Context, given, description string) 
 	if err != nil {
 		return Channel{}, err
 	}
-	if description = strings.TrimSpace(description); description == "" {
-		return Channel{}, ErrInvalidInput.Errorf("a channel needs a description").Hintf("say in one line, with --description, what belongs there")
+	description = strings.TrimSpace(description)
+	if description == "" {
+		return Channel{}, ErrInvalidInput.Errorf("a channel needs a description").
+			Hintf("say in one line, with --description, what belongs there")
 	}
 	if err := limits.CheckDescription(description); err != nil {
 		return Channel{}, err
 	}
 	if parent := path.Dir(clean); parent != "." {
-		if _, err := m.store.existingChannel(ctx, parent); errors.Is(err, ErrNoChannel) {
-			return Channel{}, ErrNoChannel.Errorf("#%s needs its parent #%s, which does not exist", clean, parent).Hintf("make that first, with 'git mail channel create %s --description TEXT'", parent)
-		} else if err != nil {
+		_, err := m.store.existingChannel(ctx, parent)
+		if errors.Is(err, ErrNoChannel) {
+			return Channel{}, ErrNoChannel.Errorf("#%s needs its parent #%s, which does not exist", clean, parent).
+				Hintf("make that first, with 'git mail channel create %s --description TEXT'", parent)
+		}
+		if err != nil {
 			return Channel{}, err
 		}
 	}
 	return m.changeChannel(ctx, clean, true, func(channel *chain.Writer) error {
 		if channel.Exists() {
-			return ErrExists.Errorf("the channel #%s already exists", clean).Hintf("join it with 'git mail channel join %s'", clean)
+			return ErrExists.Errorf("the channel #%s already exists", clean).
+				Hintf("join it with 'git mail channel join %s'", clean)
 		}
 		return channel.SetProfile(map[string]any{format.FieldDescription: description})
 	})
@@ -118,8 +124,10 @@ func (m *Mailbox) setMembership(ctx context.Context, given string, member bool) 
 }
 
 // changeChannel runs prepare on the channel and sets the mailbox's membership, in one write.
-func (m *Mailbox) changeChannel(ctx context.Context, path string, member bool, prepare func(*chain.Writer) error) (Channel, error) {
-	if err := m.mayWrite(); err != nil {
+func (m *Mailbox) changeChannel(
+	ctx context.Context, path string, member bool, prepare func(*chain.Writer) error,
+) (Channel, error) {
+	if err := m.checkActor(); err != nil {
 		return Channel{}, err
 	}
 	err := m.store.update(ctx, func(c *change) error {
@@ -131,12 +139,19 @@ func (m *Mailbox) changeChannel(ctx context.Context, path string, member bool, p
 		if err != nil {
 			return err
 		}
-		if err := prepare(channel); err != nil || own.Profile.Bool(fieldJoined+path) == member {
+		if err := prepare(channel); err != nil {
 			return err
 		}
-		if _, err := c.register(ctx, m.name, map[string]any{fieldJoined + path: member}); err != nil || !member {
+		if own.Profile.Bool(fieldJoined+path) == member {
+			return nil
+		}
+		if _, err := c.register(ctx, m.name, map[string]any{fieldJoined + path: member}); err != nil {
 			return err
 		}
+		if !member {
+			return nil
+		}
+		// A new member hears only of later posts.
 		return own.Mark(positionMark(path, channel.ID()))
 	})
 	if err != nil {
@@ -145,7 +160,8 @@ func (m *Mailbox) changeChannel(ctx context.Context, path string, member bool, p
 	channels, err := m.channels(ctx, func(other string) bool { return other == path })
 	if err != nil {
 		return Channel{}, err
-	} else if len(channels) == 0 {
+	}
+	if len(channels) == 0 {
 		return Channel{}, noChannel(path)
 	}
 	return channels[0], nil
@@ -158,7 +174,8 @@ func positionMark(path string, entry refs.ID) []format.MarkLine {
 // Channels lists the channels at and below a path, or all for "", each after its parent.
 func (m *Mailbox) Channels(ctx context.Context, under string) (_ []Channel, err error) {
 	if under != "" {
-		if under, err = m.store.existingChannel(ctx, under); err != nil {
+		under, err = m.store.existingChannel(ctx, under)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -167,11 +184,11 @@ func (m *Mailbox) Channels(ctx context.Context, under string) (_ []Channel, err 
 
 // Channels is [Mailbox.Channels] for one who has joined none.
 func (s *Store) Channels(ctx context.Context, under string) ([]Channel, error) {
-	return s.onlooker().Channels(ctx, under)
+	return s.channelReader().Channels(ctx, under)
 }
 
-// onlooker is a mailbox without a name, good only for reading channels.
-func (s *Store) onlooker() *Mailbox { return &Mailbox{store: s} }
+// channelReader is a mailbox without a name, good only for reading channels.
+func (s *Store) channelReader() *Mailbox { return &Mailbox{store: s} }
 
 func (m *Mailbox) channels(ctx context.Context, wanted func(path string) bool) ([]Channel, error) {
 	s := m.store
@@ -194,7 +211,8 @@ func (m *Mailbox) channels(ctx context.Context, wanted func(path string) bool) (
 		if !ok || !wanted(path) {
 			continue
 		}
-		if channel, err := m.describeChannel(ctx, path, all, joined); err == nil {
+		channel, err := m.describeChannel(ctx, path, all, joined)
+		if err == nil {
 			channels = append(channels, channel)
 		} else if err := s.ledger.SkipChain(err); err != nil {
 			return nil, err
@@ -203,7 +221,9 @@ func (m *Mailbox) channels(ctx context.Context, wanted func(path string) bool) (
 	return channels, nil
 }
 
-func (m *Mailbox) describeChannel(ctx context.Context, path string, all directory, joined map[string]Cursor) (Channel, error) {
+func (m *Mailbox) describeChannel(
+	ctx context.Context, path string, all directory, joined map[string]Cursor,
+) (Channel, error) {
 	tip, err := m.store.ledger.Tip(ctx, format.ChannelRef(path))
 	if err != nil {
 		return Channel{}, err
@@ -214,8 +234,8 @@ func (m *Mailbox) describeChannel(ctx context.Context, path string, all director
 			channel.Members = append(channel.Members, h.Name)
 		}
 	}
-	var position Cursor
-	if position, channel.Joined = joined[path]; channel.Joined {
+	if position, isMember := joined[path]; isMember {
+		channel.Joined = true
 		unread, _, err := m.postsSince(ctx, path, position)
 		if err != nil {
 			return Channel{}, err
@@ -240,7 +260,8 @@ func (m *Mailbox) joined(ctx context.Context) (map[string]Cursor, error) {
 	}
 	positions := map[string]Cursor{}
 	for field := range tip.Profile {
-		if path, ok := strings.CutPrefix(field, fieldJoined); ok && tip.Profile.Bool(field) && format.ValidChannel(path) {
+		path, ok := strings.CutPrefix(field, fieldJoined)
+		if ok && tip.Profile.Bool(field) && format.ValidChannel(path) {
 			positions[path] = Beginning
 		}
 	}

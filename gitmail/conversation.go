@@ -12,11 +12,11 @@ import (
 	"git-mail/refs"
 )
 
-// Message gives any message that a mailbox, a channel or a living reply still
-// reaches. The id is an unambiguous start of its hash, of six digits or more.
-// Like all that a [Store] gives without a mailbox, it counts as read.
+// Message gives any message that a mailbox or a channel holds, or that one of
+// their messages replies to. The id is an unambiguous start of its hash, of six
+// digits or more. No mailbox's marks apply, so the message is never unread.
 func (s *Store) Message(ctx context.Context, id string) (Message, error) {
-	stored, err := s.living(ctx, id)
+	stored, err := s.findUndeleted(ctx, id)
 	if err != nil {
 		return Message{}, err
 	}
@@ -27,7 +27,7 @@ func (s *Store) Message(ctx context.Context, id string) (Message, error) {
 // and channels: by time sent, but always parents first. The order depends on
 // the messages alone, so it is the same in every clone.
 func (s *Store) Conversation(ctx context.Context, id string) ([]Message, error) {
-	stored, err := s.living(ctx, id)
+	stored, err := s.findUndeleted(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -44,14 +44,15 @@ func (s *Store) conversation(ctx context.Context, thread refs.ID) ([]Message, er
 	if err != nil {
 		return nil, err
 	}
-	return s.withAncestors(ctx, fault.AnyChain, slices.SortedFunc(maps.Values(members), func(a, b *index.Record) int {
+	byTime := slices.SortedFunc(maps.Values(members), func(a, b *index.Record) int {
 		return cmp.Or(cmp.Compare(a.Sent, b.Sent), cmp.Compare(a.Message, b.Message))
-	}))
+	})
+	return s.withAncestors(ctx, fault.AnyChain, byTime)
 }
 
-// living finds the one message with that id that has not been deleted. An
+// findUndeleted finds the one message with that id that has not been deleted. An
 // object on disk proves nothing: git keeps it until its gc.
-func (s *Store) living(ctx context.Context, id string) (*format.Message, error) {
+func (s *Store) findUndeleted(ctx context.Context, id string) (*format.Message, error) {
 	candidates, err := s.storedWithPrefix(ctx, id)
 	if err != nil {
 		return nil, err
@@ -59,10 +60,13 @@ func (s *Store) living(ctx context.Context, id string) (*format.Message, error) 
 	var found *format.Message
 	var matches []refs.ID
 	for _, candidate := range candidates {
-		if alive, err := s.isLiving(ctx, candidate); err != nil {
+		undeleted, err := s.isUndeleted(ctx, candidate)
+		if err != nil {
 			return nil, err
-		} else if alive {
-			found, matches = candidate, append(matches, candidate.ID)
+		}
+		if undeleted {
+			found = candidate
+			matches = append(matches, candidate.ID)
 		}
 	}
 	switch len(matches) {
@@ -75,11 +79,15 @@ func (s *Store) living(ctx context.Context, id string) (*format.Message, error) 
 	}
 }
 
-func (s *Store) isLiving(ctx context.Context, m *format.Message) (bool, error) {
+func (s *Store) isUndeleted(ctx context.Context, m *format.Message) (bool, error) {
 	// The sender nearly always has it, which spares opening every chain.
 	if format.ValidName(m.From) {
 		held := false
-		err := s.ledger.SkipChain(s.ledger.View(ctx, m.From, func(v *index.View) error { held = v.Find(m.ID) != nil; return nil }))
+		err := s.ledger.View(ctx, m.From, func(v *index.View) error {
+			held = v.Find(m.ID) != nil
+			return nil
+		})
+		err = s.ledger.SkipChain(err)
 		if held || err != nil {
 			return held, err
 		}
@@ -95,10 +103,17 @@ func (s *Store) explainAbsence(ctx context.Context, id string) error {
 		return err
 	}
 	held := false
-	if err := s.ledger.ViewAll(ctx, func(v *index.View) { held = held || len(v.Expand(id)) > 0 || damagedWithPrefix(v, id) != "" }); err != nil {
+	err = s.ledger.ViewAll(ctx, func(v *index.View) {
+		if len(v.Expand(id)) > 0 || damagedWithPrefix(v, id) != "" {
+			held = true
+		}
+	})
+	if err != nil {
 		return err
-	} else if held {
+	}
+	if held {
 		return ErrDamaged.Errorf("message %s cannot be read", id).Hintf(fault.DoctorHint)
 	}
-	return ErrUnknownMessage.Errorf("no mailbox or channel holds a message %s", id).Hintf("'git mail log' lists the ids")
+	return ErrUnknownMessage.Errorf("no mailbox or channel holds a message %s", id).
+		Hintf("'git mail log' lists the ids")
 }

@@ -24,8 +24,8 @@ type Crossing struct {
 // isQualified reports whether an address is in another project.
 func isQualified(address string) bool { return strings.Contains(address, "@") }
 
-// crossOver delivers copies of a stored message in the other projects that it is for.
-func (s *Store) crossOver(ctx context.Context, receipt *Receipt) {
+// deliverInOtherProjects delivers copies of a stored message in the other projects that it is for.
+func (s *Store) deliverInOtherProjects(ctx context.Context, receipt *Receipt) {
 	var names []string
 	for _, address := range slices.Concat(receipt.To, receipt.Cc) {
 		if _, project, qualified := strings.Cut(address, "@"); qualified && !slices.Contains(names, project) {
@@ -33,7 +33,9 @@ func (s *Store) crossOver(ctx context.Context, receipt *Receipt) {
 		}
 	}
 	for _, project := range names {
-		err := s.inProject(ctx, project, func(other *Store) error { return s.crossInto(ctx, other, project, receipt) })
+		err := s.inProject(ctx, project, func(other *Store) error {
+			return s.deliverInProject(ctx, other, project, receipt)
+		})
 		receipt.Projects = append(receipt.Projects, Crossing{Project: project, Err: err})
 		if err != nil {
 			receipt.Notes = append(receipt.Notes, fmt.Sprintf("not delivered in the project '%s': %v", project, err))
@@ -41,8 +43,8 @@ func (s *Store) crossOver(ctx context.Context, receipt *Receipt) {
 	}
 }
 
-func (s *Store) crossInto(ctx context.Context, other *Store, project string, receipt *Receipt) error {
-	// Being listed is what lets a reply find its way back.
+func (s *Store) deliverInProject(ctx context.Context, other *Store, project string, receipt *Receipt) error {
+	// A reply can come back only to a repository that is listed.
 	home, err := projects.Enrol(s.repo.CommonDir())
 	if err != nil {
 		return err
@@ -53,10 +55,11 @@ func (s *Store) crossInto(ctx context.Context, other *Store, project string, rec
 	}
 	files := make([]File, len(receipt.Attachments))
 	for i, attachment := range receipt.Attachments {
-		if files[i].Data, err = s.ReadAttachment(ctx, attachment); err != nil {
+		data, err := s.ReadAttachment(ctx, attachment)
+		if err != nil {
 			return err
 		}
-		files[i].Name = attachment.Name
+		files[i] = File{Name: attachment.Name, Data: data}
 	}
 	var muted []string
 	err = other.update(ctx, func(c *change) error {
@@ -93,13 +96,16 @@ func (s *Store) copyFor(ctx context.Context, original *format.Message, home, the
 		parents, err := s.ledger.Messages(ctx, original.From, []refs.ID{original.Parent})
 		if err != nil {
 			return format.Message{}, err
-		} else if parents[0] != nil {
+		}
+		if parents[0] != nil {
 			answers = cmp.Or(parents[0].Trailers.Get(format.KeyOrigin), answers)
 		}
 	}
 	// What means something only in this repository stays behind.
 	local := []string{format.KeyNonce, format.KeyKey, format.KeyKind, format.KeyChannel, format.KeyWake, format.KeyQuiet}
-	trailers := slices.DeleteFunc(slices.Clone(original.Trailers), func(t format.Trailer) bool { return slices.Contains(local, t.Key) })
+	trailers := slices.DeleteFunc(slices.Clone(original.Trailers), func(t format.Trailer) bool {
+		return slices.Contains(local, t.Key)
+	})
 	if !original.IsSignal() {
 		trailers = trailers.With(format.KeyKind, format.KindCopy)
 	}

@@ -49,7 +49,9 @@ func (m *Mailbox) Cursor(ctx context.Context) (Cursor, error) {
 // deliveredSince gives, oldest first, the records of all that was delivered to
 // the viewed chain after a position, signals included. It reports false if the
 // position is the beginning or does not lie on the chain.
-func (s *Store) deliveredSince(ctx context.Context, v *index.View, name string, position Cursor) ([]*index.Record, bool, error) {
+func (s *Store) deliveredSince(
+	ctx context.Context, v *index.View, name string, position Cursor,
+) ([]*index.Record, bool, error) {
 	if position.entry() == "" {
 		return nil, false, nil
 	}

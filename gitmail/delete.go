@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"git-mail/gitmail/internal/authority"
 	"git-mail/gitmail/internal/chain"
 	"git-mail/gitmail/internal/exchange"
 	"git-mail/gitmail/internal/fault"
@@ -20,8 +21,8 @@ import (
 type DeleteQuery struct {
 	// Names are mailboxes, each alone or several with commas between. An alias will not do.
 	Names []string
-	// Inactive keeps, of Names or else of all mailboxes but [User], those that
-	// are not live and have been idle this long.
+	// Inactive selects only mailboxes that are not live and have been idle this
+	// long. Without Names, it selects among all mailboxes but [User].
 	Inactive time.Duration
 	// Force allows a mailbox that is live, or too damaged to read.
 	Force bool
@@ -33,7 +34,7 @@ type DeleteQuery struct {
 type Deletion struct {
 	// Mailboxes are sorted by name.
 	Mailboxes []DeletedMailbox
-	// Orphaned counts the messages that no mailbox, channel or living reply
+	// Orphaned counts the messages that no mailbox, channel or remaining reply
 	// reaches any more, which git's gc will free. It is nil if damage prevents the count.
 	Orphaned *int
 	// Spreads says that the next sync takes the deletion to the other clones.
@@ -52,16 +53,16 @@ type DeletedMailbox struct {
 // and sessions: all of them or none. Everyone else keeps their copies of the
 // mail, and no object is removed; that is left to git's gc.
 func (s *Store) DeleteMailboxes(ctx context.Context, query DeleteQuery) (Deletion, error) {
-	victims, err := s.chooseVictims(ctx, query)
-	if err == nil && !query.DryRun && len(victims) > 0 {
-		victims, err = s.remove(ctx, query, victims)
+	targets, err := s.selectForDeletion(ctx, query)
+	if err == nil && !query.DryRun && len(targets) > 0 {
+		targets, err = s.remove(ctx, query, targets)
 	}
 	if err != nil {
 		return Deletion{}, s.Explain(err)
 	}
 	var deletion Deletion
 	syncs := exchange.InUse(s.repo)
-	for _, v := range victims {
+	for _, v := range targets {
 		deletion.Mailboxes = append(deletion.Mailboxes, s.deleted(v.name, v.tip))
 		if !syncs || v.tip == "" {
 			continue
@@ -73,10 +74,11 @@ func (s *Store) DeleteMailboxes(ctx context.Context, query DeleteQuery) (Deletio
 				Hintf("the next sync brings the remote's copy back; delete that to be rid of it everywhere"))
 		}
 	}
-	if count, err := s.countOrphans(ctx, victims); err == nil {
+	if count, err := s.countOrphans(ctx, targets); err == nil {
 		deletion.Orphaned = &count
 	} else {
-		s.ledger.Skip(ErrDamaged.Errorf("cannot count the messages that lose their last owner: %w", err).Hintf(fault.DoctorHint))
+		s.ledger.Skip(ErrDamaged.Errorf("cannot count the messages that lose their last owner: %w", err).
+			Hintf(fault.DoctorHint))
 	}
 	return deletion, nil
 }
@@ -88,32 +90,33 @@ func (s *Store) deleted(name string, tip refs.ID) DeletedMailbox {
 	return DeletedMailbox{Name: name, Tip: string(tip), Undo: s.ledger.UndoCommand(name, tip, "")}
 }
 
-// victim is a mailbox that is to be deleted.
-type victim struct {
+// deletionTarget is a mailbox that is to be deleted.
+type deletionTarget struct {
 	name string
 	tip  refs.ID
-	// held is what the chain held up to the entry listed, for its tombstone.
+	// held lists the chain's contents for its tombstone, as far as the entry called listed.
 	held   format.Deletion
 	listed refs.ID
 }
 
-func (s *Store) chooseVictims(ctx context.Context, query DeleteQuery) ([]*victim, error) {
+func (s *Store) selectForDeletion(ctx context.Context, query DeleteQuery) ([]*deletionTarget, error) {
 	names, err := s.candidates(ctx, query)
 	if err != nil {
 		return nil, err
 	}
-	victims := make([]*victim, len(names))
+	targets := make([]*deletionTarget, len(names))
 	for i, name := range names {
-		victims[i] = &victim{name: name}
+		targets[i] = &deletionTarget{name: name}
 	}
-	return s.vetAll(ctx, query, victims, s.repo.Get)
+	return s.keepSelected(ctx, query, targets, s.repo.Get)
 }
 
 func (s *Store) candidates(ctx context.Context, query DeleteQuery) ([]string, error) {
 	var names []string
 	switch {
 	case query.Inactive < 0, query.Inactive == 0 && len(query.Names) == 0:
-		return nil, ErrInvalidInput.Errorf("no mailbox was named").Hintf("name some, or give --inactive; 'git mail mailbox list' shows them")
+		return nil, ErrInvalidInput.Errorf("no mailbox was named").
+			Hintf("name some, or give --inactive; 'git mail mailbox list' shows them")
 	case len(query.Names) == 0:
 		all, err := s.directory(ctx)
 		for _, h := range all {
@@ -128,8 +131,9 @@ func (s *Store) candidates(ctx context.Context, query DeleteQuery) ([]string, er
 		if err != nil {
 			return nil, err
 		}
-		if name == User {
-			return nil, ErrNotAllowed.Errorf("'%s' is the person's mailbox and cannot be deleted", User).Hintf("leave that name out")
+		if authority.Reserved(name) {
+			return nil, ErrNotAllowed.Errorf("'%s' is the person's mailbox and cannot be deleted", name).
+				Hintf("leave that name out")
 		}
 		names = append(names, name)
 	}
@@ -137,50 +141,68 @@ func (s *Store) candidates(ctx context.Context, query DeleteQuery) ([]string, er
 	return slices.Compact(names), nil
 }
 
-// vetAll gives the victims that the query selects, as their refs now stand.
-func (s *Store) vetAll(ctx context.Context, query DeleteQuery, victims []*victim, get func(context.Context, string) (refs.ID, error)) (chosen []*victim, err error) {
-	for _, v := range victims {
-		if v.tip, err = get(ctx, v.name); err != nil {
+// keepSelected gives the targets that the query selects, with their tips as getTip reads them.
+func (s *Store) keepSelected(
+	ctx context.Context, query DeleteQuery, targets []*deletionTarget,
+	getTip func(context.Context, string) (refs.ID, error),
+) ([]*deletionTarget, error) {
+	var kept []*deletionTarget
+	for _, v := range targets {
+		tip, err := getTip(ctx, v.name)
+		if err != nil {
 			return nil, err
 		}
-		if ok, err := s.vet(ctx, query, v); err != nil {
+		v.tip = tip
+		selected, err := s.isSelected(ctx, query, v)
+		if err != nil {
 			return nil, err
-		} else if ok {
-			chosen = append(chosen, v)
+		}
+		if selected {
+			kept = append(kept, v)
 		}
 	}
-	return chosen, nil
+	return kept, nil
 }
 
-func (s *Store) vet(ctx context.Context, query DeleteQuery, v *victim) (bool, error) {
+// isSelected fails for a mailbox that the query names but may not delete.
+func (s *Store) isSelected(ctx context.Context, query DeleteQuery, v *deletionTarget) (bool, error) {
 	tip, err := chain.ReadTip(ctx, s.repo, v.name, v.tip)
-	if err = s.Explain(err); errors.Is(err, ErrDamaged) && query.Inactive == 0 {
+	err = s.Explain(err)
+	if errors.Is(err, ErrDamaged) && query.Inactive == 0 {
 		if query.Force {
 			return true, nil
 		}
 		return false, ErrDamaged.Errorf("%w", err).Hintf(fault.DoctorHint + ", or give --force to delete it unread")
-	} else if err != nil {
+	}
+	if err != nil {
 		return false, err
 	}
-	switch h := (&holder{Tip: tip, session: presence.Load(s.repo, v.name)}); {
+	h := &holder{Tip: tip, session: presence.Load(s.repo, v.name)}
+	switch {
 	case !h.exists() && len(query.Names) > 0:
-		return false, ErrNoMailbox.Errorf("there is no mailbox '%s'", v.name).Hintf("nothing was deleted; 'git mail mailbox list' shows the names")
+		return false, ErrNoMailbox.Errorf("there is no mailbox '%s'", v.name).
+			Hintf("nothing was deleted; 'git mail mailbox list' shows the names")
 	case query.Inactive > 0:
 		return h.Exists() && !h.session.Live() && s.ledger.Now().Sub(h.lastActivity()) >= query.Inactive, nil
 	case h.session.Live() && !query.Force:
-		return false, ErrNotAllowed.Errorf("'%s' is held by a live session", v.name).Hintf("nothing was deleted; end that session, or give --force")
+		return false, ErrNotAllowed.Errorf("'%s' is held by a live session", v.name).
+			Hintf("nothing was deleted; end that session, or give --force")
+	default:
+		return true, nil
 	}
-	return true, nil
 }
 
-// remove deletes those of the victims that the query still selects under the write lock.
-func (s *Store) remove(ctx context.Context, query DeleteQuery, victims []*victim) (removed []*victim, err error) {
+// remove deletes those of the targets that the query still selects under the write lock.
+func (s *Store) remove(
+	ctx context.Context, query DeleteQuery, targets []*deletionTarget,
+) (removed []*deletionTarget, err error) {
 	// Listing before the lock leaves little to list under it.
-	if err := s.listForTombstones(ctx, victims); err != nil {
+	if err := s.listForTombstones(ctx, targets); err != nil {
 		return nil, err
 	}
 	err = s.update(ctx, func(c *change) (err error) {
-		if removed, err = s.vetAll(ctx, query, victims, c.Tx.Get); err != nil {
+		removed, err = s.keepSelected(ctx, query, targets, c.Tx.Get)
+		if err != nil {
 			return err
 		}
 		if err := s.listForTombstones(ctx, removed); err != nil {
@@ -205,17 +227,18 @@ func (s *Store) remove(ctx context.Context, query DeleteQuery, victims []*victim
 	return removed, nil
 }
 
-// listForTombstones brings what each victim held up to its tip, in a clone that
-// syncs. What damage hides is not listed, so other clones keep it.
-func (s *Store) listForTombstones(ctx context.Context, victims []*victim) error {
+// listForTombstones lists each target's entries up to its tip, in a clone that
+// syncs. Entries that damage hides are not listed, so other clones keep them.
+func (s *Store) listForTombstones(ctx context.Context, targets []*deletionTarget) error {
 	if !exchange.InUse(s.repo) {
 		return nil
 	}
-	for _, v := range victims {
+	for _, v := range targets {
 		span, err := chain.Between(ctx, s.repo, v.name, v.listed, v.tip, nil)
 		if errors.Is(s.Explain(err), ErrDamaged) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		v.held.Add(span.Entries)
@@ -224,14 +247,14 @@ func (s *Store) listForTombstones(ctx context.Context, victims []*victim) error 
 	return nil
 }
 
-// countOrphans counts the messages that only the victims reach.
-func (s *Store) countOrphans(ctx context.Context, victims []*victim) (int, error) {
+// countOrphans counts the messages that only the targets reach.
+func (s *Store) countOrphans(ctx context.Context, targets []*deletionTarget) (int, error) {
 	others, err := s.repo.List(ctx)
 	if err != nil {
 		return 0, err
 	}
 	var tips []refs.ID
-	for _, v := range victims {
+	for _, v := range targets {
 		delete(others, v.name)
 		if v.tip != "" {
 			tips = append(tips, v.tip)

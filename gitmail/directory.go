@@ -23,7 +23,8 @@ type holder struct {
 func (h *holder) exists() bool { return h.Exists() || h.session.Live() }
 
 func (h *holder) registered() bool {
-	return h.Name == User || h.Profile.Bool(format.FieldRegistered) || h.session.Live() || h.Exists() && h.session != nil
+	hadSession := h.Exists() && h.session != nil
+	return h.Name == User || h.Profile.Bool(format.FieldRegistered) || h.session.Live() || hadSession
 }
 
 func (s *Store) holder(ctx context.Context, name string) (*holder, error) {
@@ -57,14 +58,17 @@ func (s *Store) directory(ctx context.Context) (directory, error) {
 			if err := s.ledger.SkipChain(err); err != nil {
 				return nil, err
 			}
-		} else if h := (&holder{Tip: tip, session: sessions[name]}); h.exists() {
+			continue
+		}
+		h := &holder{Tip: tip, session: sessions[name]}
+		if h.exists() {
 			all = append(all, h)
 		}
 	}
 	return all, nil
 }
 
-// nearest gives the registered name that name is most likely a slip for, or "".
+// nearest gives the registered name that name is most likely a typo of, or "".
 func (d directory) nearest(name string) string {
 	var known []string
 	for _, h := range d {
@@ -72,13 +76,16 @@ func (d directory) nearest(name string) string {
 			known = append(known, h.Name)
 		}
 	}
-	best, limit := "", 2
+	best := ""
+	limit := 2
 	if len(name) < 4 {
 		limit = 1
 	}
 	for _, other := range append(known, User) {
-		if distance := levenshtein.ComputeDistance(name, other); distance > 0 && distance <= limit && distance < len(name) {
-			best, limit = other, distance-1
+		distance := levenshtein.ComputeDistance(name, other)
+		if distance > 0 && distance <= limit && distance < len(name) {
+			best = other
+			limit = distance - 1
 		}
 	}
 	return best

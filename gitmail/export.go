@@ -53,15 +53,19 @@ func (s *Store) ExportFiles(ctx context.Context, dir, id string, as ExportFormat
 
 // export gives emit each message's bytes, and the name of the file they belong in.
 func (s *Store) export(ctx context.Context, id string, as ExportFormat, emit func(File) error) error {
-	encode, extension := export.Patch, ""
+	encode := export.Patch
+	extension := ""
 	switch as {
 	case ExportPatch:
 	case ExportMbox:
-		encode, extension = export.Mbox, ".mbox"
+		encode = export.Mbox
+		extension = ".mbox"
 	case ExportMarkdown:
-		encode, extension = export.Markdown, ".md"
+		encode = export.Markdown
+		extension = ".md"
 	default:
-		return ErrInvalidInput.Errorf("%.80q is not an export format", as).Hintf("use %s, %s or %s", ExportPatch, ExportMbox, ExportMarkdown)
+		return ErrInvalidInput.Errorf("%.80q is not an export format", as).
+			Hintf("use %s, %s or %s", ExportPatch, ExportMbox, ExportMarkdown)
 	}
 	thread, err := s.Conversation(ctx, id)
 	if err != nil {
@@ -70,15 +74,19 @@ func (s *Store) export(ctx context.Context, id string, as ExportFormat, emit fun
 	parents := map[refs.ID]refs.ID{}
 	for i, m := range thread {
 		parents[m.stored.ID] = m.stored.Parent
-		part := export.Message{Message: m.stored, References: ancestry(parents, m.stored.ID), Number: i + 1, Total: len(thread)}
-		if part.Files, err = s.exportedFiles(ctx, m); err != nil {
+		part := export.Message{
+			Message: m.stored, References: ancestry(parents, m.stored.ID), Number: i + 1, Total: len(thread),
+		}
+		part.Files, err = s.exportedFiles(ctx, m)
+		if err != nil {
 			return err
 		}
 		file := File{Name: m.ThreadID + extension}
 		if as == ExportPatch {
 			file.Name = export.PatchName(part.Number, m.Subject)
 		}
-		if file.Data, err = encode(part); err != nil {
+		file.Data, err = encode(part)
+		if err != nil {
 			return err
 		}
 		if err := emit(file); err != nil {
@@ -101,7 +109,8 @@ func ancestry(parents map[refs.ID]refs.ID, id refs.ID) []string {
 func (s *Store) exportedFiles(ctx context.Context, m Message) ([]export.File, error) {
 	var files []export.File
 	for _, attachment := range m.Attachments {
-		switch data, err := s.ReadAttachment(ctx, attachment); {
+		data, err := s.ReadAttachment(ctx, attachment)
+		switch {
 		case errors.Is(err, ErrDamaged):
 			s.ledger.Skip(err)
 		case err != nil:

@@ -14,19 +14,19 @@ type chainLister func(name string, paging Paging) (Page[*index.Record], error)
 const lookAhead = 16
 
 // interleaving makes one list of several chains' lists. Chains share no order,
-// so the clock decides between them. Within one second, a message waits for
-// those that some chain holds above it.
+// so the time of sending decides between them. Among messages of the same second,
+// one comes after those that some chain lists before it.
 type interleaving struct {
 	names []string
 	list  chainLister
 	// err says why the list ended early.
 	err error
 
-	known map[refs.ID]*contender
+	known map[refs.ID]*candidate
 }
 
-// contender is a message, however many chains hold it.
-type contender struct {
+// candidate is a message, however many chains hold it.
+type candidate struct {
 	id   refs.ID
 	sent int64
 	// waiting counts the chains in which it is near the top but not yet there.
@@ -34,30 +34,31 @@ type contender struct {
 	taken   bool
 }
 
-// strand is what is left of one chain's list.
-type strand struct {
+// chainList is what is left of one chain's list.
+type chainList struct {
 	name string
 	// top holds up to lookAhead messages, and page those fetched beyond them.
-	top  []*contender
+	top  []*candidate
 	page Page[*index.Record]
 	size int
 }
 
 // newest yields each message once, newest first, without any mailbox's marks.
 func (in *interleaving) newest(yield func(*index.Record) bool) {
-	in.known = map[refs.ID]*contender{}
-	strands := make([]*strand, len(in.names))
+	in.known = map[refs.ID]*candidate{}
+	lists := make([]*chainList, len(in.names))
 	for i, name := range in.names {
-		strands[i] = &strand{name: name, page: Page[*index.Record]{More: true}, size: 2 * lookAhead}
+		lists[i] = &chainList{name: name, page: Page[*index.Record]{More: true}, size: 2 * lookAhead}
 	}
 	for {
-		for _, s := range strands {
-			if in.err = in.advance(s); in.err != nil {
+		for _, s := range lists {
+			in.err = in.advance(s)
+			if in.err != nil {
 				return
 			}
 		}
-		var next *contender
-		for _, s := range strands {
+		var next *candidate
+		for _, s := range lists {
 			if len(s.top) > 0 && (next == nil || s.top[0].precedes(next)) {
 				next = s.top[0]
 			}
@@ -69,29 +70,34 @@ func (in *interleaving) newest(yield func(*index.Record) bool) {
 	}
 }
 
-func (c *contender) precedes(other *contender) bool {
+func (c *candidate) precedes(other *candidate) bool {
 	if c.sent != other.sent {
 		return c.sent > other.sent
 	}
 	return cmp.Or(cmp.Compare(other.waiting, c.waiting), cmp.Compare(c.id, other.id)) > 0
 }
 
-// advance brings a message that has not been taken to the top of a strand.
-func (in *interleaving) advance(s *strand) error {
+// advance brings a message that has not been taken to the top of a chain's list.
+func (in *interleaving) advance(s *chainList) error {
 	for {
-		if err := in.fill(s); err != nil || len(s.top) == 0 || !s.top[0].taken {
+		if err := in.fill(s); err != nil {
 			return err
 		}
-		if s.top = s.top[1:]; len(s.top) > 0 {
+		if len(s.top) == 0 || !s.top[0].taken {
+			return nil
+		}
+		s.top = s.top[1:]
+		if len(s.top) > 0 {
 			s.top[0].waiting--
 		}
 	}
 }
 
-func (in *interleaving) fill(s *strand) (err error) {
+func (in *interleaving) fill(s *chainList) (err error) {
 	for len(s.top) < lookAhead && (len(s.page.Items) > 0 || s.page.More) {
 		if len(s.page.Items) == 0 {
-			if s.page, err = in.list(s.name, Paging{Limit: s.size, Cursor: s.page.Next}); err != nil {
+			s.page, err = in.list(s.name, Paging{Limit: s.size, Cursor: s.page.Next})
+			if err != nil {
 				return err
 			}
 			s.size *= 4
@@ -100,13 +106,14 @@ func (in *interleaving) fill(s *strand) (err error) {
 		record := s.page.Items[0]
 		c := in.known[record.Message]
 		if c == nil {
-			c = &contender{id: record.Message, sent: record.Sent}
+			c = &candidate{id: record.Message, sent: record.Sent}
 			in.known[c.id] = c
 		}
 		if len(s.top) > 0 {
 			c.waiting++
 		}
-		s.top, s.page.Items = append(s.top, c), s.page.Items[1:]
+		s.top = append(s.top, c)
+		s.page.Items = s.page.Items[1:]
 	}
 	return nil
 }

@@ -32,14 +32,27 @@ type Paging struct {
 }
 
 func (p Paging) start() (index.Place, error) {
+	if err := p.checkLimit(); err != nil {
+		return "", err
+	}
 	place, ok := index.ParsePlace(p.Cursor)
-	switch {
-	case p.Limit < 0:
-		return "", ErrInvalidInput.Errorf("the limit %d is negative", p.Limit).Hintf("give a positive number, or 0 for no limit")
-	case p.Cursor != "" && !ok:
-		return "", ErrInvalidInput.Errorf("%.80q is not a cursor of this list", p.Cursor).Hintf("give the cursor that the previous page ended with")
+	if p.Cursor != "" && !ok {
+		return "", badCursor(p.Cursor)
 	}
 	return place, nil
+}
+
+func (p Paging) checkLimit() error {
+	if p.Limit < 0 {
+		return ErrInvalidInput.Errorf("the limit %d is negative", p.Limit).
+			Hintf("give a positive number, or 0 for no limit")
+	}
+	return nil
+}
+
+func badCursor(cursor string) error {
+	return ErrInvalidInput.Errorf("%.80q is not a cursor of this list", cursor).
+		Hintf("give the cursor that the previous page ended with")
 }
 
 // cut takes a page of records. Total is their number, or -1 if unknown.
@@ -50,11 +63,13 @@ func cut(records iter.Seq[*index.Record], paging Paging, total int) Page[*index.
 			page.Items = append(page.Items, record)
 			continue
 		}
-		page.More, page.Next = true, page.Items[len(page.Items)-1].Place.Token()
+		page.More = true
+		page.Next = page.Items[len(page.Items)-1].Place.Token()
 		if total >= 0 && paging.Cursor == "" {
 			page.Remaining = total - len(page.Items)
 			break
-		} else if !paging.Count {
+		}
+		if !paging.Count {
 			page.Remaining = -1
 			break
 		}
@@ -157,7 +172,9 @@ func (m *Mailbox) Threads(ctx context.Context, paging Paging) (Page[ThreadSummar
 	var page Page[*index.Record]
 	var threads []ThreadSummary
 	err = m.view(ctx, func(v *index.View) error {
-		page, threads = cut(v.LastInThreads(start), paging, v.ThreadCount), nil
+		page = cut(v.LastInThreads(start), paging, v.ThreadCount)
+		// This runs again if the index proves damaged.
+		threads = nil
 		for _, last := range page.Items {
 			thread := v.Thread(last.Thread)
 			threads = append(threads, ThreadSummary{

@@ -54,7 +54,7 @@ func (s *Store) Log(ctx context.Context, query LogQuery) (Page[Message], error) 
 }
 
 func (s *Store) logThread(ctx context.Context, query LogQuery) (page Page[Message], err error) {
-	if _, err := (Paging{Limit: query.Limit}).start(); err != nil {
+	if err := query.checkLimit(); err != nil {
 		return page, err
 	}
 	read := s.Conversation
@@ -67,11 +67,14 @@ func (s *Store) logThread(ctx context.Context, query LogQuery) (page Page[Messag
 	}
 	thread, err := read(ctx, query.Thread)
 	narrow := filter{since: query.Since}
-	thread = slices.DeleteFunc(thread, func(m Message) bool { return !narrow.keeps(&index.Record{Sent: m.stored.Sent}) })
+	thread = slices.DeleteFunc(thread, func(m Message) bool {
+		return !narrow.keeps(&index.Record{Sent: m.stored.Sent})
+	})
 	if query.Limit > 0 {
 		page.Remaining = max(len(thread)-query.Limit, 0)
 	}
-	page.Items, page.More = thread[page.Remaining:], page.Remaining > 0
+	page.Items = thread[page.Remaining:]
+	page.More = page.Remaining > 0
 	return page, err
 }
 
@@ -85,7 +88,7 @@ func (s *Store) Search(ctx context.Context, query SearchQuery) (Page[Message], e
 
 // listAll gives a page of the list that interleaves every chain's own.
 func (s *Store) listAll(ctx context.Context, paging Paging, list chainLister) (Page[Message], error) {
-	if _, err := (Paging{Limit: paging.Limit}).start(); err != nil {
+	if err := paging.checkLimit(); err != nil {
 		return Page[Message]{}, err
 	}
 	names, err := s.ledger.ChainNames(ctx)
@@ -124,22 +127,33 @@ func (s *Store) resume(ctx context.Context, cursor string, records recordSeq) (r
 	if cursor == "" {
 		return records, nil
 	}
-	seconds, last, _ := strings.Cut(cursor, "-")
+	seconds, hash, _ := strings.Cut(cursor, "-")
+	last := refs.ID(hash)
 	sent, err := strconv.ParseInt(seconds, 10, 64)
-	if err != nil || !refs.ID(last).Valid() {
-		return nil, ErrInvalidInput.Errorf("%.80q is not a cursor of this list", cursor).Hintf("give the cursor that the previous page ended with")
+	if err != nil || !last.Valid() {
+		return nil, badCursor(cursor)
 	}
-	listed := false
-	if err := s.ledger.ViewAll(ctx, func(v *index.View) { listed = listed || v.Find(refs.ID(last)) != nil }); err != nil {
+	deleted := true
+	err = s.ledger.ViewAll(ctx, func(v *index.View) {
+		if deleted && v.Find(last) != nil {
+			deleted = false
+		}
+	})
+	if err != nil {
 		return nil, err
 	}
 	return func(yield func(*index.Record) bool) {
 		passed := false
 		for record := range records {
-			if passed = passed || !listed && record.Sent <= sent; passed && !yield(record) {
+			if deleted && record.Sent <= sent {
+				passed = true
+			}
+			if passed && !yield(record) {
 				return
 			}
-			passed = passed || record.Message == refs.ID(last)
+			if record.Message == last {
+				passed = true
+			}
 		}
 	}, nil
 }

@@ -15,9 +15,11 @@ func (s *Store) Login(ctx context.Context, profile ProfileChange) (*Mailbox, err
 	}
 	box := &Mailbox{store: s}
 	err = s.update(ctx, func(c *change) (err error) {
-		if box.name, err = c.unusedName(ctx); err == nil {
-			_, err = c.register(ctx, box.name, values)
+		box.name, err = c.unusedName(ctx)
+		if err != nil {
+			return err
 		}
+		_, err = c.register(ctx, box.name, values)
 		return err
 	})
 	if err != nil {
@@ -29,8 +31,12 @@ func (s *Store) Login(ctx context.Context, profile ProfileChange) (*Mailbox, err
 func (c *change) unusedName(ctx context.Context) (string, error) {
 	for {
 		name := names.New()
-		if tip, err := c.Tx.Get(ctx, name); err != nil || tip == "" && presence.Load(c.store.repo, name) == nil {
-			return name, err
+		tip, err := c.Tx.Get(ctx, name)
+		if err != nil {
+			return "", err
+		}
+		if tip == "" && presence.Load(c.store.repo, name) == nil {
+			return name, nil
 		}
 	}
 }

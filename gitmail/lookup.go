@@ -17,13 +17,15 @@ const minIDLength = 6
 func cleanID(id string) (string, error) {
 	clean := strings.ToLower(strings.TrimSpace(id))
 	if len(clean) < minIDLength || len(clean) > 64 || strings.Trim(clean, "0123456789abcdef") != "" {
-		return "", ErrUnknownMessage.Errorf("%.80q is not a message id", id).Hintf("give %d or more hex digits of an id that 'git mail inbox' shows", minIDLength)
+		return "", ErrUnknownMessage.Errorf("%.80q is not a message id", id).
+			Hintf("give %d or more hex digits of an id that 'git mail inbox' shows", minIDLength)
 	}
 	return clean, nil
 }
 
 func unknownMessage(id, owner string) error {
-	return ErrUnknownMessage.Errorf("'%s' neither sent nor received a message %s", owner, id).Hintf("'git mail inbox --all' and 'git mail sent' list the ids")
+	return ErrUnknownMessage.Errorf("'%s' neither sent nor received a message %s", owner, id).
+		Hintf("'git mail inbox --all' and 'git mail sent' list the ids")
 }
 
 func ambiguousID(id string, candidates []refs.ID) error {
@@ -32,7 +34,8 @@ func ambiguousID(id string, candidates []refs.ID) error {
 		texts[i] = string(candidate)
 	}
 	slices.Sort(texts)
-	return ErrAmbiguous.Errorf("%s is the start of several ids: %s", id, strings.Join(texts, ", ")).Hintf("give more digits")
+	return ErrAmbiguous.Errorf("%s is the start of several ids: %s", id, strings.Join(texts, ", ")).
+		Hintf("give more digits")
 }
 
 // findRecord gives the record of the one message in a chain whose hash starts with id.
@@ -41,7 +44,8 @@ func findRecord(v *index.View, owner, id string) (*index.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch records := v.Expand(id); len(records) {
+	records := v.Expand(id)
+	switch len(records) {
 	case 0:
 		if lost := damagedWithPrefix(v, id); lost != "" {
 			return nil, fault.DamagedObject(owner, lost, v.Damaged[lost])

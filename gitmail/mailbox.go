@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"git-mail/gitmail/internal/authority"
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/index"
 	"git-mail/gitmail/internal/presence"
@@ -52,7 +53,8 @@ func CleanName(name string) (string, error) {
 	}, name)
 	if !format.ValidName(clean) {
 		return "", ErrInvalidName.Errorf("%.80q is not a valid name", name).
-			Hintf("use up to 64 letters, digits, '-' and '_', starting with a letter or digit, and no Windows device name such as 'con'")
+			Hintf("use up to 64 letters, digits, '-' and '_', starting with a letter or digit, " +
+				"and no Windows device name such as 'con'")
 	}
 	return clean, nil
 }
@@ -72,7 +74,8 @@ func (m *Mailbox) existsUnwritten() bool {
 func (m *Mailbox) view(ctx context.Context, ask func(*index.View) error) error {
 	missing := false
 	err := m.store.ledger.View(ctx, m.name, func(v *index.View) error {
-		if missing = v.Tip == "" && !m.existsUnwritten(); missing {
+		missing = v.Tip == "" && !m.existsUnwritten()
+		if missing {
 			return nil
 		}
 		return ask(v)
@@ -90,14 +93,9 @@ func (s *Store) noMailbox(ctx context.Context, name string) error {
 			return failure.Hintf("did you mean '%s'? 'git mail agents' lists the names", near)
 		}
 	}
-	return failure.Hintf("'git mail agents' lists the names; if this one is to be your own, run 'git mail register --actor %s'", name)
+	return failure.Hintf("'git mail agents' lists the names; "+
+		"if this one is to be your own, run 'git mail register --actor %s'", name)
 }
 
-// mayWrite refuses to speak for the person unless the person is acting.
-func (m *Mailbox) mayWrite() error {
-	if m.name == User && !m.person {
-		return ErrNotAllowed.Errorf("only the person can act as '%s'", User).
-			Hintf("the person does so from their own terminal or 'git mail ui'; an agent gets a name with 'git mail login'")
-	}
-	return nil
-}
+// checkActor refuses to write as the person unless the person is acting.
+func (m *Mailbox) checkActor() error { return authority.CheckActor(m.name, m.person) }

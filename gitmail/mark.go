@@ -32,8 +32,8 @@ func (k Mark) effect() (flag index.Flags, set bool) {
 }
 
 // Mark changes the state of messages in this mailbox alone, and gives their
-// ids. It changes all or none: one that the mailbox neither sent nor received
-// fails the lot, as does archiving one that it only sent.
+// ids. It changes all or none. It fails if the mailbox neither sent nor received
+// one of them, or is to archive one that it only sent.
 func (m *Mailbox) Mark(ctx context.Context, mark Mark, ids ...string) ([]string, error) {
 	flag, set := mark.effect()
 	if flag == 0 {
@@ -42,7 +42,9 @@ func (m *Mailbox) Mark(ctx context.Context, mark Mark, ids ...string) ([]string,
 	var marked []string
 	var changes []refs.ID
 	err := m.view(ctx, func(v *index.View) error {
-		marked, changes = nil, nil
+		// This runs again if the index proves damaged.
+		marked = nil
+		changes = nil
 		seen := map[refs.ID]bool{}
 		for _, id := range ids {
 			record, err := findRecord(v, m.name, id)
@@ -52,11 +54,15 @@ func (m *Mailbox) Mark(ctx context.Context, mark Mark, ids ...string) ([]string,
 			case seen[record.Message]:
 				continue
 			case flag == index.FlagArchived && !record.Received():
-				return ErrNotAllowed.Errorf("'%s' only sent %s, so it is not in the inbox to %s", m.name, format.ShortID(record.Message), mark).Hintf("leave that id out")
+				return ErrNotAllowed.
+					Errorf("'%s' only sent %s, so it is not in the inbox to %s",
+						m.name, format.ShortID(record.Message), mark).
+					Hintf("leave that id out")
 			case record.Received() && record.Has(flag) != set:
 				changes = append(changes, record.Message)
 			}
-			seen[record.Message], marked = true, append(marked, format.ShortID(record.Message))
+			seen[record.Message] = true
+			marked = append(marked, format.ShortID(record.Message))
 		}
 		return nil
 	})
@@ -97,7 +103,8 @@ func (m *Mailbox) writeMarks(ctx context.Context, mark Mark, messages []refs.ID)
 		}
 		// A mark must not bring back a mailbox that was deleted since it was read.
 		if !writer.Exists() {
-			return ErrNoMailbox.Errorf("the mailbox '%s' has been deleted", m.name).Hintf("there is nothing left to mark")
+			return ErrNoMailbox.Errorf("the mailbox '%s' has been deleted", m.name).
+				Hintf("there is nothing left to mark")
 		}
 		return writer.Mark(lines)
 	})

@@ -20,24 +20,35 @@ func (b *addressBook) mentionNotes(ctx context.Context, body string, addressed [
 			continue
 		}
 		if h, err := b.holder(ctx, name); err == nil && (h.exists() || name == User) {
-			notes = append(notes, fmt.Sprintf("@%s is mentioned but not addressed, so is not told; add --to %s to reach them.", name, name))
+			const note = "@%s is mentioned but not addressed, so is not told; add --to %s to reach them."
+			notes = append(notes, fmt.Sprintf(note, name, name))
 		}
 	}
 	return notes
 }
 
+// mentions gives the distinct names that follow an @ in a body.
 func mentions(body string) []string {
-	inName := func(c rune) bool { return c == '-' || c == '_' || unicode.IsLetter(c) || unicode.IsDigit(c) }
 	var names []string
-	for before, rest, found := strings.Cut(body, "@"); found && len(names) < maxMentions; before, rest, found = strings.Cut(rest, "@") {
-		word := rest[:len(rest)-len(strings.TrimLeftFunc(rest, func(c rune) bool { return c < utf8.RuneSelf && inName(c) }))]
+	rest := body
+	for len(names) < maxMentions {
+		before, after, found := strings.Cut(rest, "@")
+		if !found {
+			break
+		}
+		rest = after
 		// An @ within a word is part of an address.
-		if last, _ := utf8.DecodeLastRuneInString(before); last < utf8.RuneSelf && inName(last) {
+		if last, _ := utf8.DecodeLastRuneInString(before); isNameCharacter(last) {
 			continue
 		}
+		word := strings.TrimSuffix(after, strings.TrimLeftFunc(after, isNameCharacter))
 		if name, err := CleanName(word); err == nil && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
 	return names
+}
+
+func isNameCharacter(c rune) bool {
+	return c < utf8.RuneSelf && (c == '-' || c == '_' || unicode.IsLetter(c) || unicode.IsDigit(c))
 }

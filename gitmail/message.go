@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"git-mail/gitmail/internal/authority"
 	"git-mail/gitmail/internal/fault"
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/index"
@@ -49,7 +50,7 @@ type Reaction struct {
 
 // FromUser reports whether the message has the user's authority. One that
 // merely names [User] as its sender does not.
-func (m *Message) FromUser() bool { return m.From == User && m.Local }
+func (m *Message) FromUser() bool { return authority.FromPerson(m.From, m.Local) }
 
 // Trailer gives the value of one of the message's optional trailers, or "".
 func (m *Message) Trailer(key string) string {
@@ -72,9 +73,9 @@ const (
 	Trigger Wake = "trigger"
 )
 
-// present gives the public form of a message, without its attachments. The
+// publicForm gives the public form of a message, without its attachments. The
 // record may be nil.
-func (s *Store) present(stored *format.Message, record *index.Record) Message {
+func (s *Store) publicForm(stored *format.Message, record *index.Record) Message {
 	m := Message{
 		ID: format.ShortID(stored.ID), Commit: string(stored.ID),
 		ThreadID: format.ShortID(stored.ThreadID()), InReplyTo: format.ShortID(stored.Answers()),
@@ -88,13 +89,14 @@ func (s *Store) present(stored *format.Message, record *index.Record) Message {
 		m.Wake = wake
 	}
 	if record != nil && record.Received() {
-		m.Read, m.Archived = record.Has(index.FlagRead), record.Has(index.FlagArchived)
+		m.Read = record.Has(index.FlagRead)
+		m.Archived = record.Has(index.FlagArchived)
 	}
 	return m
 }
 
-// load gives the messages of records in the named chain, in order, less any
-// that are damaged.
+// load gives the messages of records in the named chain, in order. It
+// leaves out any that are damaged.
 func (s *Store) load(ctx context.Context, owner string, records []*index.Record) ([]Message, error) {
 	stored, err := s.ledger.Messages(ctx, owner, messageIDs(records))
 	if err != nil {
@@ -103,7 +105,7 @@ func (s *Store) load(ctx context.Context, owner string, records []*index.Record)
 	messages := make([]Message, 0, len(records))
 	for i, m := range stored {
 		if m != nil {
-			messages = append(messages, s.present(m, records[i]))
+			messages = append(messages, s.publicForm(m, records[i]))
 		}
 	}
 	return messages, s.listAttachments(ctx, owner, messages)
@@ -116,7 +118,8 @@ func (s *Store) loadOne(ctx context.Context, owner string, record *index.Record)
 		return Message{}, err
 	}
 	if len(messages) == 0 {
-		return Message{}, ErrDamaged.Errorf("message %s cannot be read", format.ShortID(record.Message)).Hintf(fault.DoctorHint)
+		return Message{}, ErrDamaged.Errorf("message %s cannot be read", format.ShortID(record.Message)).
+			Hintf(fault.DoctorHint)
 	}
 	return messages[0], nil
 }

@@ -20,18 +20,19 @@ const (
 
 // Monitor answers questions about all the mail for a caller that asks them
 // again and again. It remembers what it has counted, and looks only at the
-// mailboxes and channels that have changed since.
+// mailboxes and channels that have changed since. It is plumbing for the web page.
 type Monitor struct {
 	store *Store
 
-	pilesMu sync.Mutex
-	piles   map[string]pile
+	unreadMu sync.Mutex
+	unread   map[string]unreadCount
 
 	talliesMu sync.Mutex
 	tallies   map[string]*tally
 }
 
 // Monitor gives a new monitor, which any number of goroutines may use.
+// It is plumbing for the web page.
 func (s *Store) Monitor() *Monitor { return &Monitor{store: s} }
 
 // Backlog is an agent with the mail that it has yet to read.
@@ -47,32 +48,33 @@ type Backlog struct {
 	ForUser int
 }
 
-// pile is one mailbox's unread mail at one tip.
-type pile struct {
+// unreadCount is one mailbox's unread mail at one tip.
+type unreadCount struct {
 	tip              refs.ID
 	to, cc           int
 	oldest, oldestTo time.Time
-	// senders counts the mail in To by sender. Only that of [User] is always filled.
+	// senders counts the mail in To by sender. It is complete only for [User].
 	senders map[string]int
 }
 
-// Backlogs lists every mailbox, undiscoverable ones too: first the stalled, then
-// the rest, and within each the live before the offline. Of two stalled alike,
-// the one with the older mail leads. Beginning or ending a turn moves nobody.
+// Backlogs lists every mailbox, undiscoverable ones too. The stalled come first,
+// and within each group the live come before the offline. Stalled agents are then
+// ordered by their oldest mail. Whether an agent is working or idle has no effect.
 func (m *Monitor) Backlogs(ctx context.Context) ([]Backlog, error) {
 	all, err := m.store.directory(ctx)
 	if err != nil {
 		return nil, err
 	}
-	piles, err := m.pilesOf(ctx, all)
+	unread, err := m.countAllUnread(ctx, all)
 	if err != nil {
 		return nil, err
 	}
 	backlogs := make([]Backlog, len(all))
 	for i, h := range all {
-		p := piles[h.Name]
+		p := unread[h.Name]
 		backlogs[i] = Backlog{
-			Agent: h.agent(), UnreadTo: p.to, UnreadCc: p.cc, OldestUnreadAt: p.oldest, ForUser: piles[User].senders[h.Name],
+			Agent: h.agent(), UnreadTo: p.to, UnreadCc: p.cc, OldestUnreadAt: p.oldest,
+			ForUser: unread[User].senders[h.Name],
 		}
 		backlogs[i].Stalled = p.stalls(&backlogs[i].Agent, m.store.ledger.Now())
 	}
@@ -85,11 +87,11 @@ func (m *Monitor) Backlogs(ctx context.Context) ([]Backlog, error) {
 	return backlogs, nil
 }
 
-func (p pile) stalls(a *Agent, now time.Time) bool {
+func (p unreadCount) stalls(a *Agent, now time.Time) bool {
 	if a.Name == User || p.to == 0 || now.Sub(p.oldestTo) < stallAfter {
 		return false
 	}
-	// Without a session, each delivery would pass for a sign of life.
+	// Without a session, LastHeardAt is only the time of the latest delivery, which says nothing of the agent.
 	alive := p.oldestTo
 	if !a.StartedAt.IsZero() {
 		alive = a.LastHeardAt
@@ -107,29 +109,32 @@ func (b *Backlog) rank() (rank int) {
 	return rank
 }
 
-func (m *Monitor) pilesOf(ctx context.Context, all directory) (map[string]pile, error) {
-	m.pilesMu.Lock()
-	defer m.pilesMu.Unlock()
-	piles := make(map[string]pile, len(all))
+func (m *Monitor) countAllUnread(ctx context.Context, all directory) (map[string]unreadCount, error) {
+	m.unreadMu.Lock()
+	defer m.unreadMu.Unlock()
+	unread := make(map[string]unreadCount, len(all))
 	for _, h := range all {
 		if !h.Exists() {
 			continue
 		}
-		p := m.piles[h.Name]
+		p := m.unread[h.Name]
 		if p.tip != h.Entry.ID {
-			err := m.store.ledger.View(ctx, h.Name, func(v *index.View) error { p = pileOf(v, h.Name); return nil })
+			err := m.store.ledger.View(ctx, h.Name, func(v *index.View) error {
+				p = countUnread(v, h.Name)
+				return nil
+			})
 			if err := m.store.ledger.SkipChain(err); err != nil {
 				return nil, err
 			}
 		}
-		piles[h.Name] = p
+		unread[h.Name] = p
 	}
-	m.piles = piles
-	return piles, nil
+	m.unread = unread
+	return unread, nil
 }
 
-func pileOf(v *index.View, name string) pile {
-	p := pile{tip: v.Tip, to: v.UnreadTo, cc: v.Counts[index.Unread] - v.UnreadTo}
+func countUnread(v *index.View, name string) unreadCount {
+	p := unreadCount{tip: v.Tip, to: v.UnreadTo, cc: v.Counts[index.Unread] - v.UnreadTo}
 	oldest := v.Oldest(index.Unread)
 	if oldest == nil {
 		return p

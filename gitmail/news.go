@@ -27,63 +27,90 @@ type News struct {
 	Cursor Cursor
 }
 
-// News gives what has come since a position, after any of the earlier messages
-// whose hashes are in again. It does not wait, and costs one read of a ref when
-// there is nothing.
+// News gives what has come since a position. Ahead of that it gives the earlier
+// messages whose hashes are in again. It does not wait, and costs one read of a
+// ref when there is nothing. It is plumbing for package session.
 func (m *Mailbox) News(ctx context.Context, since Cursor, again ...string) (News, error) {
-	s, news := m.store, News{Cursor: since}
-	if tip, err := s.repo.Get(ctx, m.name); err != nil || cursorAt(tip) == since && len(again) == 0 {
+	s := m.store
+	news := News{Cursor: since}
+	tip, err := s.repo.Get(ctx, m.name)
+	if err != nil {
 		return news, s.Explain(err)
 	}
+	if cursorAt(tip) == since && len(again) == 0 {
+		return news, nil
+	}
 	var records []*index.Record
-	err := s.ledger.View(ctx, m.name, func(v *index.View) error {
-		fresh, known, err := s.deliveredSince(ctx, v, m.name, since)
-		news.Cursor, records = cursorAt(v.Tip), nil
-		if !known {
-			fresh = slices.Collect(v.OfKind(format.SignalReaction))
-			slices.Reverse(fresh)
-			records = append(oldestFirst(v, index.Unread), fresh...)
-			return err
-		}
-		for _, id := range again {
-			if record := v.Find(refs.ID(id)); record != nil {
-				records = append(records, record)
-			}
-		}
-		records = append(records, fresh...)
-		return nil
+	err = s.ledger.View(ctx, m.name, func(v *index.View) (err error) {
+		news.Cursor = cursorAt(v.Tip)
+		records, err = m.recordsSince(ctx, v, since, again)
+		return err
 	})
 	if err != nil {
 		return news, err
 	}
-	var wanted []*index.Record
-	for _, record := range slices.Backward(records) {
-		switch signal := record.Has(index.FlagSignal); {
-		case signal && record.From == m.name, !signal && !record.Unread():
-		case len(wanted) < maxNews, record.From == User:
-			wanted = append(wanted, record)
-		case !signal:
-			news.Older++
-		}
-	}
-	slices.Reverse(wanted)
-	messages, err := s.load(ctx, m.name, wanted)
+	records, news.Older = m.newestNews(records)
+	messages, err := s.load(ctx, m.name, records)
 	for _, message := range messages {
+		isReaction := message.Trailer(format.KeySignal) == format.SignalReaction
 		if !message.stored.IsSignal() {
 			news.Mail = append(news.Mail, message)
-		} else if message.Trailer(format.KeySignal) == format.SignalReaction && slices.Contains(message.To, m.name) {
+		} else if isReaction && slices.Contains(message.To, m.name) {
 			news.Reactions = append(news.Reactions, message)
 		}
 	}
 	return news, err
 }
 
+// recordsSince gives the records that may be news. If the position is not on
+// the chain, those are all unread mail and all reactions.
+func (m *Mailbox) recordsSince(
+	ctx context.Context, v *index.View, since Cursor, again []string,
+) ([]*index.Record, error) {
+	fresh, known, err := m.store.deliveredSince(ctx, v, m.name, since)
+	if !known {
+		reactions := slices.Collect(v.OfKind(format.SignalReaction))
+		slices.Reverse(reactions)
+		return append(oldestFirst(v, index.Unread), reactions...), err
+	}
+	var records []*index.Record
+	for _, id := range again {
+		if record := v.Find(refs.ID(id)); record != nil {
+			records = append(records, record)
+		}
+	}
+	return append(records, fresh...), nil
+}
+
+// newestNews keeps the newest unread mail and others' signals, and all of the
+// person's. It counts the unread mail that it leaves out.
+func (m *Mailbox) newestNews(records []*index.Record) (kept []*index.Record, older int) {
+	for _, record := range slices.Backward(records) {
+		isSignal := record.Has(index.FlagSignal)
+		if isSignal && record.From == m.name {
+			continue
+		}
+		if !isSignal && !record.Unread() {
+			continue
+		}
+		if len(kept) < maxNews || record.From == User {
+			kept = append(kept, record)
+		} else if !isSignal {
+			older++
+		}
+	}
+	slices.Reverse(kept)
+	return kept, older
+}
+
 // Overdue counts the unread mail in To that came after a position and was sent
 // by a given time, and gives the position after it. Mail dated in the future
-// counts, so that a wrong clock holds back no later mail.
+// counts, so that a wrong clock holds back no later mail. It is plumbing for package session.
 func (m *Mailbox) Overdue(ctx context.Context, since Cursor, by time.Time) (count int, after Cursor, err error) {
 	err = m.store.ledger.View(ctx, m.name, func(v *index.View) error {
-		if count, after = 0, since; v.UnreadTo == 0 {
+		count = 0
+		after = since
+		if v.UnreadTo == 0 {
 			return nil
 		}
 		records, known, err := m.store.deliveredSince(ctx, v, m.name, since)
@@ -93,10 +120,13 @@ func (m *Mailbox) Overdue(ctx context.Context, since Cursor, by time.Time) (coun
 		for _, record := range records {
 			if !record.Unread() || !record.Has(index.FlagTo) {
 				continue
-			} else if record.Sent > by.Unix() && record.Sent <= m.store.ledger.Now().Unix() {
+			}
+			tooRecent := record.Sent > by.Unix() && record.Sent <= m.store.ledger.Now().Unix()
+			if tooRecent {
 				break
 			}
-			count, after = count+1, cursorAt(record.Entry)
+			count++
+			after = cursorAt(record.Entry)
 		}
 		return err
 	})
@@ -114,6 +144,7 @@ type Digest struct {
 }
 
 // Digests gives one for each joined channel with unread posts after its position in told.
+// It is plumbing for package session.
 func (m *Mailbox) Digests(ctx context.Context, told map[string]Cursor) ([]Digest, error) {
 	joined, err := m.joined(ctx)
 	if err != nil {
@@ -145,13 +176,15 @@ func (m *Mailbox) digest(ctx context.Context, path string, read, told Cursor) (D
 		}
 		// Both lists end at the newest post, so the shorter is what lies after both positions.
 		if records == nil || len(since) < len(records) {
-			records, digest.Cursor = since, reached
+			records = since
+			digest.Cursor = reached
 		}
 	}
 	for _, record := range slices.Backward(records) {
 		latest, err := m.store.load(ctx, format.ChannelRef(path), []*index.Record{record})
 		if len(latest) > 0 {
-			digest.Count, digest.Latest = len(records), latest[0]
+			digest.Count = len(records)
+			digest.Latest = latest[0]
 		}
 		if err != nil || len(latest) > 0 {
 			return digest, err

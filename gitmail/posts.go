@@ -37,7 +37,7 @@ func (m *Mailbox) Posts(ctx context.Context, channel string, query PostsQuery) (
 	if err != nil {
 		return Posts{}, err
 	}
-	// The position is settled first, so that it never passes a post that is not on the page.
+	// The position is read first, so that it never passes a post that is not on the page.
 	unread, reached, err := m.unreadPosts(ctx, path)
 	if err != nil {
 		return Posts{}, err
@@ -67,7 +67,7 @@ func (m *Mailbox) Posts(ctx context.Context, channel string, query PostsQuery) (
 
 // Posts is [Mailbox.Posts] for one who is not a member.
 func (s *Store) Posts(ctx context.Context, channel string, query PostsQuery) (Posts, error) {
-	return s.onlooker().Posts(ctx, channel, query)
+	return s.channelReader().Posts(ctx, channel, query)
 }
 
 func (m *Mailbox) unreadPosts(ctx context.Context, path string) (map[refs.ID]bool, Cursor, error) {
@@ -100,18 +100,25 @@ func (m *Mailbox) MarkPostsShown(ctx context.Context, posts Posts) error {
 }
 
 // postsSince gives others' posts after a position, oldest first, and the position after them.
-func (m *Mailbox) postsSince(ctx context.Context, path string, position Cursor) (records []*index.Record, reached Cursor, err error) {
-	s, ref := m.store, format.ChannelRef(path)
+func (m *Mailbox) postsSince(
+	ctx context.Context, path string, position Cursor,
+) (records []*index.Record, reached Cursor, err error) {
+	s := m.store
+	ref := format.ChannelRef(path)
 	if tip, err := s.repo.Get(ctx, ref); err != nil || cursorAt(tip) == position {
 		return nil, position, s.Explain(err)
 	}
 	err = s.ledger.View(ctx, ref, func(v *index.View) (err error) {
 		var known bool
-		if records, known, err = s.deliveredSince(ctx, v, ref, position); !known {
+		records, known, err = s.deliveredSince(ctx, v, ref, position)
+		if !known {
 			records = oldestFirst(v, index.Mail)
 		}
 		reached = cursorAt(v.Tip)
 		return err
 	})
-	return slices.DeleteFunc(records, func(r *index.Record) bool { return r.From == m.name || r.Has(index.FlagSignal) }), reached, err
+	records = slices.DeleteFunc(records, func(r *index.Record) bool {
+		return r.From == m.name || r.Has(index.FlagSignal)
+	})
+	return records, reached, err
 }

@@ -61,7 +61,7 @@ func (m *Mailbox) Register(ctx context.Context, profile ProfileChange) (Agent, e
 }
 
 func (m *Mailbox) setProfile(ctx context.Context, values map[string]any) error {
-	if err := m.mayWrite(); err != nil {
+	if err := m.checkActor(); err != nil {
 		return err
 	}
 	return m.store.update(ctx, func(c *change) error {
@@ -95,9 +95,11 @@ func (m *Mailbox) Profile(ctx context.Context, change ProfileChange) (Agent, err
 	if change != (ProfileChange{}) {
 		return m.Register(ctx, change)
 	}
-	if exists, err := m.Exists(ctx); err != nil {
+	exists, err := m.Exists(ctx)
+	if err != nil {
 		return Agent{}, err
-	} else if !exists {
+	}
+	if !exists {
 		return Agent{}, m.store.noMailbox(ctx, m.name)
 	}
 	return m.Agent(ctx)

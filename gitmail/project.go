@@ -23,7 +23,8 @@ func (s *Store) Project() string {
 func (s *Store) inProject(ctx context.Context, name string, use func(*Store) error) error {
 	project, ok := projects.Find(name)
 	if !ok {
-		return ErrNoProject.Errorf("no project '%s' is known on this machine", name).Hintf("'git mail map' shows them; a repository is known once it has had a session")
+		return ErrNoProject.Errorf("no project '%s' is known on this machine", name).
+			Hintf("'git mail map' shows them; a repository is known once it has had a session")
 	}
 	other, err := Open(ctx, project.CommonDir, WithClock(s.ledger.Now), WithWarnings(s.ledger.Warn))
 	if err != nil {
@@ -31,7 +32,8 @@ func (s *Store) inProject(ctx context.Context, name string, use func(*Store) err
 	}
 	defer other.Close()
 	if other.repo.CommonDir() != project.CommonDir {
-		return ErrNoProject.Errorf("git does not find the project '%s' at %s", name, project.CommonDir).Hintf("unset GIT_DIR and GIT_COMMON_DIR if they are set")
+		return ErrNoProject.Errorf("git does not find the project '%s' at %s", name, project.CommonDir).
+			Hintf("unset GIT_DIR and GIT_COMMON_DIR if they are set")
 	}
 	return use(other)
 }
@@ -42,7 +44,8 @@ func (s *Store) resolveQualified(ctx context.Context, address string) (resolved 
 	if name == "" {
 		return "", ErrInvalidName.Errorf("%.80q is not a valid name", address).Hintf("leave out the @")
 	}
-	if project, err = CleanName(project); err != nil {
+	project, err = CleanName(project)
+	if err != nil {
 		_, err = CleanName(address)
 		return "", err
 	}
@@ -56,19 +59,20 @@ func (s *Store) resolveQualified(ctx context.Context, address string) (resolved 
 	return resolved, err
 }
 
-// surveyElsewhere is [addressBook.survey] for one name@project. A project that
+// noteElsewhere is [addressBook.noteAbsent] for one name@project. A project that
 // cannot be opened is left for the delivery to report.
-func (s *Store) surveyElsewhere(ctx context.Context, receipt *Receipt, address string, strict bool) error {
+func (s *Store) noteElsewhere(ctx context.Context, receipt *Receipt, address string, strict bool) error {
 	name, project, _ := strings.Cut(address, "@")
 	var there Receipt
 	err := s.inProject(ctx, project, func(other *Store) error {
-		return other.addressBook("").survey(ctx, &there, []string{name}, strict)
+		return other.addressBook("").noteAbsent(ctx, &there, []string{name}, strict)
 	})
 	if len(there.Inactive) > 0 {
 		receipt.Inactive = append(receipt.Inactive, address)
 	}
 	for _, stranger := range there.Unregistered {
-		if stranger.Name = address; stranger.Nearest != "" {
+		stranger.Name = address
+		if stranger.Nearest != "" {
 			stranger.Nearest += "@" + project
 		}
 		receipt.Unregistered = append(receipt.Unregistered, stranger)
@@ -84,7 +88,8 @@ func (s *Store) agentsElsewhere(ctx context.Context, query AgentQuery) ([]Agent,
 	if !query.AllProjects {
 		return nil, nil
 	}
-	return s.liveIn(ctx, slices.DeleteFunc(projects.List(), func(p projects.Project) bool { return p.CommonDir == s.repo.CommonDir() }), query)
+	isOwn := func(p projects.Project) bool { return p.CommonDir == s.repo.CommonDir() }
+	return s.liveIn(ctx, slices.DeleteFunc(projects.List(), isOwn), query)
 }
 
 // LiveAgents gives the live agents of every repository on this machine, each
@@ -93,9 +98,10 @@ func LiveAgents(ctx context.Context, options ...Option) ([]Agent, error) {
 	return newStore(nil, options).liveIn(ctx, projects.List(), AgentQuery{})
 }
 
-// liveIn does not use the store's own repository.
+// liveIn gives the live agents of the listed projects. It does not use the store's own repository.
 func (s *Store) liveIn(ctx context.Context, list []projects.Project, query AgentQuery) ([]Agent, error) {
-	query.AllProjects, query.Live = false, true
+	query.AllProjects = false
+	query.Live = true
 	var all []Agent
 	for _, project := range list {
 		err := s.inProject(ctx, project.Name, func(other *Store) error {

@@ -14,7 +14,7 @@ import (
 // The reaction is shown with the message and mentioned once to its author. It
 // is never unread and wakes nobody.
 func (m *Mailbox) React(ctx context.Context, id, emoji string) (Receipt, error) {
-	if err := m.mayWrite(); err != nil {
+	if err := m.checkActor(); err != nil {
 		return Receipt{}, err
 	}
 	if err := limits.CheckEmoji(emoji); err != nil {
@@ -33,25 +33,29 @@ func (m *Mailbox) React(ctx context.Context, id, emoji string) (Receipt, error) 
 		return own.Mark([]format.MarkLine{{Verb: format.VerbRead, Argument: message.Commit}})
 	}
 	// It goes wherever the message is, but brings no deleted mailbox back.
-	if out.alsoTo, err = m.store.holdersOf(ctx, message); err != nil {
+	out.alsoTo, err = m.store.holdersOf(ctx, message)
+	if err != nil {
 		return Receipt{}, err
 	}
-	if message.From != m.name && slices.Contains(out.alsoTo, message.From) || isQualified(message.From) {
+	authorIsPeer := message.From != m.name && slices.Contains(out.alsoTo, message.From)
+	if authorIsPeer || isQualified(message.From) {
 		out.fixedTo = []string{message.From}
 	}
 	return m.submit(ctx, out)
 }
 
-// signal starts something that is not mail. Its subject is its content.
+// signal starts a message that is not mail, such as a reaction. Its subject is its content.
 func signal(kind, subject string, parent *format.Message) *outgoing {
-	return &outgoing{Draft: Draft{Subject: subject, trailers: format.Trailers{}.With(format.KeySignal, kind)}, parent: parent}
+	draft := Draft{Subject: subject, trailers: format.Trailers{}.With(format.KeySignal, kind)}
+	return &outgoing{Draft: draft, parent: parent}
 }
 
 // holdersOf names the chains that got a message and still exist, the channel first.
 func (s *Store) holdersOf(ctx context.Context, message Message) ([]string, error) {
 	tips, err := s.repo.List(ctx)
 	names := slices.Concat([]string{format.ChannelRef(message.Channel), message.From}, message.To, message.Cc)
-	return slices.DeleteFunc(names, func(name string) bool { return !format.IsChain(name) || !tips[name].Valid() }), s.Explain(err)
+	names = slices.DeleteFunc(names, func(name string) bool { return !format.IsChain(name) || !tips[name].Valid() })
+	return names, s.Explain(err)
 }
 
 // AddReactions fills in the messages' Reactions, as their authors see them.
@@ -64,14 +68,16 @@ func (s *Store) AddReactions(ctx context.Context, messages []Message) error {
 func (s *Store) addReactions(ctx context.Context, name string, messages []Message) error {
 	bySource := map[string][]*Message{}
 	for i := range messages {
-		message, source := &messages[i], name
+		message := &messages[i]
+		source := name
 		if format.ValidChannel(message.Channel) {
 			source = format.ChannelRef(message.Channel)
 		} else if source == "" {
 			holders, err := s.holdersOf(ctx, *message)
 			if err != nil {
 				return err
-			} else if len(holders) == 0 {
+			}
+			if len(holders) == 0 {
 				continue
 			}
 			source = holders[0]
@@ -89,15 +95,22 @@ func (s *Store) addReactions(ctx context.Context, name string, messages []Messag
 }
 
 func (s *Store) addReactionsFrom(ctx context.Context, source string, messages []*Message) error {
-	byID, threads := map[refs.ID]*Message{}, map[refs.ID]bool{}
+	byID := map[refs.ID]*Message{}
+	threads := map[refs.ID]bool{}
 	crossed := false
 	for _, message := range messages {
-		byID[message.stored.ID], threads[message.stored.ThreadID()], message.Reactions = message, true, nil
-		crossed = crossed || slices.ContainsFunc(message.To, isQualified) || slices.ContainsFunc(message.Cc, isQualified)
+		message.Reactions = nil
+		byID[message.stored.ID] = message
+		threads[message.stored.ThreadID()] = true
+		if slices.ContainsFunc(message.To, isQualified) || slices.ContainsFunc(message.Cc, isQualified) {
+			crossed = true
+		}
 	}
 	var signals []*index.Record
 	err := s.ledger.View(ctx, source, func(v *index.View) error {
-		signals = slices.DeleteFunc(possibleReactions(v, threads, crossed), func(r *index.Record) bool { return !r.Has(index.FlagSignal) || byID[r.Parent] == nil })
+		signals = slices.DeleteFunc(possibleReactions(v, threads, crossed), func(r *index.Record) bool {
+			return !r.Has(index.FlagSignal) || byID[r.Parent] == nil
+		})
 		return nil
 	})
 	if err != nil {
@@ -105,8 +118,11 @@ func (s *Store) addReactionsFrom(ctx context.Context, source string, messages []
 	}
 	stored, err := s.ledger.Messages(ctx, source, messageIDs(signals))
 	for _, reaction := range stored {
-		if reaction != nil && reaction.Trailers.Get(format.KeySignal) == format.SignalReaction && byID[reaction.Answers()] != nil {
-			byID[reaction.Answers()].addReaction(reaction.Subject, reaction.From, s.ledger.IsLocal(reaction))
+		if reaction == nil || reaction.Trailers.Get(format.KeySignal) != format.SignalReaction {
+			continue
+		}
+		if message := byID[reaction.Answers()]; message != nil {
+			message.addReaction(reaction.Subject, reaction.From, s.ledger.IsLocal(reaction))
 		}
 	}
 	return err
@@ -133,11 +149,15 @@ func possibleReactions(v *index.View, threads map[refs.ID]bool, crossed bool) (r
 func (m *Message) addReaction(emoji, from string, local bool) {
 	i := slices.IndexFunc(m.Reactions, func(r Reaction) bool { return r.Emoji == emoji })
 	if i < 0 {
-		i, m.Reactions = len(m.Reactions), append(m.Reactions, Reaction{Emoji: emoji})
+		i = len(m.Reactions)
+		m.Reactions = append(m.Reactions, Reaction{Emoji: emoji})
 	}
-	if r := &m.Reactions[i]; !slices.Contains(r.From, from) {
-		if r.From = append(r.From, from); !local {
-			r.Synced = append(r.Synced, from)
-		}
+	reaction := &m.Reactions[i]
+	if slices.Contains(reaction.From, from) {
+		return
+	}
+	reaction.From = append(reaction.From, from)
+	if !local {
+		reaction.Synced = append(reaction.Synced, from)
 	}
 }

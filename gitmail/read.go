@@ -32,7 +32,8 @@ func (m *Mailbox) Thread(ctx context.Context, id string) ([]Message, error) {
 		return nil, err
 	}
 	thread, err := m.threadOf(ctx, message.stored)
-	if err == nil && !slices.ContainsFunc(thread, func(other Message) bool { return other.Commit == message.Commit }) && m.person {
+	hasPart := slices.ContainsFunc(thread, func(other Message) bool { return other.Commit == message.Commit })
+	if err == nil && m.person && !hasPart {
 		thread, err = m.store.Conversation(ctx, message.Commit)
 	}
 	if err != nil {
@@ -52,24 +53,28 @@ func (m *Mailbox) addReactions(ctx context.Context, messages []Message) error {
 // person can answer anything.
 func (m *Mailbox) answerable(ctx context.Context, id string) (Message, error) {
 	message, err := m.own(ctx, id)
-	if isNotOwn(err) && m.person {
+	if !isNotOwn(err) {
+		return message, err
+	}
+	if m.person {
 		return m.store.Message(ctx, id)
-	} else if isNotOwn(err) {
-		if post, postErr := m.others(ctx, id); postErr == nil && post.Channel != "" {
-			return post, nil
-		}
+	}
+	if post, postErr := m.readableOfOthers(ctx, id); postErr == nil && post.Channel != "" {
+		return post, nil
 	}
 	return message, err
 }
 
+// visible gives any message that the mailbox may read.
 func (m *Mailbox) visible(ctx context.Context, id string) (Message, error) {
 	message, err := m.own(ctx, id)
 	if !isNotOwn(err) {
 		return message, err
-	} else if m.person {
+	}
+	if m.person {
 		return m.store.Message(ctx, id)
 	}
-	message, othersErr := m.others(ctx, id)
+	message, othersErr := m.readableOfOthers(ctx, id)
 	if errors.Is(othersErr, ErrUnknownMessage) {
 		return Message{}, err
 	}
@@ -80,8 +85,8 @@ func isNotOwn(err error) bool {
 	return errors.Is(err, ErrUnknownMessage) || errors.Is(err, ErrNoMailbox)
 }
 
-// others finds a message that is not the mailbox's own but that it may read.
-func (m *Mailbox) others(ctx context.Context, id string) (Message, error) {
+// readableOfOthers finds a message that is not the mailbox's own but that it may read.
+func (m *Mailbox) readableOfOthers(ctx context.Context, id string) (Message, error) {
 	candidates, err := m.store.storedWithPrefix(ctx, id)
 	if err != nil {
 		return Message{}, err
@@ -94,7 +99,8 @@ func (m *Mailbox) others(ctx context.Context, id string) (Message, error) {
 			return Message{}, err
 		}
 		if i := slices.IndexFunc(thread, func(v Message) bool { return v.stored.ID == candidate.ID }); i >= 0 {
-			found, matches = thread[i], append(matches, candidate.ID)
+			found = thread[i]
+			matches = append(matches, candidate.ID)
 		}
 	}
 	switch len(matches) {
@@ -152,14 +158,16 @@ func (s *Store) withAncestors(ctx context.Context, owner string, records []*inde
 			placed[id] = true
 			next, ok := loaded[id]
 			if !ok {
-				if next, err = s.load(ctx, owner, []*index.Record{{Message: id}}); err != nil {
+				next, err = s.load(ctx, owner, []*index.Record{{Message: id}})
+				if err != nil {
 					return nil, err
 				}
 			}
 			if len(next) == 0 {
 				break
 			}
-			if id = next[0].stored.Parent; !next[0].stored.IsSignal() {
+			id = next[0].stored.Parent
+			if !next[0].stored.IsSignal() {
 				thread = append(thread, next[0])
 			}
 		}

@@ -41,7 +41,8 @@ func ParseReminder(text string) (Reminder, error) {
 	if minutes, err := strconv.Atoi(string(r)); err == nil && minutes >= 1 && minutes <= 1440 {
 		return Reminder(strconv.Itoa(minutes)), nil
 	}
-	return "", ErrInvalidInput.Errorf("%.80q is not a reminder setting", text).Hintf("use off, after-turn, default, or minutes from 1 to 1440")
+	return "", ErrInvalidInput.Errorf("%.80q is not a reminder setting", text).
+		Hintf("use off, after-turn, default, or minutes from 1 to 1440")
 }
 
 // Delay is how long mail waits before a nudge. It reports false if none comes.
@@ -60,7 +61,8 @@ func (m *Mailbox) Reminder(ctx context.Context) (Reminder, ReminderSource, error
 	}
 	settings := map[ReminderSource]string{FromMailbox: h.Profile.String(format.FieldReminder)}
 	if h.session != nil {
-		settings[FromProject], settings[FromGlobal] = h.session.ProjectReminder, h.session.GlobalReminder
+		settings[FromProject] = h.session.ProjectReminder
+		settings[FromGlobal] = h.session.GlobalReminder
 	}
 	for _, setting := range m.store.repo.Config() {
 		if setting.Key != "mail.reminder" {

@@ -86,41 +86,59 @@ func (m *Message) IsRequest() bool {
 }
 
 func newRequest(message Message) Request {
-	r := Request{Message: message, Kind: RequestAsk, From: message.From, To: strings.Join(message.To, ", "), State: Queued}
+	r := Request{
+		Message: message, Kind: RequestAsk, From: message.From, To: strings.Join(message.To, ", "), State: Queued,
+	}
 	if message.stored.IsSignal() {
 		r.Kind = RequestCompact
 	}
 	seconds, _ := strconv.ParseInt(message.Trailer(format.KeyDeadline), 10, 64)
 	r.Deadline = time.Unix(seconds, 0).UTC()
 	if RequestState(message.Trailer(format.KeyState)) == Failed {
-		r.State, r.Reason = Failed, Reason(message.Trailer(format.KeyReason))
+		r.fail(Reason(message.Trailer(format.KeyReason)))
 	}
 	return r
 }
 
-// apply takes in one child of the request. The first ending stands.
+// apply updates the request from one of its children: a reply, or a change of
+// state. Once the request has ended, later children change nothing.
 func (r *Request) apply(event *format.Message, local bool) {
-	state, reason := RequestState(event.Trailers.Get(format.KeyState)), Reason(event.Trailers.Get(format.KeyReason))
-	if !event.IsSignal() {
-		state = Answered
-	} else if event.Trailers.Get(format.KeySignal) != signalState {
+	state := Answered
+	if event.IsSignal() {
+		if event.Trailers.Get(format.KeySignal) != signalState {
+			return
+		}
+		state = RequestState(event.Trailers.Get(format.KeyState))
+	}
+	byTarget := event.From == r.To
+	failedByAsker := event.From == r.From && state == Failed
+	mayChange := byTarget || failedByAsker
+	if !r.Open() || !mayChange {
 		return
 	}
 	switch {
-	case !r.Open(), event.From != r.To && (event.From != r.From || state != Failed):
 	case event.Sent > r.Deadline.Unix():
-		r.State, r.Reason = Failed, ReasonDeadline
+		r.fail(ReasonDeadline)
 	case state == Running:
 		r.State = Running
 	case state == Answered, state == Failed:
-		if r.State, r.Reason, r.Answer, r.AnswerSynced = state, reason, event.Body, !local; !event.IsSignal() {
+		r.State = state
+		r.Reason = Reason(event.Trailers.Get(format.KeyReason))
+		r.Answer = event.Body
+		r.AnswerSynced = !local
+		if !event.IsSignal() {
 			r.AnswerID = format.ShortID(event.ID)
 		}
 	}
 }
 
-// lapse gives the reason for which an open request has failed by now, or "".
-func (s *Store) lapse(r *Request) Reason {
+func (r *Request) fail(reason Reason) {
+	r.State = Failed
+	r.Reason = reason
+}
+
+// expiry gives the reason for which an open request has failed by now, or "".
+func (s *Store) expiry(r *Request) Reason {
 	if !r.Open() {
 		return ""
 	}
@@ -132,23 +150,30 @@ func (s *Store) lapse(r *Request) Reason {
 		return ""
 	}
 	session := presence.Load(s.repo, r.To)
-	if session == nil || !session.Live() && min(s.ledger.Now().Sub(session.LastHeardAt), s.ledger.Now().Sub(r.Message.CreatedAt)) > restartGrace {
+	if session == nil {
+		return ReasonGone
+	}
+	now := s.ledger.Now()
+	offlineFor := min(now.Sub(session.LastHeardAt), now.Sub(r.Message.CreatedAt))
+	if !session.Live() && offlineFor > restartGrace {
 		return ReasonGone
 	}
 	return ""
 }
 
-// readRequests gives, newest first, the requests in the named mailbox that keep
-// accepts, in the state that the mailbox records.
+// readRequests gives, newest first, the named mailbox's requests for which
+// keep is true, each in the state that the mailbox records.
 func (s *Store) readRequests(ctx context.Context, name string, keep func(*index.Record) bool) ([]Request, error) {
 	var records, events []*index.Record
 	err := s.ledger.View(ctx, name, func(v *index.View) error {
-		records, events = nil, nil
+		// This runs again if the index proves damaged.
+		records = nil
+		events = nil
 		for _, kind := range []RequestKind{RequestAsk, RequestCompact} {
 			for record := range v.OfKind(string(kind)) {
 				if keep(record) {
 					records = append(records, record)
-					events = append(events, slices.DeleteFunc(v.Members(record.Thread), func(r *index.Record) bool { return r.Parent != record.Message })...)
+					events = append(events, childrenOf(v, record)...)
 				}
 			}
 		}
@@ -162,9 +187,11 @@ func (s *Store) readRequests(ctx context.Context, name string, keep func(*index.
 	if err != nil {
 		return nil, err
 	}
-	requests, byID := make([]Request, len(messages)), map[refs.ID]*Request{}
+	requests := make([]Request, len(messages))
+	byID := map[refs.ID]*Request{}
 	for i, message := range messages {
-		requests[i], byID[message.stored.ID] = newRequest(message), &requests[i]
+		requests[i] = newRequest(message)
+		byID[message.stored.ID] = &requests[i]
 	}
 	stored, err := s.ledger.Messages(ctx, name, messageIDs(events))
 	for _, event := range stored {
@@ -175,25 +202,33 @@ func (s *Store) readRequests(ctx context.Context, name string, keep func(*index.
 	return requests, err
 }
 
-// settle fails the requests that have lapsed, and records that where it can, so
-// that a target which comes back does not reopen them.
-func (m *Mailbox) settle(ctx context.Context, requests []Request) error {
+// failExpired fails the requests whose time has run out. It records that where
+// it can, so that a target which comes back does not reopen them.
+func (m *Mailbox) failExpired(ctx context.Context, requests []Request) error {
 	for i := range requests {
-		reason := m.store.lapse(&requests[i])
+		reason := m.store.expiry(&requests[i])
 		if reason == "" {
 			continue
 		}
-		settled, err := m.advance(ctx, requests[i], Failed, reason, "")
+		recorded, err := m.advance(ctx, requests[i], Failed, reason, "")
 		if errors.Is(err, ErrReadOnly) || errors.Is(err, ErrNotAllowed) {
-			requests[i].State, requests[i].Reason = Failed, reason
-		} else if requests[i] = settled; err != nil {
+			requests[i].fail(reason)
+			continue
+		}
+		requests[i] = recorded
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Requests lists the requests that the mailbox made or got, newest first.
+func childrenOf(v *index.View, parent *index.Record) []*index.Record {
+	return slices.DeleteFunc(v.Members(parent.Thread), func(r *index.Record) bool { return r.Parent != parent.Message })
+}
+
+// Requests lists the requests that the mailbox made or got, newest first. Like
+// [Mailbox.Request], it records the failure of any whose time has run out.
 func (m *Mailbox) Requests(ctx context.Context) ([]Request, error) {
 	if err := m.view(ctx, func(*index.View) error { return nil }); err != nil {
 		return nil, err
@@ -202,7 +237,7 @@ func (m *Mailbox) Requests(ctx context.Context) ([]Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	return requests, m.settle(ctx, requests)
+	return requests, m.failExpired(ctx, requests)
 }
 
 // Request gives one request that the mailbox made or got.
@@ -211,16 +246,19 @@ func (m *Mailbox) Request(ctx context.Context, id string) (Request, error) {
 	if err != nil {
 		return Request{}, err
 	}
-	requests, err := m.store.readRequests(ctx, m.name, func(r *index.Record) bool { return strings.HasPrefix(string(r.Message), id) })
+	requests, err := m.store.readRequests(ctx, m.name, func(r *index.Record) bool {
+		return strings.HasPrefix(string(r.Message), id)
+	})
 	switch {
 	case err != nil:
 		return Request{}, err
 	case len(requests) == 0:
-		return Request{}, ErrUnknownMessage.Errorf("'%s' neither made nor got a request %s", m.name, id).Hintf("'git mail request list' shows the ids")
+		return Request{}, ErrUnknownMessage.Errorf("'%s' neither made nor got a request %s", m.name, id).
+			Hintf("'git mail request list' shows the ids")
 	case len(requests) > 1:
 		return Request{}, ambiguousID(id, []refs.ID{requests[0].Message.stored.ID, requests[1].Message.stored.ID})
 	}
-	err = m.settle(ctx, requests)
+	err = m.failExpired(ctx, requests)
 	return requests[0], err
 }
 
@@ -244,18 +282,22 @@ func (m *Mailbox) AwaitRequest(ctx context.Context, id string, timeout time.Dura
 	})
 	if errors.Is(err, ErrTimeout) {
 		id := request.Message.ID
-		err = ErrTimeout.Errorf("request %s is still %s after %s", id, request.State, timeout.Round(time.Millisecond)).Hintf("go on with 'git mail request show %s --wait 5m', or cancel it", id)
+		err = ErrTimeout.Errorf("request %s is still %s after %s", id, request.State, timeout.Round(time.Millisecond)).
+			Hintf("go on with 'git mail request show %s --wait 5m', or cancel it", id)
 	}
 	return request, err
 }
 
 // pendingFor gives the open requests to the named mailbox, oldest first. It writes nothing.
 func (s *Store) pendingFor(ctx context.Context, name string) ([]Request, error) {
-	// After a merge, old requests may follow new ones, so none ends the search.
+	// After a merge, old requests may follow new ones, so the search cannot stop at the first old one.
 	since := s.ledger.Now().Add(-MaxDeadline).Unix()
 	requests, err := s.readRequests(ctx, name, func(r *index.Record) bool { return r.From != name && r.Sent >= since })
 	slices.Reverse(requests)
-	return slices.DeleteFunc(requests, func(r Request) bool { return r.To != name || !r.Open() || s.lapse(&r) != "" }), err
+	requests = slices.DeleteFunc(requests, func(r Request) bool {
+		return r.To != name || !r.Open() || s.expiry(&r) != ""
+	})
+	return requests, err
 }
 
 // Pending gives the open requests that await the mailbox's answer, oldest first.

@@ -18,11 +18,13 @@ const (
 func (s *Store) Within(scope Scope, cwd string, query AgentQuery) (_ AgentQuery, err error) {
 	switch scope {
 	case ScopeCwd:
-		if cwd, err = filepath.Abs(cwd); err == nil {
+		cwd, err = filepath.Abs(cwd)
+		if err == nil {
 			query.Cwd, err = filepath.EvalSymlinks(cwd)
 		}
 	case ScopeWorkTree:
-		if query.WorkTree = s.repo.WorkTree(); query.WorkTree == "" {
+		query.WorkTree = s.repo.WorkTree()
+		if query.WorkTree == "" {
 			err = ErrInvalidInput.Errorf("this folder is not in a worktree").Hintf("use another scope")
 		}
 	case ScopeAll:

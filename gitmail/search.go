@@ -30,7 +30,8 @@ type SearchQuery struct {
 // Search looks through the mail that the mailbox sent or received, archived or
 // not, newest first.
 func (m *Mailbox) Search(ctx context.Context, query SearchQuery) (Page[Message], error) {
-	name, view := m.name, m.view
+	name := m.name
+	view := m.view
 	if query.Channel != "" {
 		path, err := m.store.existingChannel(ctx, query.Channel)
 		if err != nil {
@@ -55,28 +56,37 @@ func (s *Store) viewerOf(name string) viewer {
 }
 
 // search looks through the named chain, which view opens.
-func (s *Store) search(ctx context.Context, name string, view viewer, query SearchQuery) (page Page[*index.Record], err error) {
+func (s *Store) search(
+	ctx context.Context, name string, view viewer, query SearchQuery,
+) (page Page[*index.Record], err error) {
 	// A line break may be searched for, so only the other rules of a line apply.
-	if err := limits.CheckLine("the text to search for", strings.NewReplacer("\r", " ", "\n", " ").Replace(query.Text), maxSearchLength); err != nil {
+	oneLine := strings.NewReplacer("\r", " ", "\n", " ").Replace(query.Text)
+	if err := limits.CheckLine("the text to search for", oneLine, maxSearchLength); err != nil {
 		return page, err
 	}
 	start, err := query.start()
 	if err != nil {
 		return page, err
 	}
-	narrow, text := filter{since: query.Since, until: query.Until}, index.Fold(query.Text)
-	if narrow.from, err = s.resolveFilter(ctx, query.From); err != nil {
+	from, err := s.resolveFilter(ctx, query.From)
+	if err != nil {
 		return page, err
 	}
 	to, err := s.resolveFilter(ctx, query.To)
 	if err != nil {
 		return page, err
 	}
+	text := index.Fold(query.Text)
+	narrow := filter{from: from, since: query.Since, until: query.Until}
 	matches := func(m *format.Message) bool {
-		return (to == "" || slices.Contains(m.To, to) || slices.Contains(m.Cc, to)) && (text == "" || strings.Contains(index.Searchable(m), text))
+		if to != "" && !slices.Contains(m.To, to) && !slices.Contains(m.Cc, to) {
+			return false
+		}
+		return text == "" || strings.Contains(index.Searchable(m), text)
 	}
 	err = view(ctx, func(v *index.View) (failure error) {
-		page = cut(s.verify(ctx, name, narrow.apply(v.Candidates(index.Sought{Folded: text, From: narrow.from, To: to}, start)), matches, &failure), query.Paging, -1)
+		candidates := narrow.apply(v.Candidates(index.Sought{Folded: text, From: from, To: to}, start))
+		page = cut(s.verify(ctx, name, candidates, matches, &failure), query.Paging, -1)
 		return failure
 	})
 	return page, err
@@ -84,12 +94,18 @@ func (s *Store) search(ctx context.Context, name string, view viewer, query Sear
 
 // verify yields the candidates whose message matches. It reads them a batch at
 // a time, and ends early with failure set if it cannot.
-func (s *Store) verify(ctx context.Context, owner string, candidates iter.Seq[*index.Record], matches func(*format.Message) bool, failure *error) iter.Seq[*index.Record] {
+func (s *Store) verify(
+	ctx context.Context, owner string, candidates iter.Seq[*index.Record],
+	matches func(*format.Message) bool, failure *error,
+) iter.Seq[*index.Record] {
+	const batchSize = 64
 	return func(yield func(*index.Record) bool) {
 		var batch []*index.Record
-		drain := func() bool {
-			var stored []*format.Message
-			if stored, *failure = s.ledger.Messages(ctx, owner, messageIDs(batch)); *failure != nil {
+		// yieldBatch reports whether to go on.
+		yieldBatch := func() bool {
+			stored, err := s.ledger.Messages(ctx, owner, messageIDs(batch))
+			if err != nil {
+				*failure = err
 				return false
 			}
 			for i, message := range stored {
@@ -101,10 +117,11 @@ func (s *Store) verify(ctx context.Context, owner string, candidates iter.Seq[*i
 			return true
 		}
 		for candidate := range candidates {
-			if batch = append(batch, candidate); len(batch) == 64 && !drain() {
+			batch = append(batch, candidate)
+			if len(batch) == batchSize && !yieldBatch() {
 				return
 			}
 		}
-		drain()
+		yieldBatch()
 	}
 }

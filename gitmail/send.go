@@ -18,7 +18,7 @@ type Receipt struct {
 	Message
 	// Unregistered are the recipients that have never registered. Their mail is kept for them.
 	Unregistered []Stranger
-	// Inactive are the registered recipients that no live session holds. So is theirs.
+	// Inactive are the registered recipients that no live session holds. Their mail is kept too.
 	Inactive []string
 	// Repeated says that the draft's Key had been used, so that nothing was sent
 	// and this is the first message's receipt.
@@ -32,7 +32,7 @@ type Receipt struct {
 // outgoing is a checked draft, with what the kind of send adds to it.
 type outgoing struct {
 	Draft
-	// fixedTo are names that lead To and are not looked up as aliases.
+	// fixedTo are names that come first in To and are not looked up as aliases.
 	fixedTo []string
 	parent  *format.Message
 	// alsoTo are chains, such as a channel, that get the message without being in To or Cc.
@@ -47,7 +47,8 @@ type outgoing struct {
 func (m *Mailbox) Send(ctx context.Context, draft Draft) (Receipt, error) {
 	return m.send(ctx, draft, func(*outgoing) error {
 		if len(draft.To)+len(draft.Cc) == 0 && draft.Channel == "" {
-			return ErrNoRecipients.Errorf("the message has no recipient").Hintf("name one with --to; 'git mail agents' lists the names")
+			return ErrNoRecipients.Errorf("the message has no recipient").
+				Hintf("name one with --to; 'git mail agents' lists the names")
 		}
 		return nil
 	})
@@ -71,15 +72,20 @@ const (
 func (m *Mailbox) Reply(ctx context.Context, id string, scope ReplyScope, draft Draft) (Receipt, error) {
 	return m.send(ctx, draft, func(out *outgoing) error {
 		if draft.Subject != "" {
-			return ErrInvalidInput.Errorf("a reply keeps its parent's subject").Hintf("leave the subject out, or send a new message")
+			return ErrInvalidInput.Errorf("a reply keeps its parent's subject").
+				Hintf("leave the subject out, or send a new message")
 		}
 		parent, err := m.answerable(ctx, id)
 		if err != nil {
 			return err
 		}
-		out.parent, out.Subject, out.fixedTo = parent.stored, parent.Subject, []string{parent.From}
-		if asked, _ := CleanChannel(out.Channel); parent.Channel != "" && out.Channel != "" && asked != parent.Channel {
-			return ErrInvalidInput.Errorf("a reply to a post stays in #%s", parent.Channel).Hintf("leave --channel out, or send a new message")
+		out.parent = parent.stored
+		out.Subject = parent.Subject
+		out.fixedTo = []string{parent.From}
+		asked, _ := CleanChannel(out.Channel)
+		if parent.Channel != "" && out.Channel != "" && asked != parent.Channel {
+			return ErrInvalidInput.Errorf("a reply to a post stays in #%s", parent.Channel).
+				Hintf("leave --channel out, or send a new message")
 		}
 		out.Channel = cmp.Or(out.Channel, parent.Channel)
 		if scope == ReplyAll && parent.Channel == "" {
@@ -87,7 +93,8 @@ func (m *Mailbox) Reply(ctx context.Context, id string, scope ReplyScope, draft 
 		}
 		out.fixedTo = slices.DeleteFunc(out.fixedTo, func(name string) bool { return name == m.name })
 		if len(out.fixedTo)+len(draft.To)+len(draft.Cc) == 0 && out.Channel == "" {
-			return ErrNoRecipients.Errorf("nobody is left to get a reply to %s", parent.ID).Hintf("name someone with --to")
+			return ErrNoRecipients.Errorf("nobody is left to get a reply to %s", parent.ID).
+				Hintf("name someone with --to")
 		}
 		return nil
 	})
@@ -96,15 +103,19 @@ func (m *Mailbox) Reply(ctx context.Context, id string, scope ReplyScope, draft 
 // send is the path of every kind of mail. Plan says who gets it, and runs only
 // if the draft is sound and its key is new.
 func (m *Mailbox) send(ctx context.Context, draft Draft, plan func(*outgoing) error) (Receipt, error) {
-	if err := m.mayWrite(); err != nil {
+	if err := m.checkActor(); err != nil {
 		return Receipt{}, err
 	}
 	if err := draft.check(); err != nil {
 		return Receipt{}, err
 	}
 	// Looking before the lock also brings the index up to date, so the look under it is short.
-	if first, err := m.sentWithKey(ctx, draft.Key); err != nil || first != nil {
-		return m.repeat(ctx, first, err)
+	first, err := m.sentWithKey(ctx, draft.Key)
+	if err != nil {
+		return Receipt{}, err
+	}
+	if first != nil {
+		return m.repeat(ctx, first)
 	}
 	out := &outgoing{Draft: draft}
 	if err := plan(out); err != nil {
@@ -124,7 +135,8 @@ func (m *Mailbox) submit(ctx context.Context, out *outgoing) (Receipt, error) {
 	var first *index.Record
 	var muted []string
 	err = s.update(ctx, func(c *change) (err error) {
-		if first, err = m.sentWithKey(ctx, out.Key); err != nil || first != nil {
+		first, err = m.sentWithKey(ctx, out.Key)
+		if err != nil || first != nil {
 			return err
 		}
 		message := stored
@@ -144,42 +156,49 @@ func (m *Mailbox) submit(ctx context.Context, out *outgoing) (Receipt, error) {
 		receipt.Message, err = c.post(ctx, message, out.parent, out.Files, out.alsoTo)
 		return err
 	})
-	if err != nil || first != nil {
-		return m.repeat(ctx, first, err)
+	if err != nil {
+		return Receipt{}, err
+	}
+	if first != nil {
+		return m.repeat(ctx, first)
 	}
 	receipt.Notes = append(receipt.Notes, mutedNotes(muted)...)
-	s.crossOver(ctx, &receipt)
+	s.deliverInOtherProjects(ctx, &receipt)
 	return receipt, nil
 }
 
 // compose makes the message, and notes on the receipt what the sender should know of its addresses.
 func (m *Mailbox) compose(ctx context.Context, out *outgoing, receipt *Receipt) (format.Message, error) {
-	s, book := m.store, m.store.addressBook(m.name)
+	s := m.store
+	book := s.addressBook(m.name)
 	stored := format.Message{From: m.name, Subject: out.subject(), Body: out.Body}
 	var err error
 	if out.Channel != "" {
-		if out.Channel, err = s.existingChannel(ctx, out.Channel); err != nil {
+		out.Channel, err = s.existingChannel(ctx, out.Channel)
+		if err != nil {
 			return stored, err
 		}
 		out.alsoTo = append(out.alsoTo, format.ChannelRef(out.Channel))
 	}
-	if stored.To, stored.Cc, err = book.recipients(ctx, out.fixedTo, out.To, out.Cc); err != nil {
+	stored.To, stored.Cc, err = book.recipients(ctx, out.fixedTo, out.To, out.Cc)
+	if err != nil {
 		return stored, err
 	}
 	addressed := slices.Concat(stored.To, stored.Cc)
-	if err := book.survey(ctx, receipt, addressed, out.Strict); err != nil {
+	if err := book.noteAbsent(ctx, receipt, addressed, out.Strict); err != nil {
 		return stored, err
 	}
 	receipt.Notes = book.mentionNotes(ctx, out.Body, addressed)
 	if out.Wake != Quiet && len(stored.To) == 0 {
 		receipt.Notes = append(receipt.Notes, "nobody is woken, since only those in To can be.")
 	}
-	stored.Trailers = append(s.whereabouts(ctx).With(format.KeyKey, out.Key).With(format.KeyChannel, out.Channel), out.trailers...)
+	stored.Trailers = s.workTreeTrailers(ctx).With(format.KeyKey, out.Key).With(format.KeyChannel, out.Channel)
+	stored.Trailers = append(stored.Trailers, out.trailers...)
 	return stored, nil
 }
 
-// whereabouts gives the trailers that say where the sender's worktree is.
-func (s *Store) whereabouts(ctx context.Context) format.Trailers {
+// workTreeTrailers gives the trailers that say where the sender's worktree is.
+func (s *Store) workTreeTrailers(ctx context.Context) format.Trailers {
 	branch, head := s.repo.Head(ctx)
 	if limits.CheckLine("the branch", branch, MaxSubjectLength) != nil {
 		branch = ""
@@ -190,18 +209,24 @@ func (s *Store) whereabouts(ctx context.Context) format.Trailers {
 // post completes a message and stores it. It delivers it to its sender, whom it
 // registers, to its recipients and to the chains in alsoTo. An address in
 // another project is left to the caller.
-func (c *change) post(ctx context.Context, stored format.Message, parent *format.Message, files []File, alsoTo []string) (Message, error) {
+func (c *change) post(
+	ctx context.Context, stored format.Message, parent *format.Message, files []File, alsoTo []string,
+) (Message, error) {
 	key, err := c.SealKey()
 	if err != nil {
 		return Message{}, err
 	}
 	var attachments []Attachment
-	if stored.Tree = c.store.repo.Hash(refs.KindTree, nil); len(files) > 0 || !c.reaches(ctx, stored.From, stored.Tree) {
+	stored.Tree = c.store.repo.Hash(refs.KindTree, nil)
+	if len(files) > 0 || !c.justStored(ctx, stored.From, stored.Tree) {
 		stored.Tree, attachments = c.putFiles(files)
 	}
-	stored.Sent, stored.Date = c.Now, format.Shifted(c.Now)
+	stored.Sent = c.Now
+	stored.Date = format.Shifted(c.Now)
 	if parent != nil {
-		stored.Parent, stored.Thread, stored.Date = parent.ID, parent.ThreadID(), format.Shifted(c.Now, parent.Date)
+		stored.Parent = parent.ID
+		stored.Thread = parent.ThreadID()
+		stored.Date = format.Shifted(c.Now, parent.Date)
 	}
 	stored.Trailers = slices.Clip(stored.Trailers).With(format.KeyNonce, chain.Token())
 	data, err := stored.Encode(key)
@@ -228,15 +253,16 @@ func (c *change) post(ctx context.Context, stored format.Message, parent *format
 			return Message{}, err
 		}
 	}
-	message := c.store.present(&stored, nil)
-	message.Attachments, message.Local = attachments, true
+	message := c.store.publicForm(&stored, nil)
+	message.Attachments = attachments
+	message.Local = true
 	message.Read = !slices.Contains(stored.To, stored.From) && !slices.Contains(stored.Cc, stored.From)
 	return message, nil
 }
 
-// reaches reports whether the named chain has just got a message with that
-// tree, which then need not be stored and flushed again.
-func (c *change) reaches(ctx context.Context, name string, tree refs.ID) bool {
+// justStored reports whether the named chain's latest entry delivers a message with
+// that tree, which then need not be stored and flushed again.
+func (c *change) justStored(ctx context.Context, name string, tree refs.ID) bool {
 	if !format.ValidName(name) {
 		return false
 	}
@@ -261,25 +287,25 @@ func (m *Mailbox) sentWithKey(ctx context.Context, key string) (first *index.Rec
 	return first, err
 }
 
-// repeat gives the receipt of an earlier message, unless err is set.
-func (m *Mailbox) repeat(ctx context.Context, first *index.Record, err error) (Receipt, error) {
-	receipt := Receipt{Repeated: true}
-	if err == nil {
-		receipt.Message, err = m.store.loadOne(ctx, m.name, first)
-	}
-	// The first try may have died between moving the refs and flushing them.
-	if err == nil && m.store.repo.Unfinished() {
-		if err = m.store.repo.Recover(ctx); err != nil {
-			err = m.store.Explain(fmt.Errorf("%w: %w", refs.ErrUnconfirmed, err))
-		}
-	}
-	if err == nil {
-		// What has since become of a recipient's mailbox must not make the send look undone.
-		err = m.store.ledger.SkipChain(m.store.addressBook(m.name).survey(ctx, &receipt, slices.Concat(receipt.To, receipt.Cc), false))
-	}
+// repeat gives the receipt of the earlier message that has a draft's key.
+func (m *Mailbox) repeat(ctx context.Context, first *index.Record) (Receipt, error) {
+	s := m.store
+	message, err := s.loadOne(ctx, m.name, first)
 	if err != nil {
 		return Receipt{}, err
 	}
-	m.store.crossOver(ctx, &receipt)
+	// The first try may have died between moving the refs and flushing them.
+	if s.repo.Unfinished() {
+		if err := s.repo.Recover(ctx); err != nil {
+			return Receipt{}, s.Explain(fmt.Errorf("%w: %w", refs.ErrUnconfirmed, err))
+		}
+	}
+	receipt := Receipt{Message: message, Repeated: true}
+	err = s.addressBook(m.name).noteAbsent(ctx, &receipt, slices.Concat(message.To, message.Cc), false)
+	// What has since become of a recipient's mailbox must not make the send look undone.
+	if err := s.ledger.SkipChain(err); err != nil {
+		return Receipt{}, err
+	}
+	s.deliverInOtherProjects(ctx, &receipt)
 	return receipt, nil
 }

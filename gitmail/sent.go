@@ -54,7 +54,8 @@ func (s *Store) Deliveries(ctx context.Context, messages []Message) ([]SentMessa
 		message *Message
 		state   *DeliveryState
 	}
-	sent, byName := make([]SentMessage, len(messages)), map[string][]delivery{}
+	sent := make([]SentMessage, len(messages))
+	byName := map[string][]delivery{}
 	for i, message := range messages {
 		names := slices.Concat(message.To, message.Cc)
 		sent[i] = SentMessage{Message: message, Recipients: make([]Recipient, len(names))}

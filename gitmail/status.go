@@ -23,7 +23,8 @@ type Status struct {
 func (m *Mailbox) Status(ctx context.Context) (Status, error) {
 	var status Status
 	err := m.view(ctx, func(v *index.View) error {
-		status = Status{Unread: v.Counts[index.Unread], UnreadTo: v.UnreadTo, UnreadCc: v.Counts[index.Unread] - v.UnreadTo}
+		status = Status{Unread: v.Counts[index.Unread], UnreadTo: v.UnreadTo}
+		status.UnreadCc = status.Unread - status.UnreadTo
 		if oldest := v.Oldest(index.Unread); oldest != nil {
 			status.OldestUnreadAt = time.Unix(oldest.Sent, 0).UTC()
 		}

@@ -41,7 +41,9 @@ func WithWarnings(report func(error)) Option { return func(s *Store) { s.ledger.
 // WithProgress has report hear how work of more than a moment is going.
 func WithProgress(report func(Progress)) Option {
 	return func(s *Store) {
-		s.ledger.Progress = func(task string, done, total int) { report(Progress{Task: task, Done: done, Total: total}) }
+		s.ledger.Progress = func(task string, done, total int) {
+			report(Progress{Task: task, Done: done, Total: total})
+		}
 	}
 }
 

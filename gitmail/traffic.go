@@ -113,14 +113,18 @@ func (m *Monitor) updateTallies(ctx context.Context) error {
 			continue
 		}
 		known := cmp.Or(m.tallies[name], &tally{})
-		if tallies[name] = known; known.tip == tip {
+		tallies[name] = known
+		if known.tip == tip {
 			continue
 		}
 		list := index.Received
 		if !format.ValidName(name) {
 			list = index.Mail
 		}
-		err := m.store.ledger.View(ctx, name, func(v *index.View) error { tallies[name] = known.caughtUp(v, list); return nil })
+		err := m.store.ledger.View(ctx, name, func(v *index.View) error {
+			tallies[name] = known.caughtUp(v, list)
+			return nil
+		})
 		if err := m.store.ledger.SkipChain(err); err != nil {
 			return err
 		}

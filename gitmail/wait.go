@@ -43,8 +43,10 @@ func (m *Mailbox) Wait(ctx context.Context, query WaitQuery) ([]Message, error) 
 	return messages, err
 }
 
-// waiter gives a function that gives what has come since it was last called.
-func (m *Mailbox) waiter(ctx context.Context, query WaitQuery) (func() ([]Message, error), error) {
+// nextMail gives what has come since it was last called.
+type nextMail func() ([]Message, error)
+
+func (m *Mailbox) waiter(ctx context.Context, query WaitQuery) (nextMail, error) {
 	start := WatchQuery{After: Beginning}
 	if query.New {
 		start = WatchQuery{}
@@ -53,7 +55,8 @@ func (m *Mailbox) waiter(ctx context.Context, query WaitQuery) (func() ([]Messag
 	if err != nil {
 		return nil, err
 	}
-	if w.narrow.from, err = m.store.resolveFilter(ctx, query.From); err != nil {
+	w.narrow.from, err = m.store.resolveFilter(ctx, query.From)
+	if err != nil {
 		return nil, err
 	}
 	if query.ReplyTo != "" {
@@ -75,7 +78,7 @@ func (m *Mailbox) waiter(ctx context.Context, query WaitQuery) (func() ([]Messag
 	}, nil
 }
 
-func (m *Mailbox) channelWaiter(ctx context.Context, query WaitQuery, narrow filter) (func() ([]Message, error), error) {
+func (m *Mailbox) channelWaiter(ctx context.Context, query WaitQuery, narrow filter) (nextMail, error) {
 	path, err := m.store.existingChannel(ctx, query.Channel)
 	if err != nil {
 		return nil, err
@@ -119,7 +122,8 @@ func (m *Mailbox) AwaitReply(ctx context.Context, id string, timeout time.Durati
 			for record := range v.Newest(index.Received, "") {
 				if record.Place < sent.Place {
 					break
-				} else if record.Parent == sent.Message {
+				}
+				if record.Parent == sent.Message {
 					reply = record
 				}
 			}
@@ -128,8 +132,11 @@ func (m *Mailbox) AwaitReply(ctx context.Context, id string, timeout time.Durati
 		return reply != nil, err
 	})
 	if errors.Is(err, ErrTimeout) {
-		return Message{}, ErrTimeout.Errorf("message %s was sent, but no reply came within %s", id, timeout.Round(time.Millisecond)).Hintf("do not send it again; go on with 'git mail wait --reply-to %s'", id)
-	} else if err != nil {
+		return Message{}, ErrTimeout.
+			Errorf("message %s was sent, but no reply came within %s", id, timeout.Round(time.Millisecond)).
+			Hintf("do not send it again; go on with 'git mail wait --reply-to %s'", id)
+	}
+	if err != nil {
 		return Message{}, err
 	}
 	return m.store.loadOne(ctx, m.name, reply)

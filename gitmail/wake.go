@@ -36,7 +36,8 @@ func (s *Store) spendWakes(message *format.Message, wake Wake) (muted []string) 
 		}
 	}
 	if len(muted) == 0 || len(muted) < len(message.To) {
-		message.Trailers = message.Trailers.With(format.KeyWake, string(wake)).With(format.KeyQuiet, strings.Join(muted, ", "))
+		message.Trailers = message.Trailers.With(format.KeyWake, string(wake))
+		message.Trailers = message.Trailers.With(format.KeyQuiet, strings.Join(muted, ", "))
 	}
 	return muted
 }
@@ -47,10 +48,8 @@ func (s *Store) spendWake(from, to string) bool {
 	if from == User || !format.ValidName(to) {
 		return true
 	}
-	// Only a sender that is itself being woken can be part of a loop. Of one in
-	// another project that cannot be told from here.
 	wakes := presence.LoadWakes(s.repo, to, s.ledger.Now())
-	if wakes.Spent(from) && (!format.ValidName(from) || len(presence.LoadWakes(s.repo, from, s.ledger.Now())) > 0) {
+	if wakes.Spent(from) && s.mayBeInLoop(from) {
 		return false
 	}
 	// A count that cannot be kept must not stop the mail.
@@ -59,10 +58,17 @@ func (s *Store) spendWake(from, to string) bool {
 }
 
 func mutedNotes(muted []string) []string {
+	const note = "you have woken '%s' %d times in %.0f minutes, which is the budget, " +
+		"so this went to them as quiet mail."
 	notes := make([]string, len(muted))
 	for i, name := range muted {
-		notes[i] = fmt.Sprintf("you have woken '%s' %d times in %.0f minutes, which is the budget, so this went to them as quiet mail.",
-			name, presence.WakeBudget, presence.WakeWindow.Minutes())
+		notes[i] = fmt.Sprintf(note, name, presence.WakeBudget, presence.WakeWindow.Minutes())
 	}
 	return notes
+}
+
+// mayBeInLoop reports whether a sender is itself being woken, as every agent in
+// a loop is. A sender in another project cannot be checked, so it counts.
+func (s *Store) mayBeInLoop(sender string) bool {
+	return isQualified(sender) || len(presence.LoadWakes(s.repo, sender, s.ledger.Now())) > 0
 }

@@ -42,7 +42,11 @@ func (m *Mailbox) Watch(ctx context.Context, query WatchQuery) iter.Seq2[[]Arriv
 		if err == nil {
 			err = m.store.pollFor(ctx, cmp.Or(query.Timeout, math.MaxInt64), func() (bool, error) {
 				arrivals, err := w.next(ctx)
-				return err == nil && len(arrivals) > 0 && !yield(arrivals, nil), err
+				if err != nil || len(arrivals) == 0 {
+					return false, err
+				}
+				wantsMore := yield(arrivals, nil)
+				return !wantsMore, nil
 			})
 		}
 		if err != nil {
@@ -59,7 +63,8 @@ func (s *Store) poll(ctx context.Context, look func() (done bool, err error)) er
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	for moved := s.repo.Watch(ctx); ; {
+	moved := s.repo.Watch(ctx)
+	for {
 		if done, err := look(); done || err != nil {
 			return err
 		}
@@ -96,21 +101,25 @@ func (m *Mailbox) newWatch(ctx context.Context, query WatchQuery) (*watch, error
 	var err error
 	switch {
 	case query.After != "" && !query.After.Valid():
-		err = ErrInvalidInput.Errorf("%.80q is not a cursor", query.After).Hintf("give the cursor that the previous watch printed")
+		err = ErrInvalidInput.Errorf("%.80q is not a cursor", query.After).
+			Hintf("give the cursor that the previous watch printed")
 	case query.After != "":
-		w.position, w.backlog = query.After, filter{}.keeps
+		w.position = query.After
+		w.backlog = filter{}.keeps
 	case query.AfterMessage != "":
 		err = m.view(ctx, func(v *index.View) error {
 			last, err := findRecord(v, m.name, query.AfterMessage)
 			if err == nil {
-				w.position, w.backlog = cursorAt(last.Entry), filter{}.keeps
+				w.position = cursorAt(last.Entry)
+				w.backlog = filter{}.keeps
 			}
 			return err
 		})
 	case !query.AfterTime.IsZero():
 		w.backlog = filter{since: query.AfterTime}.keeps
 	default:
-		if w.position, err = m.Cursor(ctx); err == nil {
+		w.position, err = m.Cursor(ctx)
+		if err == nil {
 			// Catching the index up now keeps that work out of the first wake-up.
 			err = m.store.ledger.View(ctx, m.name, func(*index.View) error { return nil })
 		}
@@ -120,7 +129,8 @@ func (m *Mailbox) newWatch(ctx context.Context, query WatchQuery) (*watch, error
 
 // next gives what has come since the last call.
 func (w *watch) next(ctx context.Context) ([]Arrival, error) {
-	s, name := w.box.store, w.box.name
+	s := w.box.store
+	name := w.box.name
 	if tip, err := s.repo.Get(ctx, name); err != nil || cursorAt(tip) == w.position {
 		w.backlog = nil
 		return nil, s.Explain(err)
@@ -129,7 +139,8 @@ func (w *watch) next(ctx context.Context) ([]Arrival, error) {
 	var reached Cursor
 	err := s.ledger.View(ctx, name, func(v *index.View) (err error) {
 		var known bool
-		if records, known, err = s.deliveredSince(ctx, v, name, w.position); !known && w.backlog != nil {
+		records, known, err = s.deliveredSince(ctx, v, name, w.position)
+		if !known && w.backlog != nil {
 			records = oldestFirst(v, index.Unread)
 		} else if !known {
 			records = oldestFirst(v, index.Received)
@@ -140,15 +151,21 @@ func (w *watch) next(ctx context.Context) ([]Arrival, error) {
 	if err != nil {
 		return nil, err
 	}
-	records = slices.DeleteFunc(records, func(r *index.Record) bool {
-		return !r.Received() || !w.narrow.keeps(r) || w.backlog != nil && (!r.Unread() || !w.backlog(r))
-	})
+	records = slices.DeleteFunc(records, func(r *index.Record) bool { return !w.wants(r) })
 	messages, err := s.load(ctx, name, records)
 	if err != nil {
 		return nil, err
 	}
-	w.position, w.backlog = reached, nil
+	w.position = reached
+	w.backlog = nil
 	return withCursors(messages, records, reached), nil
+}
+
+func (w *watch) wants(r *index.Record) bool {
+	if !r.Received() || !w.narrow.keeps(r) {
+		return false
+	}
+	return w.backlog == nil || (r.Unread() && w.backlog(r))
 }
 
 // withCursors pairs messages with their deliveries. The last gets the position reached.

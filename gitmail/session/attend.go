@@ -18,8 +18,12 @@ const attendantSuffix = ".attendant"
 func (s *Session) Attend(ctx context.Context, look func(gitmail.State) (done bool, err error)) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	repo, token, attended := s.store.Repository(), rand.Text(), ""
-	for moved := repo.Watch(ctx); ; {
+	repo := s.store.Repository()
+	moved := repo.Watch(ctx)
+	// Each call writes its token beside the session's record, and ends when it finds another's there.
+	token := rand.Text()
+	attended := ""
+	for {
 		record := lookUp(s.store, s.ref)
 		if !record.Live() {
 			return nil
@@ -35,14 +39,15 @@ func (s *Session) Attend(ctx context.Context, look func(gitmail.State) (done boo
 		}
 		// Where the harness's process cannot be seen, a heartbeat from here would keep a dead session live.
 		if record.Process.PID != 0 {
-			// One that cannot be written must not end the wait for mail.
+			// A heartbeat that cannot be written must not end the wait for mail.
 			_ = s.Update(ctx, Activity{})
 		}
 		state := gitmail.Idle
 		if record.Working {
 			state = gitmail.Working
 		}
-		if done, err := look(state); done || err != nil {
+		done, err := look(state)
+		if done || err != nil {
 			return err
 		}
 		select {

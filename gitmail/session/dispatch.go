@@ -16,6 +16,7 @@ import (
 	"git-mail/gitmail"
 	"git-mail/gitmail/internal/names"
 	"git-mail/gitmail/internal/presence"
+	"git-mail/gitmail/internal/shell"
 	"git-mail/refs"
 )
 
@@ -47,12 +48,12 @@ type Order struct {
 
 // Launchers names the launchers that the person has defined.
 func Launchers(store *gitmail.Store) []string {
-	return slices.Sorted(maps.Keys(personsSettings(store, "mail.launcher.")))
+	return slices.Sorted(maps.Keys(personSettings(store, "mail.launcher.")))
 }
 
-// personsSettings gives the settings under a prefix. Those from the command
+// personSettings gives the settings under a prefix. Those from the command
 // line or the environment are the caller's, not the person's, and do not count.
-func personsSettings(store *gitmail.Store, prefix string) map[string]string {
+func personSettings(store *gitmail.Store, prefix string) map[string]string {
 	settings := map[string]string{}
 	for _, setting := range store.Repository().Config() {
 		if name, ok := strings.CutPrefix(setting.Key, prefix); ok && setting.Scope != "command" {
@@ -69,7 +70,7 @@ func personsSettings(store *gitmail.Store, prefix string) map[string]string {
 func Dispatch(ctx context.Context, box *gitmail.Mailbox, order Order) (gitmail.Agent, error) {
 	store := box.Store()
 	order.Launcher = strings.ToLower(order.Launcher)
-	line := personsSettings(store, "mail.launcher.")[order.Launcher]
+	line := personSettings(store, "mail.launcher.")[order.Launcher]
 	if line == "" {
 		return gitmail.Agent{}, noLauncher(store, order.Launcher)
 	}
@@ -119,10 +120,13 @@ func launchDir(ctx context.Context, store *gitmail.Store, given string) (string,
 // reserve stores the message, and only then lets a session take the mailbox up.
 func reserve(ctx context.Context, box, target *gitmail.Mailbox, l *launch, order Order) error {
 	repo := box.Store().Repository()
-	if err := checkCap(box.Store()); err != nil {
+	if err := checkLaunchLimit(box.Store()); err != nil {
 		return err
 	}
-	draft := gitmail.Draft{To: []string{l.Actor}, Channel: order.Channel, Subject: order.Subject, Body: order.Body, Wake: gitmail.Notify}
+	draft := gitmail.Draft{
+		To: []string{l.Actor}, Channel: order.Channel,
+		Subject: order.Subject, Body: order.Body, Wake: gitmail.Notify,
+	}
 	receipt, err := box.Send(ctx, draft)
 	if err == nil && receipt.Channel != "" {
 		_, err = target.JoinChannel(ctx, receipt.Channel)
@@ -133,12 +137,14 @@ func reserve(ctx context.Context, box, target *gitmail.Mailbox, l *launch, order
 	return presence.WriteJSON(repo, launchPath(repo, l.Actor), l)
 }
 
-func checkCap(store *gitmail.Store) error {
+func checkLaunchLimit(store *gitmail.Store) error {
 	limit := defaultMaxLaunches
-	if text, set := personsSettings(store, "mail.")["maxlaunches"]; set {
+	if text, set := personSettings(store, "mail.")["maxlaunches"]; set {
 		var err error
-		if limit, err = strconv.Atoi(text); err != nil {
-			return gitmail.ErrInvalidInput.Errorf("mail.maxLaunches is %.80q, which is not a number", text).Hintf("set it with: git config mail.maxLaunches 4")
+		limit, err = strconv.Atoi(text)
+		if err != nil {
+			return gitmail.ErrInvalidInput.Errorf("mail.maxLaunches is %.80q, which is not a number", text).
+				Hintf("set it with: git config mail.maxLaunches 4")
 		}
 	}
 	running := len(waitingLaunches(store.Repository()))
@@ -148,7 +154,8 @@ func checkCap(store *gitmail.Store) error {
 		}
 	}
 	if running >= limit {
-		return gitmail.ErrBusy.Errorf("%d dispatched sessions are running or starting, and the limit is %d", running, limit).
+		return gitmail.ErrBusy.
+			Errorf("%d dispatched sessions are running or starting, and the limit is %d", running, limit).
 			Hintf("give the work to a live agent, or wait for one to end; the person sets the limit in mail.maxLaunches")
 	}
 	return nil
@@ -158,19 +165,22 @@ func checkCap(store *gitmail.Store) error {
 func awaitCheckIn(ctx context.Context, repo *refs.Repo, l *launch, line string, timeout time.Duration) error {
 	log := presence.Path(repo, l.Actor, logSuffix)
 	kept := "the message is kept in the mailbox '" + l.Actor + "', and the launcher's output in " + log
-	exited, deadline := startLauncher(repo, l, line, log), time.After(timeout)
+	exited := startLauncher(repo, l, line, log)
+	deadline := time.After(timeout)
 	var failure error
 	for presence.Load(repo, l.Actor) == nil {
 		if failure != nil {
 			_ = os.Remove(launchPath(repo, l.Actor))
-			return ErrNoCheckIn.Errorf("the launcher '%s' failed: %w%s", l.Launcher, failure, lastWords(log)).Hintf("%s", kept)
+			return ErrNoCheckIn.Errorf("the launcher '%s' failed: %w%s", l.Launcher, failure, outputTail(log)).
+				Hintf("%s", kept)
 		}
 		select {
 		case failure = <-exited:
 		case <-time.After(50 * time.Millisecond):
 		case <-deadline:
-			return ErrNoCheckIn.Errorf("no session checked in from %s within %s%s", l.Dir, timeout, lastWords(log)).
-				Hintf("has 'git mail setup' been run for that harness? A session that starts there within %.0f minutes still gets it; %s", launchLife.Minutes(), kept)
+			return ErrNoCheckIn.Errorf("no session checked in from %s within %s%s", l.Dir, timeout, outputTail(log)).
+				Hintf("has 'git mail setup' been run for that harness? "+
+					"A session that starts there within %.0f minutes still gets it; %s", launchLife.Minutes(), kept)
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -189,7 +199,9 @@ func startLauncher(repo *refs.Repo, l *launch, line, log string) <-chan error {
 	}
 	defer output.Close()
 	cmd := exec.Command("sh", "-c", line)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = l.Dir, output, output
+	cmd.Dir = l.Dir
+	cmd.Stdout = output
+	cmd.Stderr = output
 	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), belongsToCaller), launchVariable+"="+l.Actor)
 	refs.Detach(cmd)
 	if err := cmd.Start(); err != nil {
@@ -204,14 +216,22 @@ func startLauncher(repo *refs.Repo, l *launch, line, log string) <-chan error {
 // the caller's, or work in the caller's worktree.
 func belongsToCaller(variable string) bool {
 	name, _, _ := strings.Cut(variable, "=")
-	return isHarnessVariable(name) || slices.Contains([]string{"GIT_MAIL_ACTOR", "GIT_MAIL_OUTPUT", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"}, name)
+	switch name {
+	case "GIT_MAIL_ACTOR", "GIT_MAIL_OUTPUT", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX":
+		return true
+	default:
+		return shell.IsHarnessVariable(name)
+	}
 }
 
-// lastWords gives the end of a launcher's output, to follow an error.
-func lastWords(log string) string {
+// outputTail gives the end of a launcher's output, to follow an error.
+func outputTail(log string) string {
+	const size = 300
 	data, _ := os.ReadFile(log)
-	if text := strings.TrimSpace(strings.ToValidUTF8(string(data[max(0, len(data)-300):]), "")); text != "" {
-		return "; it said " + strconv.Quote(text)
+	tail := string(data[max(0, len(data)-size):])
+	tail = strings.TrimSpace(strings.ToValidUTF8(tail, ""))
+	if tail == "" {
+		return ""
 	}
-	return ""
+	return "; it said " + strconv.Quote(tail)
 }

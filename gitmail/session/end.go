@@ -30,7 +30,9 @@ func (s *Session) End(ctx context.Context, next Cause) error {
 		if next != Clear {
 			return errors.Join(append(failures, retire(ctx, s.store, record))...)
 		}
-		record.Ended, record.Cleared, record.Working = true, true, false
+		record.Ended = true
+		record.Cleared = true
+		record.Working = false
 		return errors.Join(append(failures, presence.Save(s.store.Repository(), record))...)
 	})
 }
@@ -42,15 +44,18 @@ func retire(ctx context.Context, store *gitmail.Store, record *presence.Session)
 	if err == nil && tip == "" {
 		return presence.Forget(repo, record.Actor)
 	}
-	record.Ended, record.Cleared, record.Working = true, false, false
+	record.Ended = true
+	record.Cleared = false
+	record.Working = false
 	return errors.Join(err, presence.Save(repo, record))
 }
 
-// reap retires the sessions that crashed. They count as offline even before it runs.
-func reap(ctx context.Context, store *gitmail.Store) error {
+// retireCrashed retires the sessions that are gone. They count as offline even before it runs.
+func retireCrashed(ctx context.Context, store *gitmail.Store) error {
 	var failures []error
 	for _, record := range presence.Unended(store.Repository()) {
-		if !record.Live() && (!record.Cleared || time.Since(record.LastHeardAt).Abs() > clearGrace) {
+		awaitsSuccessor := record.Cleared && time.Since(record.LastHeardAt).Abs() <= clearGrace
+		if !record.Live() && !awaitsSuccessor {
 			failures = append(failures, retire(ctx, store, record))
 		}
 	}

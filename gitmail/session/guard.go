@@ -8,7 +8,7 @@ import (
 	"git-mail/gitmail/internal/presence"
 )
 
-// maxCautions bounds those that wait for the next notice. The latest stay.
+// maxCautions bounds the cautions that wait for the next notice. The latest stay.
 const maxCautions = 5
 
 // Guard is [claim.Guard] for the session. It gives the reason why the tool must
@@ -24,7 +24,8 @@ func (s *Session) Guard(ctx context.Context, access claim.Access) (block string,
 		return verdict.Block, nil
 	}
 	return verdict.Block, s.change(ctx, func(record *presence.Session) {
-		all := append(record.Cautions, without(strings.Split(verdict.Caution, "\n"), record.Cautions)...)
+		added := without(strings.Split(verdict.Caution, "\n"), record.Cautions)
+		all := append(record.Cautions, added...)
 		record.Cautions = all[max(0, len(all)-maxCautions):]
 	})
 }

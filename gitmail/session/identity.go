@@ -6,7 +6,9 @@ import (
 	"os"
 
 	"git-mail/gitmail"
+	"git-mail/gitmail/internal/authority"
 	"git-mail/gitmail/internal/presence"
+	"git-mail/gitmail/internal/shell"
 )
 
 // Source says how the actor was chosen.
@@ -31,7 +33,7 @@ type Caller struct {
 
 // IsPerson reports whether the caller may act with the user's authority: they
 // are at a terminal, and no agent harness's variable is set.
-func (c Caller) IsPerson() bool { return c.Terminal && !InAgentShell() }
+func (c Caller) IsPerson() bool { return authority.IsPerson(c.Terminal) }
 
 // Identify gives the mailbox that the caller acts as, or [gitmail.ErrNoActor].
 // It never falls back on the operating system's user.
@@ -39,10 +41,11 @@ func Identify(store *gitmail.Store, caller Caller) (*gitmail.Mailbox, Source, er
 	name, source := actorOf(store, caller)
 	if name == "" {
 		return nil, "", gitmail.ErrNoActor.Errorf("no actor: git-mail does not know who you are").
-			Hintf("pass --actor NAME, set GIT_MAIL_ACTOR, or get a name for this worktree with 'git mail login --worktree'")
+			Hintf("pass --actor NAME, set GIT_MAIL_ACTOR, " +
+				"or get a name for this worktree with 'git mail login --worktree'")
 	}
 	box, err := store.Mailbox(name)
-	if err == nil && box.Name() == gitmail.User && caller.IsPerson() {
+	if err == nil && authority.Reserved(box.Name()) && caller.IsPerson() {
 		box = store.Person()
 	}
 	return box, source, err
@@ -75,7 +78,7 @@ func lookUp(store *gitmail.Store, ref Ref) *presence.Session {
 	if actor == "" {
 		return nil
 	}
-	if record := presence.Load(repo, actor); record != nil && record.Harness == string(ref.Harness) && record.ID == ref.ID {
+	if record := presence.Load(repo, actor); record != nil && refOf(record) == ref {
 		return record
 	}
 	return nil
@@ -85,8 +88,12 @@ func lookUp(store *gitmail.Store, ref Ref) *presence.Session {
 // ones, the innermost is the one that started last.
 func shellSession(store *gitmail.Store) *presence.Session {
 	innermost := ancestorSession(store)
-	for _, ref := range shellRefs() {
-		if record := lookUp(store, ref); record != nil && (innermost == nil || record.StartedAt.After(innermost.StartedAt)) {
+	for _, named := range shell.Sessions() {
+		record := lookUp(store, Ref{Harness(named.Harness), named.ID})
+		if record == nil {
+			continue
+		}
+		if innermost == nil || record.StartedAt.After(innermost.StartedAt) {
 			innermost = record
 		}
 	}
@@ -96,7 +103,7 @@ func shellSession(store *gitmail.Store) *presence.Session {
 // ancestorSession serves the harnesses whose shell shows no session id: it
 // gives the only live session of the nearest such harness among this process's ancestors.
 func ancestorSession(store *gitmail.Store) *presence.Session {
-	if !shellHidesID() {
+	if !shell.HidesSession() {
 		return nil
 	}
 	live := presence.Live(store.Repository())
@@ -112,11 +119,13 @@ func ancestorSession(store *gitmail.Store) *presence.Session {
 // onlySession serves an agent's shell that shows no session id: it gives the
 // worktree's live session if there is exactly one.
 func onlySession(store *gitmail.Store) *presence.Session {
-	if !InAgentShell() || len(shellRefs()) > 0 {
+	if !shell.OfAgent() || len(shell.Sessions()) > 0 {
 		return nil
 	}
 	repo := store.Repository()
-	return only(presence.Live(repo), func(r *presence.Session) bool { return r.WorkTree == repo.WorkTree() && r.Parent == "" })
+	return only(presence.Live(repo), func(r *presence.Session) bool {
+		return r.WorkTree == repo.WorkTree() && r.Parent == ""
+	})
 }
 
 // callingSession gives the live session whose shell this process runs in, or nil.

@@ -30,14 +30,16 @@ func launchPath(repo *refs.Repo, actor string) string {
 	return repo.StatePath(launchFolder, actor+launchSuffix)
 }
 
-// waitingLaunches gives them oldest first, and removes those that are over. It
-// must run under the records' lock.
+// waitingLaunches gives the launches that no session has taken up, oldest first,
+// and removes the files of the rest. It must run under the records' lock.
 func waitingLaunches(repo *refs.Repo) []*launch {
 	var waiting []*launch
 	entries, _ := os.ReadDir(repo.StatePath(launchFolder))
 	for _, entry := range entries {
-		path, l := repo.StatePath(launchFolder, entry.Name()), &launch{}
-		if filepath.Ext(path) == launchSuffix && presence.ReadJSON(path, l) && time.Since(l.At).Abs() < launchLife && presence.Load(repo, l.Actor) == nil {
+		path := repo.StatePath(launchFolder, entry.Name())
+		l := &launch{}
+		readable := filepath.Ext(path) == launchSuffix && presence.ReadJSON(path, l)
+		if readable && l.isWaiting(repo) {
 			waiting = append(waiting, l)
 		} else {
 			_ = os.Remove(path)
@@ -45,6 +47,10 @@ func waitingLaunches(repo *refs.Repo) []*launch {
 	}
 	slices.SortFunc(waiting, func(a, b *launch) int { return a.At.Compare(b.At) })
 	return waiting
+}
+
+func (l *launch) isWaiting(repo *refs.Repo) bool {
+	return time.Since(l.At).Abs() < launchLife && presence.Load(repo, l.Actor) == nil
 }
 
 // launchFor gives the launch that a new session fulfils, or nil.

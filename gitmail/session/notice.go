@@ -32,7 +32,7 @@ const (
 	Idle
 )
 
-func (m Moment) free() bool { return m <= AfterTool }
+func (m Moment) costsNoTurn() bool { return m <= AfterTool }
 
 // Notice is what a session is to be told, in this order.
 type Notice struct {
@@ -90,11 +90,12 @@ func (s *Session) Present(ctx context.Context, moment Moment, deliver func(Notic
 		return s.store.Explain(err)
 	}
 	defer lock.Release()
-	if plan, err = s.plan(ctx, moment); err != nil || plan == nil {
+	plan, err = s.plan(ctx, moment)
+	if err != nil || plan == nil {
 		return err
 	}
 	// A notice that starts a turn and cannot be recorded, as on a full disk, would start turns without end.
-	if !moment.free() {
+	if !moment.costsNoTurn() {
 		if err := presence.SaveTold(s.store.Repository(), plan.record.Actor, plan.before); err != nil {
 			return s.store.Explain(err)
 		}
@@ -108,23 +109,15 @@ func (s *Session) Present(ctx context.Context, moment Moment, deliver func(Notic
 }
 
 func (s *Session) recordPresented(ctx context.Context, p *plan) error {
-	repo, actor, notice := s.store.Repository(), p.record.Actor, &p.notice
+	repo := s.store.Repository()
+	actor := p.record.Actor
+	notice := &p.notice
 	failures := []error{presence.SaveTold(repo, actor, p.told), claim.Told(p.box, notice.Contests)}
 	for _, cause := range notice.uncountedWakes() {
-		failures = append(failures, presence.LoadWakes(repo, actor, p.now).Add(repo, actor, cause, p.now))
+		wakes := presence.LoadWakes(repo, actor, p.now)
+		failures = append(failures, wakes.Add(repo, actor, cause, p.now))
 	}
-	failures = append(failures, s.change(ctx, func(record *presence.Session) {
-		record.Greeted = record.Greeted || notice.Greeting != nil
-		record.Working = record.Working || p.moment == Idle
-		if len(notice.Cautions) > 0 {
-			record.Cautions = without(record.Cautions, notice.Cautions)
-		}
-		if notice.Request != nil {
-			record.Answering, record.Relay = notice.Request.Message.Commit, true
-		} else if len(notice.FromUser) > 0 {
-			divert(record)
-		}
-	}))
+	failures = append(failures, s.change(ctx, p.updateRecord))
 	if notice.Request != nil {
 		_, err := p.box.Begin(ctx, *notice.Request)
 		failures = append(failures, err)
@@ -132,12 +125,32 @@ func (s *Session) recordPresented(ctx context.Context, p *plan) error {
 	return errors.Join(failures...)
 }
 
+// updateRecord brings a session's record to where the plan's notice leaves it.
+func (p *plan) updateRecord(record *presence.Session) {
+	notice := &p.notice
+	if notice.Greeting != nil {
+		record.Greeted = true
+	}
+	if p.moment == Idle {
+		record.Working = true
+	}
+	if len(notice.Cautions) > 0 {
+		record.Cautions = without(record.Cautions, notice.Cautions)
+	}
+	if notice.Request != nil {
+		record.Answering = notice.Request.Message.Commit
+		record.Relay = true
+	} else if len(notice.FromUser) > 0 {
+		yieldToPerson(record)
+	}
+}
+
 // uncountedWakes gives the causes of the wakes that no sender in this clone has
-// charged to the budget. Without those from other clones, a loop that runs
-// through a remote would be seen on neither side.
+// counted against the budget: reminders, and mail from other clones. If the latter
+// were not counted, neither clone would see a loop that runs through a remote.
 func (n *Notice) uncountedWakes() (causes []string) {
 	if n.Nudge > 0 {
-		causes = append(causes, nudgeCause)
+		causes = append(causes, reminderCause)
 	}
 	if slices.ContainsFunc(n.Waking, func(m gitmail.Message) bool { return !m.Local }) {
 		causes = append(causes, remoteCause)

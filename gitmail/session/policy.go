@@ -11,6 +11,7 @@ import (
 	"git-mail/gitmail"
 	"git-mail/gitmail/claim"
 	"git-mail/gitmail/internal/presence"
+	"git-mail/gitmail/internal/shell"
 	"git-mail/refs"
 )
 
@@ -20,9 +21,10 @@ const (
 	maxQuiet = 5
 	// triggerPatience is how long triggering mail waits for its recipient to be idle.
 	triggerPatience = time.Minute
-	// Reminders, and mail from other clones, are charged to these in the budget of wakes. No mailbox has such a name.
-	nudgeCause  = "+reminder"
-	remoteCause = "+remote"
+	// In the budget of wakes, these stand for the sender of reminders and of mail from
+	// other clones. No mailbox has such a name.
+	reminderCause = "+reminder"
+	remoteCause   = "+remote"
 )
 
 // plan is the policy of attention: what to tell a session at one moment, and
@@ -48,15 +50,21 @@ func (s *Session) plan(ctx context.Context, moment Moment) (*plan, error) {
 	if err := p.addMail(ctx); err != nil {
 		return nil, err
 	}
-	if !moment.free() && !p.notice.urgent() {
-		p.notice, p.told = Notice{}, before
-		err = p.addNudge(ctx)
+	if !moment.costsNoTurn() && !p.notice.urgent() {
+		// Nothing is worth a turn, so all of it waits for the next.
+		p.notice = Notice{}
+		p.told = before
+		err = p.addReminder(ctx)
 	} else {
-		p.notice.Contests, p.notice.Cautions = claim.Contests(box), record.Cautions
+		p.notice.Contests = claim.Contests(box)
+		p.notice.Cautions = record.Cautions
 		err = errors.Join(p.addPeers(ctx), p.addDigests(ctx))
 	}
-	if err != nil || p.notice.empty() && reflect.DeepEqual(p.told, before) {
+	if err != nil {
 		return nil, err
+	}
+	if p.notice.empty() && reflect.DeepEqual(p.told, before) {
+		return nil, nil
 	}
 	return p, nil
 }
@@ -72,55 +80,74 @@ func (p *plan) addMail(ctx context.Context) error {
 	}
 	var pending []gitmail.Request
 	if p.moment == Idle || slices.ContainsFunc(news.Mail, func(m gitmail.Message) bool { return m.IsRequest() }) {
-		if pending, err = pendingHere(ctx, p.box); err != nil {
+		pending, err = pendingHere(ctx, p.box)
+		if err != nil {
 			return err
 		}
 	}
-	n := &p.notice
-	p.told.Position, p.told.Held, n.Reactions = string(news.Cursor), nil, news.Reactions
+	p.told.Position = string(news.Cursor)
+	p.told.Held = nil
+	p.notice.Reactions = news.Reactions
 	requests := map[string]gitmail.RequestState{}
 	for _, request := range pending {
 		requests[request.Message.Commit] = request.State
 	}
 	for _, message := range news.Mail {
-		switch state, open := requests[message.Commit]; {
-		case !open:
-			p.sort(message)
+		state, isOpenRequest := requests[message.Commit]
+		switch {
+		case !isOpenRequest:
+			p.place(message)
 		case p.neverIdle():
-			n.Waking = append(n.Waking, message)
+			p.notice.Waking = append(p.notice.Waking, message)
 		case state == gitmail.Queued:
 			p.holdBack(message)
 		}
 	}
-	// The oldest of too many peers' messages are only listed, so that a backlog costs one turn.
-	if over := len(n.FromUser) + len(n.Waking) - maxWhole; over > 0 {
-		n.Quiet, n.Waking = append(n.Quiet, n.Waking[:over]...), n.Waking[over:]
-	}
-	over := max(0, len(n.Quiet)-maxQuiet)
-	n.Quiet, n.More = n.Quiet[over:], news.Older+over
+	p.shorten(news.Older)
 	p.addRequest(pending)
 	return nil
 }
 
-func (p *plan) sort(message gitmail.Message) {
+// shorten keeps the notice within its bounds. Older counts the mail that is already left out.
+func (p *plan) shorten(older int) {
 	n := &p.notice
-	switch wake := message.Wakes(p.record.Actor); {
+	// If too many peers' messages would be shown whole, the oldest are only listed. So a backlog costs one turn.
+	if over := len(n.FromUser) + len(n.Waking) - maxWhole; over > 0 {
+		n.Quiet = append(n.Quiet, n.Waking[:over]...)
+		n.Waking = n.Waking[over:]
+	}
+	over := max(0, len(n.Quiet)-maxQuiet)
+	n.Quiet = n.Quiet[over:]
+	n.More = older + over
+}
+
+// place puts a message in its part of the notice, or holds it back for a later one.
+func (p *plan) place(message gitmail.Message) {
+	n := &p.notice
+	wake := message.Wakes(p.record.Actor)
+	switch {
 	case wake == gitmail.Quiet:
 		n.Quiet = append(n.Quiet, message)
 	case message.FromUser() && len(n.FromUser) < maxWhole:
 		n.FromUser = append(n.FromUser, message)
-	case message.FromUser(), wake == gitmail.Trigger && !p.takesTrigger(message):
+	case message.FromUser():
+		p.holdBack(message)
+	case wake == gitmail.Trigger && !p.takesTrigger(message):
 		p.holdBack(message)
 	default:
 		n.Waking = append(n.Waking, message)
 	}
 }
 
+// takesTrigger reports whether triggering mail is shown now, rather than kept until the agent is idle.
 func (p *plan) takesTrigger(message gitmail.Message) bool {
-	return p.moment == Idle || p.moment == Starting || p.neverIdle() || p.moment == Finishing && p.now.Sub(message.CreatedAt) >= triggerPatience
+	if p.moment == Idle || p.moment == Starting || p.neverIdle() {
+		return true
+	}
+	return p.moment == Finishing && p.now.Sub(message.CreatedAt) >= triggerPatience
 }
 
-// neverIdle is true of a subagent, which ends with its turn. What waited for it to be idle would be lost on it.
+// neverIdle is true of a subagent, which ends with its turn. Mail that waited for it to be idle would never be shown.
 func (p *plan) neverIdle() bool { return p.record.Parent != "" }
 
 func (p *plan) holdBack(message gitmail.Message) {
@@ -144,23 +171,30 @@ func pendingHere(ctx context.Context, box *gitmail.Mailbox) ([]gitmail.Request, 
 	return slices.DeleteFunc(pending, func(r gitmail.Request) bool { return !r.Message.Local }), err
 }
 
-func (p *plan) addNudge(ctx context.Context) error {
+func (p *plan) addReminder(ctx context.Context) error {
 	if p.moment != Idle || p.record.Parent != "" {
 		return nil
 	}
 	reminder, _, err := p.box.Reminder(ctx)
-	delay, on := reminder.Delay()
-	if err != nil || !on || presence.LoadWakes(p.box.Store().Repository(), p.record.Actor, p.now).Spent(nudgeCause) {
+	if err != nil {
 		return err
+	}
+	delay, on := reminder.Delay()
+	if !on {
+		return nil
+	}
+	if presence.LoadWakes(p.box.Store().Repository(), p.record.Actor, p.now).Spent(reminderCause) {
+		return nil
 	}
 	count, after, err := p.box.Overdue(ctx, gitmail.Cursor(p.told.Nudged), p.now.Add(-delay))
 	if count > 0 {
-		p.notice.Nudge, p.told.Nudged = count, string(after)
+		p.notice.Nudge = count
+		p.told.Nudged = string(after)
 	}
 	return err
 }
 
-// addPeers greets a fresh context, and tells any other who came and went. A subagent is spared that.
+// addPeers greets a fresh context. Later notices say who came and went, except to a subagent.
 func (p *plan) addPeers(ctx context.Context) error {
 	var live []string
 	for _, record := range presence.Live(p.box.Store().Repository()) {
@@ -169,7 +203,8 @@ func (p *plan) addPeers(ctx context.Context) error {
 		}
 	}
 	before := p.told.Peers
-	if p.told.Peers = live; !p.record.Greeted {
+	p.told.Peers = live
+	if !p.record.Greeted {
 		return p.addGreeting(ctx, live)
 	}
 	for _, agent := range p.discoverable(ctx, without(live, before)) {
@@ -189,7 +224,7 @@ func (p *plan) addGreeting(ctx context.Context, peers []string) error {
 	status, err := p.box.Status(ctx)
 	p.notice.Greeting = &Greeting{
 		Self: self, Peers: p.discoverable(ctx, peers), Unread: status.Unread,
-		NeedsActor: p.record.Parent != "" && !identityOf(Harness(p.record.Harness)).NamesSubagents,
+		NeedsActor: p.record.Parent != "" && !shell.IdentityOf(p.record.Harness).NamesSubagents,
 	}
 	return err
 }
@@ -198,10 +233,13 @@ func (p *plan) addGreeting(ctx context.Context, peers []string) error {
 func (p *plan) discoverable(ctx context.Context, names []string) []gitmail.Agent {
 	var agents []gitmail.Agent
 	for _, name := range names {
-		if box, err := p.box.Store().Mailbox(name); err == nil {
-			if agent, err := box.Agent(ctx); err == nil && agent.Discoverable {
-				agents = append(agents, agent)
-			}
+		box, err := p.box.Store().Mailbox(name)
+		if err != nil {
+			continue
+		}
+		agent, err := box.Agent(ctx)
+		if err == nil && agent.Discoverable {
+			agents = append(agents, agent)
 		}
 	}
 	return agents
@@ -211,8 +249,8 @@ func without(names, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
 }
 
-// addDigests adds them only as a turn starts.
-func (p *plan) addDigests(ctx context.Context) (err error) {
+// addDigests adds the digests of channels, but only as a turn starts.
+func (p *plan) addDigests(ctx context.Context) error {
 	if p.moment != Starting && p.moment != Prompting && p.moment != Idle {
 		return nil
 	}
@@ -220,12 +258,15 @@ func (p *plan) addDigests(ctx context.Context) (err error) {
 	for path, position := range p.told.Channels {
 		positions[path] = gitmail.Cursor(position)
 	}
-	if p.notice.Digests, err = p.box.Digests(ctx, positions); len(p.notice.Digests) == 0 {
+	digests, err := p.box.Digests(ctx, positions)
+	p.notice.Digests = digests
+	if len(digests) == 0 {
 		return err
 	}
+	// The map is copied, because p.before shares it.
 	told := map[string]string{}
 	maps.Copy(told, p.told.Channels)
-	for _, digest := range p.notice.Digests {
+	for _, digest := range digests {
 		told[digest.Path] = string(digest.Cursor)
 	}
 	p.told.Channels = told

@@ -41,8 +41,11 @@ func Serving(store *gitmail.Store, ref Ref) *Session {
 	}
 	record := shellSession(store)
 	if caller := presence.Caller(); caller.PID != 0 {
-		// An outer agent's variables are inherited, so the process is the better witness.
-		if own := only(presence.Live(store.Repository()), func(r *presence.Session) bool { return r.Process == caller && r.Parent == "" }); own != nil {
+		// The variables may be inherited from an outer agent, so the process counts for more.
+		own := only(presence.Live(store.Repository()), func(r *presence.Session) bool {
+			return r.Process == caller && r.Parent == ""
+		})
+		if own != nil {
 			record = own
 		}
 	}
@@ -78,7 +81,8 @@ func (s *Session) Mailbox() (*gitmail.Mailbox, error) {
 func (s *Session) current() (*presence.Session, *gitmail.Mailbox, error) {
 	record := lookUp(s.store, s.ref)
 	if record == nil {
-		return nil, nil, gitmail.ErrNoActor.Errorf("this session no longer has a mailbox").Hintf("start or resume the session again")
+		return nil, nil, gitmail.ErrNoActor.Errorf("this session no longer has a mailbox").
+			Hintf("start or resume the session again")
 	}
 	box, err := s.store.Mailbox(record.Actor)
 	return record, box, err
@@ -107,13 +111,14 @@ func (s *Session) Update(ctx context.Context, activity Activity) error {
 			record.Working = activity.State == gitmail.Working
 		}
 		if activity.Prompted {
-			divert(record)
+			yieldToPerson(record)
 		}
 		if activity.Woken {
 			record.Continued = 0
 		}
 		if activity.Cwd != "" {
-			record.Cwd, record.WorkTree = realPath(activity.Cwd), s.store.Repository().WorkTree()
+			record.Cwd = realPath(activity.Cwd)
+			record.WorkTree = s.store.Repository().WorkTree()
 		}
 		if activity.Title != nil {
 			record.Title = cleanTitle(*activity.Title)
@@ -124,10 +129,11 @@ func (s *Session) Update(ctx context.Context, activity Activity) error {
 	})
 }
 
-// divert gives the turn to the person. A request that it was for is put again afterwards.
-func divert(record *presence.Session) {
+// yieldToPerson gives the turn to the person. If it was answering a request, that is presented again afterwards.
+func yieldToPerson(record *presence.Session) {
 	if record.Relay {
-		record.Answering, record.Relay = "", false
+		record.Answering = ""
+		record.Relay = false
 	}
 }
 
@@ -138,7 +144,9 @@ func (s *Session) change(ctx context.Context, edit func(*presence.Session)) erro
 		return err
 	}
 	edited := *record
-	if edit(&edited); reflect.DeepEqual(&edited, record) && time.Since(record.LastHeardAt).Abs() < heartbeat {
+	edit(&edited)
+	heardLately := time.Since(record.LastHeardAt).Abs() < heartbeat
+	if heardLately && reflect.DeepEqual(&edited, record) {
 		return nil
 	}
 	return withRecords(ctx, s.store, func() error {

@@ -4,17 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"git-mail/gitmail"
+	"git-mail/gitmail/internal/authority"
 	"git-mail/gitmail/internal/names"
 	"git-mail/gitmail/internal/presence"
 	"git-mail/gitmail/internal/projects"
+	"git-mail/gitmail/internal/shell"
 	"git-mail/refs"
 )
 
@@ -54,11 +54,13 @@ type Info struct {
 // A fork or a subagent takes up none but its own.
 func Start(ctx context.Context, store *gitmail.Store, info Info) (*Session, error) {
 	if info.Harness == "" || info.ID == "" {
-		return nil, gitmail.ErrInvalidInput.Errorf("the session has no id").Hintf("give the harness and its id for the session")
+		return nil, gitmail.ErrInvalidInput.Errorf("the session has no id").
+			Hintf("give the harness and its id for the session")
 	}
 	repo := store.Repository()
 	record := &presence.Session{
-		Harness: string(info.Harness), ID: info.ID, Cwd: realPath(cmp.Or(info.Cwd, repo.WorkTree())), WorkTree: repo.WorkTree(),
+		Harness: string(info.Harness), ID: info.ID,
+		Cwd: realPath(cmp.Or(info.Cwd, repo.WorkTree())), WorkTree: repo.WorkTree(),
 		Process: presence.Identify(info.PID), StartedAt: time.Now(),
 		ProjectReminder: info.ProjectReminder, GlobalReminder: info.GlobalReminder, CanCompact: info.CanCompact,
 	}
@@ -73,7 +75,7 @@ func Start(ctx context.Context, store *gitmail.Store, info Info) (*Session, erro
 		if err := hold(ctx, store, record); err != nil {
 			return err
 		}
-		return reap(ctx, store)
+		return retireCrashed(ctx, store)
 	})
 	if err != nil {
 		return nil, err
@@ -95,49 +97,73 @@ func chooseMailbox(store *gitmail.Store, info Info, record *presence.Session) {
 	repo := store.Repository()
 	if running := lookUp(store, info.Ref); running.Live() && running.Process == record.Process {
 		// Compacting can happen in the middle of a turn.
-		record.StartedAt, record.Working, record.Title = running.StartedAt, running.Working, running.Title
-		record.Answering, record.Relay, record.Retried = running.Answering, running.Relay, running.Retried
+		keepTurn(record, running)
 	}
 	if cleared := clearedSession(store, info, record); cleared != nil {
-		record.Actor, record.Auto, record.Launcher = cleared.Actor, cleared.Auto, cleared.Launcher
+		record.Actor = cleared.Actor
+		record.Auto = cleared.Auto
+		record.Launcher = cleared.Launcher
 		return
-	}
-	take := func(name string) bool {
-		name, err := gitmail.CleanName(name)
-		if err != nil || name == gitmail.User {
-			return false
-		}
-		holder := presence.Load(repo, name)
-		if holder.Live() && refOf(holder) != info.Ref {
-			return false
-		}
-		if record.Actor = name; holder != nil {
-			record.Auto = holder.Auto
-			if refOf(holder) == info.Ref {
-				record.Launcher = holder.Launcher
-			}
-		}
-		return true
 	}
 	key := presence.SessionKey(record.Harness, record.ID)
-	if take(presence.Bound(repo, key)) {
+	if take(repo, record, presence.Bound(repo, key)) {
 		return
 	}
-	if info.ParentID == "" && info.Cause != Fork {
-		if launch := launchFor(repo, record); launch != nil && take(launch.Actor) {
-			record.Launcher, record.Auto = launch.Launcher, true
-			return
-		}
-		// Codex's sessions share a daemon, and so the environment of the first terminal.
-		if !identityOf(info.Harness).SharesDaemon && take(os.Getenv("GIT_MAIL_ACTOR")) || take(presence.Bound(repo, presence.WorkTreeKey(repo))) {
-			return
-		}
+	isOwnSession := info.ParentID == "" && info.Cause != Fork
+	if isOwnSession && takeAssigned(repo, record) {
+		return
 	}
-	// A name that follows from the id comes back on resuming, though nothing was kept.
-	for name := names.For(string(key)); !take(name); {
+	// The first name follows from the id, so it comes back on resuming even if nothing was kept.
+	name := names.For(string(key))
+	for !take(repo, record, name) {
 		name = names.New()
 	}
 	record.Auto = true
+}
+
+// keepTurn copies the state of the turn that a session is in.
+func keepTurn(record, running *presence.Session) {
+	record.StartedAt = running.StartedAt
+	record.Working = running.Working
+	record.Title = running.Title
+	record.Answering = running.Answering
+	record.Relay = running.Relay
+	record.Retried = running.Retried
+}
+
+// takeAssigned takes the mailbox that a dispatch, GIT_MAIL_ACTOR or the worktree names, if one is free.
+func takeAssigned(repo *refs.Repo, record *presence.Session) bool {
+	if launch := launchFor(repo, record); launch != nil && take(repo, record, launch.Actor) {
+		record.Launcher = launch.Launcher
+		record.Auto = true
+		return true
+	}
+	// Sessions that share a daemon, as Codex's do, all have the environment of the first terminal.
+	hasOwnEnvironment := !shell.IdentityOf(record.Harness).SharesDaemon
+	if hasOwnEnvironment && take(repo, record, os.Getenv("GIT_MAIL_ACTOR")) {
+		return true
+	}
+	return take(repo, record, presence.Bound(repo, presence.WorkTreeKey(repo)))
+}
+
+// take gives the record that mailbox and reports true, unless the name is invalid or another's.
+func take(repo *refs.Repo, record *presence.Session, name string) bool {
+	name, err := gitmail.CleanName(name)
+	if err != nil || authority.Reserved(name) {
+		return false
+	}
+	holder := presence.Load(repo, name)
+	if holder.Live() && refOf(holder) != refOf(record) {
+		return false
+	}
+	record.Actor = name
+	if holder != nil {
+		record.Auto = holder.Auto
+		if refOf(holder) == refOf(record) {
+			record.Launcher = holder.Launcher
+		}
+	}
+	return true
 }
 
 // clearedSession gives the session that a cleared one goes on from, or nil. It
@@ -146,16 +172,21 @@ func clearedSession(store *gitmail.Store, info Info, record *presence.Session) *
 	if info.Cause != Clear || info.ParentID != "" || lookUp(store, info.Ref) != nil {
 		return nil
 	}
-	records := slices.Collect(maps.Values(presence.Unended(store.Repository())))
-	same := func(r *presence.Session) bool {
-		return r.Harness == record.Harness && r.Process == record.Process && r.Parent == ""
+	var sameProcess []*presence.Session
+	for _, other := range presence.Unended(store.Repository()) {
+		if other.Harness == record.Harness && other.Process == record.Process && other.Parent == "" {
+			sameProcess = append(sameProcess, other)
+		}
 	}
-	if cleared := only(records, func(r *presence.Session) bool { return same(r) && r.Cleared }); cleared != nil {
+	if cleared := only(sameProcess, func(r *presence.Session) bool { return r.Cleared }); cleared != nil {
 		return cleared
 	}
-	// Codex reports no end on clearing. It cannot be cleared in a turn, so a session that works is another terminal's.
-	unended := only(records, func(r *presence.Session) bool { return same(r) && r.Process.PID != 0 && r.WorkTree == record.WorkTree })
-	if unended != nil && unended.Working && identityOf(info.Harness).SharesDaemon {
+	// Codex reports no end on clearing, so its old session still looks live.
+	unended := only(sameProcess, func(r *presence.Session) bool {
+		return r.Process.PID != 0 && r.WorkTree == record.WorkTree
+	})
+	// A session cannot be cleared during a turn, so one that is working belongs to another terminal.
+	if unended != nil && unended.Working && shell.IdentityOf(record.Harness).SharesDaemon {
 		return nil
 	}
 	return unended
@@ -167,7 +198,7 @@ func clearedSession(store *gitmail.Store, info Info, record *presence.Session) *
 func TakeUp(ctx context.Context, box *gitmail.Mailbox) (former string, err error) {
 	store := box.Store()
 	repo := store.Repository()
-	if callingSession(store) == nil || box.Name() == gitmail.User {
+	if callingSession(store) == nil || authority.Reserved(box.Name()) {
 		return "", nil
 	}
 	err = withRecords(ctx, store, func() error {
@@ -176,10 +207,14 @@ func TakeUp(ctx context.Context, box *gitmail.Mailbox) (former string, err error
 			return nil
 		}
 		if holder := presence.Load(repo, box.Name()); holder.Live() {
-			return gitmail.ErrExists.Errorf("a live %s session holds '%s'", holder.Harness, box.Name()).Hintf("choose another name; this session is still '%s'", old.Actor)
+			return gitmail.ErrExists.Errorf("a live %s session holds '%s'", holder.Harness, box.Name()).
+				Hintf("choose another name; this session is still '%s'", old.Actor)
 		}
 		moved := *old
-		moved.Actor, moved.Auto, moved.Answering, moved.Relay = box.Name(), false, "", false
+		moved.Actor = box.Name()
+		moved.Auto = false
+		moved.Answering = ""
+		moved.Relay = false
 		if err := hold(ctx, store, &moved); err != nil {
 			return err
 		}
@@ -192,7 +227,7 @@ func TakeUp(ctx context.Context, box *gitmail.Mailbox) (former string, err error
 	return former, err
 }
 
-// carryOver gives the mailbox that a session moves to its subagents, and what it knows of its peers.
+// carryOver moves a session's subagents, and its list of known peers, to its new mailbox.
 func carryOver(repo *refs.Repo, from, to string) error {
 	told := presence.LoadTold(repo, to)
 	told.Peers = without(presence.LoadTold(repo, from).Peers, []string{to})

@@ -19,8 +19,8 @@ const lastTextSuffix = ".last"
 type Outcome struct {
 	// Text is the model's final text, where the harness reports it.
 	Text string
-	// Cumulative says that the harness puts the text of the turns that were kept
-	// going into this one ahead of its own, with a line break between.
+	// Cumulative says that when a turn was kept going, the harness reports the
+	// earlier text again, then a line break, then the new text.
 	Cumulative bool
 	// Failure is set if the turn failed or was interrupted.
 	Failure error
@@ -37,7 +37,8 @@ func (s *Session) EndTurn(ctx context.Context, outcome Outcome) (continued int, 
 	if err != nil {
 		return 0, err
 	}
-	repo, text := s.store.Repository(), asBody(outcome.ownText(record.Said))
+	repo := s.store.Repository()
+	text := asBody(outcome.ownText(record.Said))
 	failures := []error{claim.EndTurn(box)}
 	if text != "" {
 		failures = append(failures, repo.WriteState(presence.Path(repo, record.Actor, lastTextSuffix), []byte(text)))
@@ -50,13 +51,15 @@ func (s *Session) EndTurn(ctx context.Context, outcome Outcome) (continued int, 
 		continued = record.Continued + 1
 	}
 	failures = append(failures, unsent, s.change(ctx, func(record *presence.Session) {
-		record.Relay, record.Continued = false, continued
+		record.Relay = false
+		record.Continued = continued
 		if outcome.Cumulative {
 			record.Said = fingerprint(outcome.Text)
 		}
-		// Putting it again costs a turn, so a failure that lasts gets no third try.
+		// A request whose answer could not be sent is presented once more. That costs a turn, so there is no third try.
 		if unsent != nil && record.Retried != record.Answering {
-			record.Answering, record.Retried = "", record.Answering
+			record.Retried = record.Answering
+			record.Answering = ""
 		}
 	}))
 	return continued, s.store.Explain(errors.Join(failures...))
@@ -64,8 +67,12 @@ func (s *Session) EndTurn(ctx context.Context, outcome Outcome) (continued int, 
 
 // ownText leaves out what the harness had reported by the end of the turn before.
 func (o Outcome) ownText(earlier presence.Fingerprint) string {
-	if n := earlier.Size; o.Cumulative && n > 0 && n < len(o.Text) && o.Text[n] == '\n' && fingerprint(o.Text[:n]) == earlier {
-		return o.Text[n+1:]
+	size := earlier.Size
+	if !o.Cumulative || size == 0 || size >= len(o.Text) {
+		return o.Text
+	}
+	if o.Text[size] == '\n' && fingerprint(o.Text[:size]) == earlier {
+		return o.Text[size+1:]
 	}
 	return o.Text
 }
@@ -74,17 +81,22 @@ func fingerprint(text string) presence.Fingerprint {
 	return presence.Fingerprint{Size: len(text), Sum: crc32.ChecksumIEEE([]byte(text))}
 }
 
-// relay leaves a request running if there is no text, for a reply to answer.
+// relay sends a turn's final text as the answer to a request. If there is no
+// text, the request stays open for a reply to answer.
 func relay(ctx context.Context, box *gitmail.Mailbox, id, text string, failure error) error {
 	request, err := box.Request(ctx, id)
-	switch {
-	case err != nil || !request.Open() || text == "" && failure == nil:
+	if err != nil || !request.Open() {
 		return err
-	case failure != nil:
+	}
+	if failure != nil {
 		_, err = box.Conclude(ctx, request, failure)
 		return err
 	}
-	if _, err := box.Reply(ctx, id, gitmail.ReplySender, gitmail.Draft{Body: text, Key: "answer-" + id}); err != nil {
+	if text == "" {
+		return nil
+	}
+	answer := gitmail.Draft{Body: text, Key: "answer-" + id}
+	if _, err := box.Reply(ctx, id, gitmail.ReplySender, answer); err != nil {
 		return err
 	}
 	return box.MarkShown(ctx, request.Message)
@@ -92,7 +104,9 @@ func relay(ctx context.Context, box *gitmail.Mailbox, id, text string, failure e
 
 // asBody gives as much of a model's text as a message can hold, or "" if it is blank.
 func asBody(text string) string {
-	text = strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), gitmail.MaxBodySize)], "\x00", ""), "")
+	text = text[:min(len(text), gitmail.MaxBodySize)]
+	text = strings.ReplaceAll(text, "\x00", "")
+	text = strings.ToValidUTF8(text, "")
 	if strings.TrimSpace(text) == "" {
 		return ""
 	}
@@ -136,10 +150,12 @@ func Query(ctx context.Context, store *gitmail.Store, address string) (Published
 		return Published{}, err
 	}
 	agent, err := box.Profile(ctx, gitmail.ProfileChange{})
-	published, path := Published{Agent: agent}, presence.Path(store.Repository(), name, lastTextSuffix)
+	published := Published{Agent: agent}
+	path := presence.Path(store.Repository(), name, lastTextSuffix)
 	if info, err := os.Stat(path); err == nil {
 		text, _ := os.ReadFile(path)
-		published.LastText, published.LastTextAt = string(text), info.ModTime().UTC().Truncate(time.Second)
+		published.LastText = string(text)
+		published.LastTextAt = info.ModTime().UTC().Truncate(time.Second)
 	}
 	return published, err
 }

@@ -3,7 +3,7 @@
 // descriptions.
 //
 // To add a harness, describe it in a file of its own, name it in the list below,
-// and run `go generate` here, which copies its [Identity] to package session.
+// and run `go generate` here, which copies its [Identity] to gitmail/internal/shell.
 package harness
 
 //go:generate go run ./generate
