@@ -77,18 +77,22 @@ func ReadTip(ctx context.Context, objects Objects, name string, id refs.ID) (*Ti
 	if id == "" {
 		return tip, nil
 	}
-	var err error
-	if tip.Entry, err = ReadEntry(ctx, objects, name, id); err != nil {
+	entry, err := ReadEntry(ctx, objects, name, id)
+	if err != nil {
 		return nil, err
 	}
-	var profile []byte
-	if tip.files, profile, err = readFile(ctx, objects, name, tip.Entry.Tree, format.ProfileFile); err != nil {
+	files, profile, err := readFile(ctx, objects, name, entry.Tree, format.ProfileFile)
+	if err != nil {
 		return nil, err
 	}
-	if profile != nil {
-		if tip.Profile, err = format.ParseFields(profile); err != nil {
-			return nil, &Damage{name, tip.Entry.Tree, err}
-		}
+	tip.Entry = entry
+	tip.files = files
+	if profile == nil {
+		return tip, nil
+	}
+	tip.Profile, err = format.ParseFields(profile)
+	if err != nil {
+		return nil, &Damage{name, entry.Tree, err}
 	}
 	return tip, nil
 }
@@ -99,8 +103,10 @@ func ReadMarks(ctx context.Context, objects Objects, name string, entry *format.
 	return format.ParseMarks(data), err
 }
 
-// readFile gives a tree's entries and the content of one of them, nil if absent.
-func readFile(ctx context.Context, objects Objects, name string, tree refs.ID, file string) ([]refs.TreeEntry, []byte, error) {
+// readFile gives a tree's entries, and the content of the named file, which is nil if the tree lacks it.
+func readFile(
+	ctx context.Context, objects Objects, name string, tree refs.ID, file string,
+) ([]refs.TreeEntry, []byte, error) {
 	object, err := readOrEmpty(ctx, objects, tree)
 	if err != nil {
 		return nil, nil, err
@@ -113,13 +119,15 @@ func readFile(ctx context.Context, objects Objects, name string, tree refs.ID, f
 	if i < 0 {
 		return files, nil, nil
 	}
-	if object, err = readOrEmpty(ctx, objects, files[i].ID); err == nil && object.Kind != refs.KindBlob {
+	blob, err := readOrEmpty(ctx, objects, files[i].ID)
+	if err == nil && blob.Kind != refs.KindBlob {
 		err = &Damage{name, files[i].ID, refs.ErrMissing}
 	}
-	return files, object.Data, err
+	return files, blob.Data, err
 }
 
-// readOrEmpty keeps a missing object, which is damage, apart from a failure to look.
+// readOrEmpty gives a missing object as one without a kind, for the caller to
+// report as damage. An error means that the repository could not be read.
 func readOrEmpty(ctx context.Context, objects Objects, id refs.ID) (refs.Object, error) {
 	object, err := objects.Read(ctx, id)
 	if errors.Is(err, refs.ErrMissing) {

@@ -27,17 +27,23 @@ type Span struct {
 // Between gives the entries that tip reaches and position does not, as git's
 // position..tip would. An empty position means the whole chain. The cost
 // follows the distance between the two, not the chain's length. If progress is
-// not nil, it hears how far a long walk has come.
-func Between(ctx context.Context, repo *refs.Repo, name string, position, tip refs.ID, progress func(done, total int)) (Span, error) {
+// not nil, it is told how far a long walk has come.
+func Between(
+	ctx context.Context, repo *refs.Repo, name string, position, tip refs.ID, progress func(done, total int),
+) (Span, error) {
 	var entries []*format.Entry
-	span, err := Walk(ctx, repo, name, position, tip, func(entry *format.Entry) { entries = append(entries, entry) }, progress)
+	collect := func(entry *format.Entry) { entries = append(entries, entry) }
+	span, err := Walk(ctx, repo, name, position, tip, collect, progress)
 	slices.Reverse(entries)
 	span.Entries = entries
 	return span, err
 }
 
 // Walk is like [Between], but hands the entries to visit, newest first, and keeps none.
-func Walk(ctx context.Context, repo *refs.Repo, name string, position, tip refs.ID, visit func(*format.Entry), progress func(done, total int)) (Span, error) {
+func Walk(
+	ctx context.Context, repo *refs.Repo, name string, position, tip refs.ID,
+	visit func(*format.Entry), progress func(done, total int),
+) (Span, error) {
 	if tip == "" || tip == position {
 		return Span{Continues: tip == position}, nil
 	}
@@ -45,22 +51,31 @@ func Walk(ctx context.Context, repo *refs.Repo, name string, position, tip refs.
 	if err != nil {
 		return Span{}, err
 	}
-	w := walk{repo: repo, name: name, visit: visit, frontier: []*step{{entry: newest, fresh: true}}, span: Span{Continues: position == ""}}
+	w := walk{
+		repo:     repo,
+		name:     name,
+		visit:    visit,
+		frontier: []*step{{entry: newest, fromTip: true}},
+		span:     Span{Continues: position == ""},
+	}
 	if position != "" {
+		old, err := ReadEntry(ctx, repo, name, position)
 		var damage *Damage
-		if old, err := ReadEntry(ctx, repo, name, position); err == nil {
-			w.floor = old.Seq
-			w.push(&step{entry: old, seen: true})
+		if err == nil {
+			w.positionSeq = old.Seq
+			w.push(&step{entry: old, fromPosition: true})
 		} else if !errors.As(err, &damage) {
 			return Span{}, err
 		}
 	}
-	// Seq falls along every path, so by the time a step is the highest, all that
-	// lead to it have been taken and its marks are final.
-	for slices.ContainsFunc(w.frontier, func(s *step) bool { return !s.seen || s.fresh && s.entry.ID == position }) {
+	meetsPosition := func(s *step) bool { return s.fromTip && s.entry.ID == position }
+	matters := func(s *step) bool { return !s.fromPosition || meetsPosition(s) }
+	// An entry's Seq is higher than its parents'. So when a step is the highest, all
+	// of its children have been taken, and its fromTip and fromPosition are final.
+	for slices.ContainsFunc(w.frontier, matters) {
 		next := w.frontier[len(w.frontier)-1]
 		w.frontier = w.frontier[:len(w.frontier)-1]
-		if next.entry.ID == position && next.fresh {
+		if meetsPosition(next) {
 			w.span.Continues = true
 			if len(w.frontier) == 0 {
 				break
@@ -69,8 +84,10 @@ func Walk(ctx context.Context, repo *refs.Repo, name string, position, tip refs.
 		if err := w.take(ctx, next); err != nil {
 			return Span{}, err
 		}
-		if done := w.visited; progress != nil && done > 0 && done%ProgressEvery == 0 {
-			progress(done, max(done, int(newest.Seq)-int(w.floor)))
+		reportDue := w.visited > 0 && w.visited%ProgressEvery == 0
+		if progress != nil && reportDue {
+			distance := int(newest.Seq) - int(w.positionSeq)
+			progress(w.visited, max(w.visited, distance))
 		}
 	}
 	return w.span, nil
@@ -88,24 +105,29 @@ const (
 	fetchAhead = 2048
 )
 
+// step is an entry that the walk has found and not yet taken.
 type step struct {
 	entry *format.Entry
-	// fresh: the tip reaches it. seen: the position does.
-	fresh, seen bool
+	// fromTip and fromPosition say which of the two reach the entry.
+	fromTip, fromPosition bool
 }
 
 type walk struct {
-	repo    *refs.Repo
-	name    string
-	floor   uint64
-	visit   func(*format.Entry)
-	visited int
+	repo *refs.Repo
+	name string
+	// positionSeq is the Seq of the position, or 0.
+	positionSeq uint64
+	visit       func(*format.Entry)
+	visited     int
 	// frontier is sorted, highest last. It holds one step for each open branch.
 	frontier []*step
 	span     Span
-	// listed are first parents still to be read, and fetched those read ahead.
-	listed  []refs.ID
+	// listed are the first parents that git has named and that are still to be read.
+	listed []refs.ID
+	// fetched are the entries that were read ahead.
 	fetched map[refs.ID]refs.Object
+	// unlistable says that git would not list this history, so that it is not asked again.
+	unlistable bool
 }
 
 func (w *walk) push(s *step) {
@@ -115,15 +137,18 @@ func (w *walk) push(s *step) {
 	w.frontier = slices.Insert(w.frontier, i, s)
 }
 
+// take visits a step's entry if it is new, and puts its parents on the frontier.
 func (w *walk) take(ctx context.Context, s *step) error {
-	if !s.seen {
+	if !s.fromPosition {
 		w.visited++
 		w.visit(s.entry)
 	}
 	for _, id := range s.entry.Previous {
-		if i := slices.IndexFunc(w.frontier, func(other *step) bool { return other.entry.ID == id }); i >= 0 {
+		i := slices.IndexFunc(w.frontier, func(other *step) bool { return other.entry.ID == id })
+		if i >= 0 {
 			parent := w.frontier[i]
-			parent.fresh, parent.seen = parent.fresh || s.fresh, parent.seen || s.seen
+			parent.fromTip = parent.fromTip || s.fromTip
+			parent.fromPosition = parent.fromPosition || s.fromPosition
 			continue
 		}
 		object, err := w.read(ctx, id, s)
@@ -138,8 +163,8 @@ func (w *walk) take(ctx context.Context, s *step) error {
 		case errors.Is(err, format.ErrNewer):
 			return &Damage{w.name, id, err}
 		case err == nil:
-			w.push(&step{entry: parent, fresh: s.fresh, seen: s.seen})
-		case !s.seen:
+			w.push(&step{entry: parent, fromTip: s.fromTip, fromPosition: s.fromPosition})
+		case !s.fromPosition:
 			w.span.Damaged = append(w.span.Damaged, &Damage{w.name, id, err})
 		}
 	}
@@ -149,12 +174,12 @@ func (w *walk) take(ctx context.Context, s *step) error {
 // read gives a parent of child. On a long walk it reads ahead along first
 // parents, which spares a round trip to git for each entry.
 func (w *walk) read(ctx context.Context, id refs.ID, child *step) (refs.Object, error) {
-	if len(w.fetched) == 0 && len(w.listed) == 0 && !child.seen && child.entry.Seq > w.floor+longWalk {
-		w.listed = w.repo.FirstParents(ctx, id, int(min(child.entry.Seq-w.floor, listAhead)))
-		if len(w.listed) == 0 {
-			// Git will not list this history. An entry that is never asked for stops further tries.
-			w.fetched = map[refs.ID]refs.Object{"": {}}
-		}
+	nothingAhead := len(w.fetched) == 0 && len(w.listed) == 0
+	farToGo := !child.fromPosition && child.entry.Seq > w.positionSeq+longWalk
+	if nothingAhead && farToGo && !w.unlistable {
+		distance := child.entry.Seq - w.positionSeq
+		w.listed = w.repo.FirstParents(ctx, id, int(min(distance, listAhead)))
+		w.unlistable = len(w.listed) == 0
 	}
 	if len(w.listed) > 0 && w.listed[0] == id {
 		n := min(fetchAhead, len(w.listed))
@@ -162,7 +187,8 @@ func (w *walk) read(ctx context.Context, id refs.ID, child *step) (refs.Object, 
 		if err != nil {
 			return refs.Object{}, err
 		}
-		w.listed, w.fetched = w.listed[n:], make(map[refs.ID]refs.Object, n)
+		w.listed = w.listed[n:]
+		w.fetched = make(map[refs.ID]refs.Object, n)
 		for _, object := range objects {
 			w.fetched[object.ID] = object
 		}

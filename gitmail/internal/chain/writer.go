@@ -59,7 +59,8 @@ func (w *Writer) Mark(marks []format.MarkLine) error {
 		return err
 	}
 	// A mark that is carried over from another clone may hold any bytes, and a commit may not.
-	subject := strings.Trim(strconv.Quote(fmt.Sprintf("mark %.12s %.12s", marks[0].Verb, marks[0].Argument)), `"`)
+	subject := fmt.Sprintf("mark %.12s %.12s", marks[0].Verb, marks[0].Argument)
+	subject = strings.Trim(strconv.Quote(subject), `"`)
 	if len(marks) > 1 {
 		subject += fmt.Sprintf(" and %d more", len(marks)-1)
 	}
@@ -85,9 +86,11 @@ func (w *Writer) SetProfile(values map[string]any) error {
 // Merge joins another history of the same chain to this one, which must exist.
 // The entry depends on its two parents alone, so two clones make the same one.
 func (w *Writer) Merge(other *Tip) error {
-	first, second := w.Tip, *other
-	if second.ID() < first.ID() {
-		first, second = second, first
+	first := w.Tip
+	second := *other
+	if other.ID() < w.ID() {
+		first = *other
+		second = w.Tip
 	}
 	w.files = slices.Clone(first.files)
 	for _, file := range second.files {
@@ -98,10 +101,14 @@ func (w *Writer) Merge(other *Tip) error {
 	if err := w.setFields(first.Profile.Join(second.Profile)); err != nil {
 		return err
 	}
-	a, b := first.Entry, second.Entry
 	return w.put(&format.Entry{
-		Kind: format.Merge, Seq: max(a.Seq, b.Seq) + 1, Previous: []refs.ID{a.ID, b.ID}, Tree: w.putTree(),
-		Subject: "merge two histories", Time: max(a.Time, b.Time), Date: max(a.Date, b.Date),
+		Kind:     format.Merge,
+		Seq:      max(first.Entry.Seq, second.Entry.Seq) + 1,
+		Previous: []refs.ID{first.ID(), second.ID()},
+		Tree:     w.putTree(),
+		Subject:  "merge two histories",
+		Time:     max(first.Entry.Time, second.Entry.Time),
+		Date:     max(first.Entry.Date, second.Entry.Date),
 	})
 }
 
@@ -112,7 +119,8 @@ func (w *Writer) open() error {
 	return w.Adopt(Token())
 }
 
-// Adopt makes the chain one that opens the given epoch, beside any that it has.
+// Adopt gives the chain an open entry with that epoch. A chain that exists keeps
+// its own epochs, and gains this one by a merge.
 func (w *Writer) Adopt(epoch string) error {
 	if !w.Exists() {
 		return w.append(&format.Entry{Kind: format.Open, Tree: w.putTree(), Epoch: epoch, Subject: "open " + w.Name})
@@ -133,9 +141,12 @@ func (w *Writer) nextSeq() uint64 {
 
 func (w *Writer) append(entry *format.Entry, parentDates ...int64) error {
 	if w.Exists() {
-		entry.Previous, parentDates = []refs.ID{w.Entry.ID}, append(parentDates, w.Entry.Date)
+		entry.Previous = []refs.ID{w.Entry.ID}
+		parentDates = append(parentDates, w.Entry.Date)
 	}
-	entry.Seq, entry.Time, entry.Date = w.nextSeq(), w.now, format.Shifted(w.now, parentDates...)
+	entry.Seq = w.nextSeq()
+	entry.Time = w.now
+	entry.Date = format.Shifted(w.now, parentDates...)
 	return w.put(entry)
 }
 

@@ -28,21 +28,30 @@ func addFile(out *bytes.Buffer, path string, data []byte) {
 // maxLine leaves room for the "+" within a mail's longest line.
 const maxLine = 997
 
-// survivesAsText reports whether data can be a text hunk that git am, and its
-// rules on white space, would neither alter nor refuse.
+// survivesAsText reports whether data can be written as a text hunk that git am
+// will neither alter nor refuse, whatever its settings for white space.
 func survivesAsText(data []byte) bool {
 	if !utf8.Valid(data) || bytes.ContainsFunc(data, isUnsafe) {
 		return false
 	}
-	var line []byte
-	for line = range bytes.Lines(data) {
+	// Git objects to a blank line at the end of a file.
+	endsInText := false
+	for line := range bytes.Lines(data) {
 		line = bytes.TrimSuffix(line, []byte("\n"))
-		indent := line[:len(line)-len(bytes.TrimLeft(line, " \t"))]
-		if len(line) > maxLine || len(bytes.TrimRight(line, " \t")) < len(line) || len(indent) >= 8 || bytes.ContainsRune(indent, '\t') {
+		if len(line) > maxLine || hasSuspectSpace(line) {
 			return false
 		}
+		endsInText = len(line) > 0
 	}
-	return len(line) > 0
+	return endsInText
+}
+
+// hasSuspectSpace reports whether some setting of core.whitespace objects to a line.
+func hasSuspectSpace(line []byte) bool {
+	const tabWidth = 8
+	indent := line[:len(line)-len(bytes.TrimLeft(line, " \t"))]
+	endsInSpace := len(bytes.TrimRight(line, " \t")) < len(line)
+	return endsInSpace || len(indent) >= tabWidth || bytes.ContainsRune(indent, '\t')
 }
 
 func addText(out *bytes.Buffer, path string, data []byte) {
@@ -81,13 +90,16 @@ func addLiteral(out *bytes.Buffer, data []byte) {
 	_ = w.Close()
 	fmt.Fprintf(out, "literal %d\n", len(data))
 	for line := range slices.Chunk(deflated.Bytes(), 52) {
+		// A stands for one byte, and z for 52.
 		out.WriteByte(digits[9+len(line)])
 		for group := range slices.Chunk(line, 4) {
 			var padded [4]byte
 			copy(padded[:], group)
 			var text [5]byte
-			for i, n := 4, binary.BigEndian.Uint32(padded[:]); i >= 0; i, n = i-1, n/85 {
+			n := binary.BigEndian.Uint32(padded[:])
+			for i := len(text) - 1; i >= 0; i-- {
 				text[i] = digits[n%85]
+				n /= 85
 			}
 			out.Write(text[:])
 		}
@@ -96,7 +108,7 @@ func addLiteral(out *bytes.Buffer, data []byte) {
 	out.WriteByte('\n')
 }
 
-// quotePath quotes as git does, and a path with a space too.
+// quotePath quotes a path as git does. Unlike git, it also quotes one that holds a space.
 func quotePath(path string) string {
 	var text strings.Builder
 	for _, c := range []byte(path) {

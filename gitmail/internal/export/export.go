@@ -12,9 +12,6 @@ import (
 	"git-mail/gitmail/internal/format"
 )
 
-// KeyPatch is [format.KeyPatch].
-const KeyPatch = format.KeyPatch
-
 // Message is a message with its attachments and its place in the thread.
 type Message struct {
 	*format.Message
@@ -40,7 +37,7 @@ func isUnsafe(c rune) bool {
 	return c != '\n' && c != '\t' && unicode.In(c, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
 }
 
-// readable gives text for people, where it need not be exact.
+// readable gives text that is safe to show to a person. It may differ from the original.
 func readable(text string) string {
 	return strings.Map(func(c rune) rune {
 		if isUnsafe(c) {
@@ -54,22 +51,30 @@ func readable(text string) string {
 // the header may be folded. Package mime would leave ASCII as it is, even where
 // a reader would then decode it or drop its spaces.
 func headerWords(text string) []string {
-	plain := len(text) <= 900 && !strings.Contains(text, "=?") && strings.Join(strings.Fields(text), " ") == text &&
-		!strings.ContainsFunc(text, func(c rune) bool { return c < ' ' || c > '~' })
-	if plain {
+	if survivesInHeader(text) {
 		return []string{text}
 	}
 	const wordSize = 36
 	var words []string
 	start := 0
-	flush := func(end int) {
-		words, start = append(words, "=?utf-8?b?"+base64.StdEncoding.EncodeToString([]byte(text[start:end]))+"?="), end
-	}
 	for i := range text {
 		if i-start >= wordSize {
-			flush(i)
+			words = append(words, encodedWord(text[start:i]))
+			start = i
 		}
 	}
-	flush(len(text))
-	return words
+	return append(words, encodedWord(text[start:]))
+}
+
+// survivesInHeader reports whether a mail reader would give text back unchanged if it were not encoded.
+func survivesInHeader(text string) bool {
+	const maxLength = 900
+	looksEncoded := strings.Contains(text, "=?")
+	singleSpaced := strings.Join(strings.Fields(text), " ") == text
+	printable := !strings.ContainsFunc(text, func(c rune) bool { return c < ' ' || c > '~' })
+	return len(text) <= maxLength && !looksEncoded && singleSpaced && printable
+}
+
+func encodedWord(text string) string {
+	return "=?utf-8?b?" + base64.StdEncoding.EncodeToString([]byte(text)) + "?="
 }

@@ -49,9 +49,10 @@ func listItem(out *bytes.Buffer, label string, values []string) {
 // inline gives one line as it is if it is only words, and else as a code span.
 func inline(text string) string {
 	text = readable(text)
-	if !strings.ContainsFunc(text, func(c rune) bool {
+	mayBeMarkup := func(c rune) bool {
 		return !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune(" ,'?-", c)
-	}) {
+	}
+	if !strings.ContainsFunc(text, mayBeMarkup) {
 		return text
 	}
 	ticks := longestTicks(text)

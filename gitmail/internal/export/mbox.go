@@ -42,7 +42,7 @@ func Mbox(m Message) ([]byte, error) {
 	return bytes.ReplaceAll(out.Bytes(), []byte("\r\n"), []byte("\n")), nil
 }
 
-// mailHeader sets the fields last first, which is how the library writes them.
+// mailHeader sets the fields in reverse, because the library writes the last one first.
 func mailHeader(m Message) mail.Header {
 	var h mail.Header
 	for _, key := range []string{format.KeyHead, format.KeyBranch, format.KeyKind, format.KeyChannel} {
@@ -82,7 +82,7 @@ func writeMail(out *bytes.Buffer, header *message.Header, m Message) error {
 	if len(m.Files) == 0 {
 		return writeBody(create, header, m.Body)
 	}
-	// Neither encoding of a part can give "=_".
+	// The boundary cannot occur in a part, since neither base 64 nor quoted-printable produces "=_".
 	header.SetContentType("multipart/mixed", map[string]string{"boundary": fmt.Sprintf("=_%.12s", m.ID)})
 	parts, err := create(*header)
 	if err != nil {
@@ -104,8 +104,8 @@ func writeMail(out *bytes.Buffer, header *message.Header, m Message) error {
 
 type partMaker func(message.Header) (*message.Writer, error)
 
-// writeBody keeps the text legible unless that would lose a CR or let a line
-// start with "From ", which a soft line break can bring about too.
+// writeBody prefers quoted-printable, which people can read. That would lose a CR, and its
+// soft line breaks could put "From " at the start of a line, so such a body is in base 64.
 func writeBody(create partMaker, h *message.Header, body string) error {
 	h.Set(keyEncoding, quotedPrintable)
 	if strings.Contains(body, "From ") || strings.Contains(body, "\r") {

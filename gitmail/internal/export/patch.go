@@ -18,8 +18,8 @@ type Envelope struct {
 	Subject, Body           string
 }
 
-// With gives the patch that carries diff. That of an empty commit has no "---"
-// line, after which git am would insist on a change.
+// With gives the patch that carries diff. The patch of an empty commit has no
+// "---" line, because git am insists on a change after one.
 func (e Envelope) With(diff []byte) []byte {
 	if len(diff) == 0 {
 		return e.encode()
@@ -33,6 +33,8 @@ func (e Envelope) encode() []byte {
 	if strings.ContainsAny(name, `()<>[]:;@\,."`) {
 		name = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name) + `"`
 	}
+	from := strings.Join(headerWords(name), "\n ")
+	subject := strings.Join(headerWords(e.Subject), "\n ")
 	return fmt.Appendf(nil, `From %s Mon Sep 17 00:00:00 2001
 From: %s <%s>
 Date: %s
@@ -41,7 +43,7 @@ MIME-Version: 1.0
 Content-Type: text/plain; charset=UTF-8
 Content-Transfer-Encoding: 8bit
 
-%s`, e.Hash, strings.Join(headerWords(name), "\n "), e.Email, e.Date, strings.Join(headerWords(e.Subject), "\n "), e.Body)
+%s`, e.Hash, from, e.Email, e.Date, subject, e.Body)
 }
 
 // misread matches a commit's body that git am would cut short, split or take headers from.
@@ -55,7 +57,8 @@ func (e *Envelope) SetMessage(message string) {
 	message = strings.TrimRight(message, "\n")
 	e.Subject, e.Body, _ = strings.Cut(message, "\n\n")
 	if misread().MatchString(e.Body) {
-		e.Subject, e.Body = message, ""
+		e.Subject = message
+		e.Body = ""
 	} else if e.Body != "" {
 		e.Body += "\n"
 	}
@@ -64,9 +67,13 @@ func (e *Envelope) SetMessage(message string) {
 // Patch gives a patch that adds the message's files. Nothing that a sender
 // wrote stands where git am would interpret it.
 func Patch(m Message) ([]byte, error) {
+	digits := len(fmt.Sprint(m.Total))
 	envelope := Envelope{
-		Hash: string(m.ID), Name: strings.ReplaceAll(m.From, "@", "+"), Email: format.Email(m.From), Date: m.sent().Format(time.RFC1123Z),
-		Subject: fmt.Sprintf("[PATCH %0*d/%d] %s", len(fmt.Sprint(m.Total)), m.Number, m.Total, commitSubject(m.Subject)),
+		Hash:    string(m.ID),
+		Name:    strings.ReplaceAll(m.From, "@", "+"),
+		Email:   format.Email(m.From),
+		Date:    m.sent().Format(time.RFC1123Z),
+		Subject: fmt.Sprintf("[PATCH %0*d/%d] %s", digits, m.Number, m.Total, commitSubject(m.Subject)),
 		Body:    fmt.Sprintf("Message %.12s of thread %.12s.\n", m.ID, m.ThreadID()),
 	}
 	out := new(bytes.Buffer)
@@ -87,7 +94,7 @@ func Patch(m Message) ([]byte, error) {
 	return envelope.With(out.Bytes()), nil
 }
 
-// commitSubject shields a leading [tag] or Re:, which git am would strip.
+// commitSubject puts a word before a leading [tag] or Re:, which git am would otherwise strip.
 func commitSubject(subject string) string {
 	subject = strings.Join(strings.Fields(readable(subject)), " ")
 	if subject == "" || subject[0] == '[' || subject[0] == ':' || strings.HasPrefix(strings.ToLower(subject), "re:") {
@@ -97,8 +104,7 @@ func commitSubject(subject string) string {
 }
 
 func headersFile(m Message) []byte {
-	var text []byte
-	for _, header := range (format.Trailers{}).
+	headers := format.Trailers{}.
 		With("Message", string(m.ID)).
 		With("In-Reply-To", string(m.Parent)).
 		With("From", m.From).
@@ -109,7 +115,9 @@ func headersFile(m Message) []byte {
 		With("Subject", m.Subject).
 		With("Kind", m.Trailers.Get(format.KeyKind)).
 		With("Branch", m.Trailers.Get(format.KeyBranch)).
-		With("Head", m.Trailers.Get(format.KeyHead)) {
+		With("Head", m.Trailers.Get(format.KeyHead))
+	var text []byte
+	for _, header := range headers {
 		text = fmt.Appendf(text, "%s: %s\n", header.Key, header.Value)
 	}
 	return text

@@ -9,8 +9,9 @@ const KindCopy = "copy"
 // Answers is the hash of the message that m answers, or "". Unlike Parent, it
 // need not be in this repository.
 func (m *Message) Answers() refs.ID {
-	if id := refs.ID(m.Trailers.Get(KeyInReplyTo)); m.Parent == "" && id.Valid() {
-		return id
+	inReplyTo := refs.ID(m.Trailers.Get(KeyInReplyTo))
+	if m.Parent == "" && inReplyTo.Valid() {
+		return inReplyTo
 	}
 	return m.Parent
 }

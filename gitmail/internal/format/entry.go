@@ -44,7 +44,7 @@ type Entry struct {
 	Epoch string
 	// Subject is for people reading `git log`.
 	Subject string
-	// Time is the true time, and Date the shifted one, in seconds.
+	// Time is the true time, and Date the committer date that [Shifted] gives. Both are in seconds.
 	Time, Date int64
 }
 
@@ -83,10 +83,12 @@ func (e *Entry) check() error {
 	case Merge:
 		previous = 2
 	}
+	hasMessage := e.Message != ""
+	isFirst := e.Seq == 1
 	switch {
-	case e.Kind == "" || len(e.Previous) != previous || (e.Kind == Deliver) != (e.Message != ""):
+	case e.Kind == "", len(e.Previous) != previous, hasMessage != (e.Kind == Deliver):
 		return malformed("wrong parents for a %q entry", e.Kind)
-	case e.Seq == 0 || e.Seq > MaxSeq || (e.Kind == Open) != (e.Seq == 1):
+	case e.Seq == 0, e.Seq > MaxSeq, isFirst != (e.Kind == Open):
 		return malformed("Seq %d on a %q entry", e.Seq, e.Kind)
 	case e.Kind == Open && (e.Mailbox == "" || e.Epoch == ""):
 		return malformed("an open entry without Mailbox or Epoch")
@@ -117,14 +119,16 @@ func ParseEntry(object refs.Object) (*Entry, error) {
 		Mailbox: trailers.Get(keyMailbox), Epoch: trailers.Get(keyEpoch),
 		Subject: subject, Time: commit.Author.Time, Date: commit.Committer.Time,
 	}
-	if e.Seq, err = strconv.ParseUint(trailers.Get(keySeq), 10, 64); err != nil {
+	e.Seq, err = strconv.ParseUint(trailers.Get(keySeq), 10, 64)
+	if err != nil {
 		return nil, malformed("Seq %q", trailers.Get(keySeq))
 	}
 	switch e.Kind {
 	case Open, Mark, Profile, Merge:
 	case Deliver:
 		if len(commit.Parents) == 2 {
-			e.Previous, e.Message = commit.Parents[:1], commit.Parents[1]
+			e.Previous = commit.Parents[:1]
+			e.Message = commit.Parents[1]
 		}
 	default:
 		// Of a kind from a later release, only the first parent is known to be an entry.

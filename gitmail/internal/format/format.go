@@ -20,7 +20,7 @@ const Namespace = "agent-mail"
 const dateShift = 1_577_836_800
 
 var (
-	// ErrForeign means that an object is not the kind of ours that was expected.
+	// ErrForeign means that git-mail did not write an object, or wrote it for another purpose.
 	ErrForeign = errors.New("not written by git-mail")
 	// ErrMalformed means that an object is ours but breaks the format.
 	ErrMalformed = errors.New("malformed")

@@ -23,7 +23,7 @@ type Message struct {
 	From           string
 	To, Cc         []string
 	Subject, Body  string
-	// Sent is the true time, and Date the shifted one, in seconds.
+	// Sent is the true time, and Date the committer date that [Shifted] gives. Both are in seconds.
 	Sent, Date int64
 	// Trailers are all but To, Cc, Thread and Seal.
 	Trailers Trailers
@@ -49,10 +49,11 @@ func (m *Message) Encode(key []byte) ([]byte, error) {
 	if err := m.check(); err != nil {
 		return nil, err
 	}
-	trailers, err := append(Trailers{}.
+	leading := Trailers{}.
 		With(keyTo, strings.Join(m.To, ", ")).
 		With(keyCc, strings.Join(m.Cc, ", ")).
-		With(keyThread, string(m.Thread)), m.Trailers...).encode()
+		With(keyThread, string(m.Thread))
+	trailers, err := append(leading, m.Trailers...).encode()
 	if err != nil {
 		return nil, err
 	}
@@ -75,12 +76,14 @@ func (m *Message) check() error {
 			return malformed("address %q", address)
 		}
 	}
+	isReply := m.Parent != ""
+	namesThread := m.Thread != ""
 	switch {
 	case m.Subject == "" || !isLine(m.Subject):
 		return malformed("subject %q", m.Subject)
 	case strings.Contains(m.Body, "\x00"):
 		return malformed("NUL in the body")
-	case (m.Parent == "") != (m.Thread == "") || m.Thread != "" && !m.Thread.Valid():
+	case isReply != namesThread, namesThread && !m.Thread.Valid():
 		return malformed("a reply, and only a reply, names its thread")
 	}
 	return nil
@@ -96,10 +99,18 @@ func ParseMessage(object refs.Object) (*Message, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Message{ID: object.ID, Tree: commit.Tree, From: commit.Author.Name, Sent: commit.Author.Time, Date: commit.Committer.Time}
-	var hasBody bool
-	if m.Subject, m.Body, hasBody = strings.Cut(text, "\n\n"); !hasBody || len(commit.Parents) > 1 {
+	subject, body, hasBody := strings.Cut(text, "\n\n")
+	if !hasBody || len(commit.Parents) > 1 {
 		return nil, malformed("a message has a subject, a body and at most one parent")
+	}
+	m := &Message{
+		ID:      object.ID,
+		Tree:    commit.Tree,
+		From:    commit.Author.Name,
+		Subject: subject,
+		Body:    body,
+		Sent:    commit.Author.Time,
+		Date:    commit.Committer.Time,
 	}
 	if len(commit.Parents) == 1 {
 		m.Parent = commit.Parents[0]
@@ -114,7 +125,8 @@ func ParseMessage(object refs.Object) (*Message, error) {
 			m.Thread = refs.ID(t.Value)
 		case keySeal:
 			if i == len(trailers)-1 {
-				m.seal, m.sealed = t.Value, object.Data[:len(object.Data)-len(sealLine(t.Value))]
+				m.seal = t.Value
+				m.sealed = object.Data[:len(object.Data)-len(sealLine(t.Value))]
 			}
 		default:
 			m.Trailers = append(m.Trailers, t)
@@ -128,7 +140,10 @@ func ParseMessage(object refs.Object) (*Message, error) {
 
 // SealedWith reports whether a parsed message was sealed with key.
 func (m *Message) SealedWith(key []byte) bool {
-	return len(key) > 0 && m.seal != "" && hmac.Equal([]byte(m.seal), []byte(sealOf(m.sealed, key)))
+	if len(key) == 0 || m.seal == "" {
+		return false
+	}
+	return hmac.Equal([]byte(m.seal), []byte(sealOf(m.sealed, key)))
 }
 
 func sealLine(seal string) string { return keySeal + ": " + seal + "\n" }

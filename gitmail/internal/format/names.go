@@ -21,13 +21,22 @@ const (
 // MaxChannelPath is the longest channel path, in bytes.
 const MaxChannelPath = 200
 
+// The longest name and the longest name of an attachment, in bytes.
+const (
+	maxName           = 64
+	maxAttachmentName = 255
+)
+
 func isLowerOrDigit(c rune) bool { return c >= 'a' && c <= 'z' || c >= '0' && c <= '9' }
 
 // ValidName reports whether name can be a mailbox, a segment of a channel's
 // path or a project.
 func ValidName(name string) bool {
-	return name != "" && len(name) <= 64 && isLowerOrDigit(rune(name[0])) && !isDeviceName(name) &&
-		!strings.ContainsFunc(name, func(c rune) bool { return !isLowerOrDigit(c) && c != '_' && c != '-' })
+	if name == "" || len(name) > maxName || isDeviceName(name) {
+		return false
+	}
+	forbidden := func(c rune) bool { return !isLowerOrDigit(c) && c != '_' && c != '-' }
+	return isLowerOrDigit(rune(name[0])) && !strings.ContainsFunc(name, forbidden)
 }
 
 // isDeviceName reports whether Windows could not make a ref file of that name.
@@ -46,7 +55,15 @@ func ValidAddress(address string) bool {
 
 // ValidChannel reports whether path, such as build/api, can be a channel.
 func ValidChannel(path string) bool {
-	return len(path) <= MaxChannelPath && !slices.ContainsFunc(strings.Split(path, "/"), func(s string) bool { return !ValidName(s) })
+	if len(path) > MaxChannelPath {
+		return false
+	}
+	for segment := range strings.SplitSeq(path, "/") {
+		if !ValidName(segment) {
+			return false
+		}
+	}
+	return true
 }
 
 // ChannelRef gives the name of a channel's ref within the namespace.
@@ -74,6 +91,10 @@ var specialToGit = sync.OnceValue(func() *regexp.Regexp {
 // ValidAttachmentName reports whether name is a plain file name that is safe in
 // a git tree, in a folder and on a terminal.
 func ValidAttachmentName(name string) bool {
-	return strings.Trim(name, ". ") != "" && len(name) <= 255 && utf8.ValidString(name) && !specialToGit().MatchString(name) &&
-		!strings.ContainsFunc(name, func(c rune) bool { return c == '/' || c == '\\' || unicode.In(c, unicode.Cc, unicode.Cf) })
+	onlyDotsAndSpaces := strings.Trim(name, ". ") == ""
+	if onlyDotsAndSpaces || len(name) > maxAttachmentName || !utf8.ValidString(name) {
+		return false
+	}
+	forbidden := func(c rune) bool { return c == '/' || c == '\\' || unicode.In(c, unicode.Cc, unicode.Cf) }
+	return !strings.ContainsFunc(name, forbidden) && !specialToGit().MatchString(name)
 }

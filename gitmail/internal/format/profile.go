@@ -60,7 +60,8 @@ func (f Fields) Bool(name string) bool { return string(f[name].Value) == "true" 
 // Change gives f with the values set at seq, and whether that alters anything.
 // Setting an absent field to "" or false alters nothing.
 func (f Fields) Change(values map[string]any, seq uint64) (Fields, bool, error) {
-	changed, altered := Fields{}, false
+	changed := Fields{}
+	altered := false
 	maps.Copy(changed, f)
 	for name, value := range values {
 		text, err := json.Marshal(value)
@@ -68,10 +69,13 @@ func (f Fields) Change(values map[string]any, seq uint64) (Fields, bool, error) 
 			return nil, false, err
 		}
 		old, present := f[name]
-		if bytes.Equal(old.Value, text) || !present && (string(text) == `""` || string(text) == "false") {
+		meansUnset := string(text) == `""` || string(text) == "false"
+		staysUnset := meansUnset && !present
+		if staysUnset || bytes.Equal(old.Value, text) {
 			continue
 		}
-		changed[name], altered = Field{Seq: seq, Value: text}, true
+		changed[name] = Field{Seq: seq, Value: text}
+		altered = true
 	}
 	return changed, altered, nil
 }
@@ -83,9 +87,16 @@ func (f Fields) Join(other Fields) Fields {
 	maps.Copy(joined, f)
 	for name, theirs := range other {
 		ours, present := joined[name]
-		if !present || theirs.Seq > ours.Seq || theirs.Seq == ours.Seq && bytes.Compare(theirs.Value, ours.Value) > 0 {
+		if !present || theirs.winsOver(ours) {
 			joined[name] = theirs
 		}
 	}
 	return joined
+}
+
+func (f Field) winsOver(other Field) bool {
+	if f.Seq != other.Seq {
+		return f.Seq > other.Seq
+	}
+	return bytes.Compare(f.Value, other.Value) > 0
 }

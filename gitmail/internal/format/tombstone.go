@@ -95,7 +95,8 @@ func ParseTombstone(object refs.Object, mailbox string) (*Tombstone, refs.ID, er
 	if err != nil {
 		return nil, "", err
 	}
-	switch version, _ := strconv.Atoi(trailers.Get(keyFormat)); {
+	version, _ := strconv.Atoi(trailers.Get(keyFormat))
+	switch {
 	case version > Version:
 		return nil, "", fmt.Errorf("%w (%d)", ErrNewer, version)
 	case version < 1 || len(commit.Parents) > 0 || commit.Committer.Time != Shifted(commit.Author.Time):
@@ -112,7 +113,7 @@ type Deletion struct {
 	Messages []refs.ID
 }
 
-// Add takes in what entries opened and delivered.
+// Add lists the epochs that the entries opened and the messages that they delivered.
 func (d *Deletion) Add(entries []*Entry) {
 	for _, entry := range entries {
 		switch entry.Kind {
@@ -140,7 +141,8 @@ func (d *Deletion) Encode(nonce string) []byte {
 func ParseDeletion(data []byte) Deletion {
 	var d Deletion
 	for line := range strings.SplitSeq(string(data), "\n") {
-		switch key, value, _ := strings.Cut(line, " "); key {
+		key, value, _ := strings.Cut(line, " ")
+		switch key {
 		case "epoch":
 			d.Epochs = append(d.Epochs, value)
 		case "message":

@@ -51,9 +51,8 @@ func (ts Trailers) encode() (string, error) {
 }
 
 func (t Trailer) valid() bool {
-	return t.Key != "" && isLine(t.Value) && !strings.ContainsFunc(t.Key, func(c rune) bool {
-		return c != '-' && !isLowerOrDigit(c) && (c < 'A' || c > 'Z')
-	})
+	forbidden := func(c rune) bool { return c != '-' && !isLowerOrDigit(c) && (c < 'A' || c > 'Z') }
+	return t.Key != "" && !strings.ContainsFunc(t.Key, forbidden) && isLine(t.Value)
 }
 
 func isLine(text string) bool { return !strings.ContainsAny(text, "\r\n\x00") }
@@ -66,11 +65,11 @@ func splitTrailers(message string) (text string, trailers Trailers, err error) {
 	}
 	for line := range strings.SplitSeq(message[cut+2:len(message)-1], "\n") {
 		key, value, ok := strings.Cut(line, ": ")
-		if t := (Trailer{key, value}); ok && t.valid() {
-			trailers = append(trailers, t)
-		} else {
+		trailer := Trailer{key, value}
+		if !ok || !trailer.valid() {
 			return "", nil, malformed("trailer line %q", line)
 		}
+		trailers = append(trailers, trailer)
 	}
 	return message[:cut], trailers, nil
 }

@@ -17,7 +17,12 @@ const batch = 256
 type backlog []string
 
 func (b *backlog) add(entry *format.Entry) {
-	e := make(encoder, 0, 128).id(entry.ID).text(entry.Kind).number(entry.Seq).id(entry.Message).text(entry.Epoch)
+	e := make(encoder, 0, 128).
+		id(entry.ID).
+		text(entry.Kind).
+		number(entry.Seq).
+		id(entry.Message).
+		text(entry.Epoch)
 	if entry.Kind == format.Mark {
 		e = e.id(entry.Tree)
 	}
@@ -29,7 +34,12 @@ func (b *backlog) add(entry *format.Entry) {
 
 func decodeEntry(data string) *format.Entry {
 	d := decoder(data)
-	entry := &format.Entry{ID: d.id(), Kind: d.text(), Seq: d.number(), Message: d.id(), Epoch: d.text()}
+	entry := &format.Entry{}
+	entry.ID = d.id()
+	entry.Kind = d.text()
+	entry.Seq = d.number()
+	entry.Message = d.id()
+	entry.Epoch = d.text()
 	if entry.Kind == format.Mark {
 		entry.Tree = d.id()
 	}
@@ -42,7 +52,7 @@ func decodeEntry(data string) *format.Entry {
 // step is an entry, with all that can be worked out about it without the index.
 type step struct {
 	*format.Entry
-	// A delivery has a message and its signature, or damage.
+	// A delivery has either a message and its search signature, or damage.
 	message   *format.Message
 	signature []byte
 	damage    *chain.Damage
@@ -89,7 +99,8 @@ func (b backlog) prepare(ctx context.Context, repo *refs.Repo) ([]step, error) {
 		if s.Kind != format.Deliver {
 			continue
 		}
-		if s.message, err = format.ParseMessage(object); err != nil {
+		s.message, err = format.ParseMessage(object)
+		if err != nil {
 			s.damage = &chain.Damage{ID: s.Message, Err: err}
 		} else {
 			s.signature = signatureOf(Searchable(s.message))

@@ -36,7 +36,7 @@ type Source struct {
 	Repo *refs.Repo
 	// Name is the ref's name within the namespace.
 	Name string
-	// Progress, if not nil, hears how a long replay is going.
+	// Progress, if not nil, is told how a long replay is going.
 	Progress func(done, total int)
 	// Unsaved ignores the file and leaves it alone.
 	Unsaved bool
@@ -150,8 +150,8 @@ func (v *View) progress(done, total int) {
 }
 
 // save writes what was replayed to the file, and leaves it closed. It waits for
-// other readers to leave for about as long as the replay takes, which is what
-// the next reader would lose.
+// other readers to leave, but only for about as long as the replay took: that is
+// all the time that a save can spare the next reader.
 func (v *View) save(ctx context.Context) error {
 	if v.source.Unsaved {
 		return errors.ErrUnsupported

@@ -19,7 +19,9 @@ type Place string
 const placeSize = 12
 
 func placeOf(entry *format.Entry) Place {
-	return Place(string(binary.BigEndian.AppendUint64(nil, entry.Seq)[2:]) + raw(entry.ID)[:6])
+	// A Seq is below 2^48, so six bytes hold it.
+	seq := binary.BigEndian.AppendUint64(nil, entry.Seq)[2:]
+	return Place(string(seq) + raw(entry.ID)[:placeSize-len(seq)])
 }
 
 // Flags say how a message relates to the chain's owner.
@@ -60,7 +62,7 @@ func (r *Record) Received() bool { return r.Has(FlagTo | FlagCc) }
 // Unread reports whether the message counts as unread, which archived mail does not.
 func (r *Record) Unread() bool { return r.Received() && !r.Has(FlagRead|FlagArchived) }
 
-// encode leaves out a thread and an anchor that are the record's own.
+// encode saves room in the first record of a thread, whose Thread and anchor repeat its Message and Place.
 func (r *Record) encode() []byte {
 	return make(encoder, 0, 64).
 		id(r.Entry).

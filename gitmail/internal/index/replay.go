@@ -39,7 +39,8 @@ func (v *View) replay(ctx context.Context, entries backlog) error {
 			heads[s.ID] = true
 			v.Tip = s.ID
 			v.unsaved++
-			if v.table.Unsaved() >= cmp.Or(v.source.maxChanges, maxChanges) && len(heads) == 1 {
+			memoryIsFull := v.table.Unsaved() >= cmp.Or(v.source.maxChanges, maxChanges)
+			if memoryIsFull && len(heads) == 1 {
 				if err := v.saveAndGoOn(ctx); err != nil {
 					return err
 				}
@@ -47,6 +48,7 @@ func (v *View) replay(ctx context.Context, entries backlog) error {
 		}
 		done += len(steps)
 		if len(entries) >= chain.ProgressEvery {
+			// The walk that found the entries was the first third of the work.
 			v.progress((len(entries)+2*done)/3, len(entries))
 		}
 	}
@@ -76,9 +78,9 @@ func (v *View) apply(ctx context.Context, s step) error {
 		v.extraWork += len(marks) / marksPerEntry
 		for _, mark := range marks {
 			if mark.Verb == format.VerbPosition {
-				v.position(mark.Argument, entry.Seq)
+				v.applyPosition(mark.Argument, entry.Seq)
 			} else {
-				v.mark(mark, entry.Seq)
+				v.applyMark(mark, entry.Seq)
 			}
 		}
 	}
@@ -99,7 +101,7 @@ func (v *View) deliver(entry *format.Entry, m *format.Message, signature []byte)
 		Place: place, Entry: entry.ID, Message: m.ID, Parent: m.Answers(), Thread: m.ThreadID(),
 		From: m.From, Sent: m.Sent, Flags: flagsFor(v.source.Name, m),
 	}
-	v.anchor(record)
+	v.fileUnderAnchor(record)
 	v.table.Put(keyRecord+string(place), record.encode())
 	v.table.Put(keyHash+raw(m.ID), []byte(place))
 	kind := cmp.Or(m.Trailers.Get(format.KeySignal), m.Trailers.Get(format.KeyKind))
@@ -109,20 +111,21 @@ func (v *View) deliver(entry *format.Entry, m *format.Message, signature []byte)
 	if record.Has(FlagSignal) {
 		return nil
 	}
-	if key := m.Trailers.Get(format.KeyKey); key != "" && len(key) <= maxKeyed && record.Has(FlagSent) {
+	key := m.Trailers.Get(format.KeyKey)
+	if key != "" && len(key) <= maxKeyed && record.Has(FlagSent) {
 		if first := v.FindKey(key); first == nil || place < first.Place {
 			v.table.Put(keySendKey+key, []byte(place))
 		}
 	}
 	v.table.Put(keyGrams+string(place), signature)
 	v.Counts[Mail]++
-	v.relist(&Record{}, record)
+	v.updateLists(&Record{}, record)
 	v.joinThread(record, m)
 	return nil
 }
 
-// anchor files a new record under its thread's anchor, or makes it the anchor.
-func (v *View) anchor(record *Record) {
+// fileUnderAnchor files a new record under its thread's anchor, or makes it the anchor.
+func (v *View) fileUnderAnchor(record *Record) {
 	record.anchor = v.anchorOf(record.Thread)
 	if record.anchor != "" {
 		v.table.Put(keyMember+string(record.anchor+record.Place), nil)
@@ -170,9 +173,9 @@ func (v *View) joinThread(record *Record, m *format.Message) {
 	v.table.Put(keyThread+string(record.anchor), thread.encode())
 }
 
-// mark applies one line. The higher Seq wins; on a tie, unread wins over
-// read, and unarchive over archive.
-func (v *View) mark(line format.MarkLine, seq uint64) {
+// applyMark applies one line of a marks file. The higher Seq wins; on a tie,
+// unread wins over read, and unarchive over archive.
+func (v *View) applyMark(line format.MarkLine, seq uint64) {
 	id := refs.ID(line.Argument)
 	if !id.Valid() {
 		return
@@ -203,7 +206,7 @@ func (v *View) mark(line format.MarkLine, seq uint64) {
 	}
 	*inForce = seq
 	v.table.Put(keyRecord+string(after.Place), after.encode())
-	v.relist(before, &after)
+	v.updateLists(before, &after)
 	if change := count(after.Unread()) - count(before.Unread()); change != 0 {
 		thread := v.threadAt(after.Thread, after.anchor)
 		thread.Unread += change
@@ -211,8 +214,8 @@ func (v *View) mark(line format.MarkLine, seq uint64) {
 	}
 }
 
-// position applies a channel position. The higher Seq wins, then the greater hash.
-func (v *View) position(argument string, seq uint64) {
+// applyPosition records how far a channel has been read. The higher Seq wins, then the greater hash.
+func (v *View) applyPosition(argument string, seq uint64) {
 	path, entry, _ := strings.Cut(argument, " ")
 	old := v.Positions[path]
 	outdated := seq < old.Seq || seq == old.Seq && refs.ID(entry) < old.Entry
@@ -225,8 +228,8 @@ func (v *View) position(argument string, seq uint64) {
 	v.Positions[path] = Position{Entry: refs.ID(entry), Seq: seq}
 }
 
-// relist brings the lists and their counts in line with a record's new flags.
-func (v *View) relist(before, after *Record) {
+// updateLists brings the lists and their counts in line with a record's new flags.
+func (v *View) updateLists(before, after *Record) {
 	for _, list := range []List{Received, Inbox, Unread, Sent} {
 		change := count(after.isIn(list)) - count(before.isIn(list))
 		switch change {

@@ -53,11 +53,13 @@ func grams(text string) iter.Seq[uint32] {
 	}
 }
 
+// mix hashes a run of bytes.
 func mix(gram uint64) uint32 {
 	gram *= 0x9e3779b97f4a7c15
 	return uint32((gram ^ gram>>29) * 0xbf58476d1ce4e5b9 >> 32)
 }
 
+// bitOf gives the bit of a signature that stands for a gram.
 func bitOf(gram uint32, signature []byte) (index uint64, mask byte) {
 	bit := uint64(gram) * uint64(8*len(signature)) >> 32
 	return bit / 8, 1 << (bit % 8)
@@ -76,8 +78,10 @@ func signatureOf(text string) []byte {
 type Sought struct {
 	// Folded is a part of the [Searchable] text.
 	Folded string
+	// From is the sender.
+	From string
 	// To is a name in To or Cc.
-	From, To string
+	To string
 }
 
 // Candidates yields, newest first, all mail that matches, and some that does
@@ -92,7 +96,8 @@ func (v *View) Candidates(sought Sought, before Place) iter.Seq[*Record] {
 			if !holdsAll(signature, wanted) {
 				continue
 			}
-			if record := v.At(Place(place)); v.mayBeTo(record, sought.To) && !yield(record) {
+			record := v.At(Place(place))
+			if v.mayBeTo(record, sought.To) && !yield(record) {
 				return
 			}
 		}

@@ -116,6 +116,7 @@ func (v *View) At(place Place) *Record {
 	return decodeRecord(place, v.table.Get(keyRecord+string(place)))
 }
 
+// follow gives the record at the place that a key holds, or nil.
 func (v *View) follow(key string) *Record {
 	if place := v.table.Get(key); place != nil {
 		return v.At(Place(place))
@@ -132,12 +133,17 @@ func (v *View) FindKey(key string) *Record { return v.follow(keySendKey + key) }
 // Expand gives the records of the mail whose hash starts with prefix.
 func (v *View) Expand(prefix string) []*Record {
 	var records []*Record
-	start := raw(refs.ID(prefix[:len(prefix)&^1]))
+	// Keys hold whole bytes, so an odd last digit is compared afterwards.
+	evenLength := len(prefix) - len(prefix)%2
+	start := raw(refs.ID(prefix[:evenLength]))
 	for rest, place := range v.table.Descend(keyHash+start, "") {
-		if strings.HasPrefix(hex.EncodeToString(append([]byte(start), rest...)), prefix) {
-			if record := v.At(Place(place)); record.isIn(Mail) {
-				records = append(records, record)
-			}
+		hash := hex.EncodeToString(append([]byte(start), rest...))
+		if !strings.HasPrefix(hash, prefix) {
+			continue
+		}
+		record := v.At(Place(place))
+		if record.isIn(Mail) {
+			records = append(records, record)
 		}
 	}
 	return records

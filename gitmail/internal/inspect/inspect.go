@@ -21,7 +21,7 @@ const (
 	maxOtherBlob    = 256 << 20
 )
 
-// Objects is where the suspects are read from.
+// Objects is where the fetched objects are read from.
 type Objects interface {
 	ReadAll(ctx context.Context, ids []refs.ID) ([]refs.Object, error)
 	StatAll(ctx context.Context, ids []refs.ID) ([]refs.Object, error)
@@ -35,7 +35,7 @@ type File struct {
 
 // Rules are the store's own limits.
 type Rules struct {
-	// Latest is the last time that anything may bear, in seconds.
+	// Latest is the latest date that a commit may have, in seconds.
 	Latest int64
 	// Text, Files and Profile say why a message, its attachments or a profile could not have been written here.
 	Text    func(*format.Message) error
@@ -60,10 +60,16 @@ type Findings struct {
 	Delivered []*format.Message
 }
 
-// New starts an inspection. Fresh lists every object that the refs reach and
-// the store's sound chains do not; what lies behind the others is not gone through.
+// New starts an inspection. The fresh objects are those that the fetched refs
+// reach and the store's own sound chains do not. Any other object is trusted, so
+// the history behind it is not checked.
 func New(ctx context.Context, objects Objects, fresh []refs.ID, rules Rules) (*Inspector, error) {
-	in := &Inspector{objects: objects, rules: rules, fresh: make(map[refs.ID]bool, len(fresh)), nodes: map[refs.ID]*node{}}
+	in := &Inspector{
+		objects: objects,
+		rules:   rules,
+		fresh:   make(map[refs.ID]bool, len(fresh)),
+		nodes:   map[refs.ID]*node{},
+	}
 	for _, id := range fresh {
 		in.fresh[id] = true
 	}
@@ -82,17 +88,18 @@ func (in *Inspector) Ref(ctx context.Context, name string, tip refs.ID) (Finding
 	for len(w.todo) > 0 {
 		next := w.todo[len(w.todo)-1]
 		w.todo = w.todo[:len(w.todo)-1]
-		var broken *brokenRule
-		if err := w.check(ctx, next); errors.As(err, &broken) {
+		err := w.check(ctx, next)
+		if broken, ok := errors.AsType[*brokenRule](err); ok {
 			return Findings{}, &chain.Damage{Chain: name, ID: next.id, Err: broken.cause}
-		} else if err != nil {
+		}
+		if err != nil {
 			return Findings{}, err
 		}
 	}
 	return w.findings, nil
 }
 
-// brokenRule keeps a fault in what is inspected apart from a failure to look.
+// brokenRule is a fault in what is inspected. Any other error means that it could not be read.
 type brokenRule struct{ cause error }
 
 func (b *brokenRule) Error() string { return b.cause.Error() }
@@ -108,7 +115,7 @@ func refusef(what string, args ...any) error { return refuse(fmt.Errorf(what, ar
 
 // node is what the checks need of one object.
 type node struct {
-	// Object has its Data only if it is a tombstone's commit, or a stranger's.
+	// Object keeps its Data only if it is a commit other than an entry or a message, such as a tombstone.
 	refs.Object
 	// fault is why the object cannot serve as anything.
 	fault error
@@ -121,6 +128,7 @@ type node struct {
 	profileSeq uint64
 }
 
+// load makes a node for each of the objects that has none yet.
 func (in *Inspector) load(ctx context.Context, ids []refs.ID) error {
 	ids = slices.DeleteFunc(slices.Clone(ids), func(id refs.ID) bool { return in.nodes[id] != nil })
 	stats, err := in.objects.StatAll(ctx, ids)
@@ -130,10 +138,12 @@ func (in *Inspector) load(ctx context.Context, ids []refs.ID) error {
 	var wanted []refs.ID
 	for _, stat := range stats {
 		n := &node{Object: stat}
-		switch in.nodes[stat.ID] = n; {
+		in.nodes[stat.ID] = n
+		switch {
 		case stat.Kind == "":
 			n.fault = refs.ErrMissing
 		case stat.Kind == refs.KindBlob:
+			// The size is all that most checks need of a blob.
 		case stat.Size > maxCommitOrTree:
 			n.fault = fmt.Errorf("a %s of %d bytes is too large", stat.Kind, stat.Size)
 		default:
@@ -153,7 +163,7 @@ func (in *Inspector) load(ctx context.Context, ids []refs.ID) error {
 	return nil
 }
 
-// get gives an object that is sound in itself, and of that kind.
+// get gives an object if it is of that kind and passed the checks that need no other object.
 func (in *Inspector) get(ctx context.Context, id refs.ID, kind refs.Kind) (*node, error) {
 	if in.nodes[id] == nil {
 		if err := in.load(ctx, []refs.ID{id}); err != nil {

@@ -22,7 +22,8 @@ func (in *Inspector) parse(n *node, object refs.Object) (err error) {
 	if err != nil {
 		return err
 	}
-	if n.entry, err = format.ParseEntry(object); !errors.Is(err, format.ErrForeign) {
+	n.entry, err = format.ParseEntry(object)
+	if !errors.Is(err, format.ErrForeign) {
 		n.parents = commit.Parents
 		return err
 	}
@@ -30,7 +31,8 @@ func (in *Inspector) parse(n *node, object refs.Object) (err error) {
 	if errors.Is(err, format.ErrForeign) {
 		n.Data = object.Data
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	n.message = withoutText(m)
@@ -39,9 +41,15 @@ func (in *Inspector) parse(n *node, object refs.Object) (err error) {
 
 // withoutText copies each string, so that none keeps the body in memory.
 func withoutText(m *format.Message) *format.Message {
-	id := func(id refs.ID) refs.ID { return refs.ID(strings.Clone(string(id))) }
+	cloneID := func(id refs.ID) refs.ID { return refs.ID(strings.Clone(string(id))) }
 	kept := &format.Message{
-		ID: m.ID, Tree: id(m.Tree), Parent: id(m.Parent), Thread: id(m.Thread), From: strings.Clone(m.From), Sent: m.Sent, Date: m.Date,
+		ID:     m.ID,
+		Tree:   cloneID(m.Tree),
+		Parent: cloneID(m.Parent),
+		Thread: cloneID(m.Thread),
+		From:   strings.Clone(m.From),
+		Sent:   m.Sent,
+		Date:   m.Date,
 	}
 	for _, name := range m.To {
 		kept.To = append(kept.To, strings.Clone(name))
@@ -67,10 +75,12 @@ func (in *Inspector) parseCommit(object refs.Object) (refs.Commit, error) {
 		case !format.ValidAddress(who.Name) || who.Email != format.Email(who.Name):
 			return commit, format.ErrForeign
 		case who.Time < 1 || who.Time > in.rules.Latest:
-			return commit, fmt.Errorf("it is dated %s, so that clock or this one is wrong", time.Unix(who.Time, 0).UTC().Format(time.DateOnly))
+			date := time.Unix(who.Time, 0).UTC().Format(time.DateOnly)
+			return commit, fmt.Errorf("it is dated %s, so that clock or this one is wrong", date)
 		}
 	}
-	if !bytes.Equal(commit.Encode(), object.Data) || !utf8.ValidString(commit.Message) || strings.Contains(commit.Message, "\x00") {
+	isText := utf8.ValidString(commit.Message) && !strings.Contains(commit.Message, "\x00")
+	if !isText || !bytes.Equal(commit.Encode(), object.Data) {
 		return commit, fmt.Errorf("%w: the commit has other headers than ours, or is not UTF-8 text", format.ErrMalformed)
 	}
 	return commit, nil

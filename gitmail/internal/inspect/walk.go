@@ -35,20 +35,20 @@ type walk struct {
 	findings Findings
 }
 
-// first reports whether this is the first time that an object is met in a role.
-func (w *walk) first(id refs.ID, as role) bool {
-	met := w.seen[visit{id, as}]
+// meet records that an object is used in a role, and reports whether that is the first time.
+func (w *walk) meet(id refs.ID, as role) (first bool) {
+	first = !w.seen[visit{id, as}]
 	w.seen[visit{id, as}] = true
-	return !met
+	return first
 }
 
 func (w *walk) queue(id refs.ID, as role) {
-	if w.first(id, as) {
+	if w.meet(id, as) {
 		w.todo = append(w.todo, visit{id, as})
 	}
 }
 
-// take is [Inspector.get] for an object that the ref is to keep.
+// take is like [Inspector.get], but also adds a fresh object to the findings.
 func (w *walk) take(ctx context.Context, id refs.ID, kind refs.Kind) (*node, error) {
 	n, err := w.get(ctx, id, kind)
 	if err == nil && w.fresh[id] && !w.listed[id] {
@@ -86,7 +86,8 @@ func (w *walk) message(ctx context.Context, id refs.ID) (*format.Message, error)
 	n, err := w.take(ctx, id, refs.KindCommit)
 	if err != nil {
 		return nil, err
-	} else if n.message == nil {
+	}
+	if n.message == nil {
 		return nil, refusef("its parent %s was %w as a message", id, format.ErrForeign)
 	}
 	w.queue(id, asMessage)
@@ -95,8 +96,12 @@ func (w *walk) message(ctx context.Context, id refs.ID) (*format.Message, error)
 
 func (w *walk) checkEntry(ctx context.Context, id refs.ID) error {
 	entry, err := w.entry(ctx, id)
-	if err != nil || !w.fresh[id] && entry.Mailbox != "" {
+	if err != nil {
 		return err
+	}
+	// An entry that the store already has needs no check, if it says whose chain it is part of.
+	if !w.fresh[id] && entry.Mailbox != "" {
+		return nil
 	}
 	var seq uint64
 	var dates []int64
@@ -105,7 +110,8 @@ func (w *walk) checkEntry(ctx context.Context, id refs.ID) error {
 		if err != nil {
 			return err
 		}
-		seq, dates = max(seq, previous.Seq), append(dates, previous.Date)
+		seq = max(seq, previous.Seq)
+		dates = append(dates, previous.Date)
 		w.queue(parent, asEntry)
 	}
 	for _, parent := range w.nodes[id].parents[len(entry.Previous):] {
@@ -113,10 +119,14 @@ func (w *walk) checkEntry(ctx context.Context, id refs.ID) error {
 		if err != nil {
 			return err
 		}
-		if parent == entry.Message && !w.mayHold(m) {
+		dates = append(dates, m.Date)
+		if parent != entry.Message {
+			continue
+		}
+		if !w.mayHold(m) {
 			return refusef("it delivers %.12s, which was not posted there", m.ID)
 		}
-		if dates = append(dates, m.Date); parent == entry.Message && w.fresh[parent] && w.first(parent, asDelivered) {
+		if w.fresh[parent] && w.meet(parent, asDelivered) {
 			w.findings.Delivered = append(w.findings.Delivered, m)
 		}
 	}
@@ -129,8 +139,9 @@ func (w *walk) checkEntry(ctx context.Context, id refs.ID) error {
 	return w.checkEntryTree(ctx, entry)
 }
 
-// mayHold keeps a channel to its own posts. Readers take all of its mail for
-// posts, so the user's sealed words to one agent would else be an order to every member.
+// mayHold reports whether the chain may deliver m. A channel may hold only what was
+// posted in it. Readers take all of its mail for posts, so a sealed message from the
+// user to one agent would otherwise become an order to every member.
 func (w *walk) mayHold(m *format.Message) bool {
 	path, isChannel := format.ChannelPath(w.name)
 	return !isChannel || m.IsSignal() || m.Trailers.Get(format.KeyChannel) == path
@@ -138,21 +149,27 @@ func (w *walk) mayHold(m *format.Message) bool {
 
 func (w *walk) checkEntryTree(ctx context.Context, entry *format.Entry) error {
 	tree, err := w.take(ctx, entry.Tree, refs.KindTree)
-	if err == nil && w.first(entry.Tree, asEntryTree) {
-		err = w.checkBlobs(ctx, tree)
+	if err != nil {
+		return err
+	}
+	if w.meet(entry.Tree, asEntryTree) {
+		if err := w.checkBlobs(ctx, tree); err != nil {
+			return err
+		}
 	}
 	// A field from the future would win every merge.
-	if err == nil && tree.profileSeq > entry.Seq {
+	if tree.profileSeq > entry.Seq {
 		return refusef("its profile has a field set at Seq %d, after Seq %d", tree.profileSeq, entry.Seq)
 	}
-	return err
+	return nil
 }
 
 // checkBlobs checks the files of an entry or a tombstone.
 func (w *walk) checkBlobs(ctx context.Context, tree *node) error {
 	for _, file := range tree.files {
 		blob, err := w.take(ctx, file.ID, refs.KindBlob)
-		switch isProfile := file.Name == format.ProfileFile; {
+		isProfile := file.Name == format.ProfileFile
+		switch {
 		case err != nil:
 			return err
 		case blob.Size > maxOtherBlob, isProfile && blob.Size > maxProfile:
@@ -199,7 +216,8 @@ func (w *walk) checkMessage(ctx context.Context, id refs.ID) error {
 		if err != nil {
 			return err
 		}
-		if dates = []int64{parent.Date}; m.Thread != parent.ThreadID() {
+		dates = []int64{parent.Date}
+		if m.Thread != parent.ThreadID() {
 			return refusef("its Thread is not its parent's")
 		}
 	}
@@ -211,8 +229,11 @@ func (w *walk) checkMessage(ctx context.Context, id refs.ID) error {
 
 func (w *walk) checkAttachments(ctx context.Context, id refs.ID) error {
 	tree, err := w.take(ctx, id, refs.KindTree)
-	if err != nil || !w.first(id, asAttachments) {
+	if err != nil {
 		return err
+	}
+	if !w.meet(id, asAttachments) {
+		return nil
 	}
 	files := make([]File, len(tree.files))
 	for i, file := range tree.files {

@@ -14,21 +14,25 @@ moose moss moth newt oak olive onyx opal orca osprey otter owl panda pearl pecan
 quail quartz raven reed robin rowan sage seal shrew sloth slate sorrel spruce stoat stork swan swift tapir teal
 tern thyme tiger topaz trout tulip vole walnut walrus willow wolf wombat wren yak yew zebra`
 
-// tail leaves out the letters and digits that are easily taken for one another.
-const tail = "23456789abcdefghjkmnpqrstuvwxyz"
+// symbols end a name. They leave out the letters and digits that are easily taken for one another.
+const symbols = "23456789abcdefghjkmnpqrstuvwxyz"
 
 // New gives a name such as otter-7k2m. There are about a hundred million, so
 // that clones which cannot see each other's names do not pick the same one.
 func New() string { return pick(rand.IntN) }
 
 // For gives a name like [New]'s, but always the same one for a key.
-func For(key string) string { return pick(rand.New(rand.NewChaCha8(sha256.Sum256([]byte(key)))).IntN) }
+func For(key string) string {
+	seed := sha256.Sum256([]byte(key))
+	return pick(rand.New(rand.NewChaCha8(seed)).IntN)
+}
 
-func pick(below func(int) int) string {
+// pick makes a name from the choices of intN, which gives a number below its argument.
+func pick(intN func(int) int) string {
 	list := strings.Fields(words)
-	name := []byte(list[below(len(list))] + "-")
+	name := []byte(list[intN(len(list))] + "-")
 	for range 4 {
-		name = append(name, tail[below(len(tail))])
+		name = append(name, symbols[intN(len(symbols))])
 	}
 	return string(name)
 }

@@ -12,7 +12,7 @@ import (
 
 const bindingsFolder = "bindings.d"
 
-// Key is something that can be bound to a mailbox.
+// Key stands for a session or a worktree. Binding it to a mailbox records under which name it acts.
 type Key string
 
 // SessionKey stands for a harness's session.
@@ -39,17 +39,19 @@ func Bind(repo *refs.Repo, key Key, actor string) error {
 func Bound(repo *refs.Repo, key Key) string { return readBinding(bindingPath(repo, key)) }
 
 func readBinding(path string) string {
-	if actor, _ := os.ReadFile(path); format.ValidName(string(actor)) {
-		return string(actor)
+	actor, _ := os.ReadFile(path)
+	if !format.ValidName(string(actor)) {
+		return ""
 	}
-	return ""
+	return string(actor)
 }
 
 func bindingsTo(repo *refs.Repo, actor string) []string {
 	var paths []string
 	entries, _ := os.ReadDir(repo.StatePath(bindingsFolder))
 	for _, entry := range entries {
-		if path := repo.StatePath(bindingsFolder, entry.Name()); readBinding(path) == actor {
+		path := repo.StatePath(bindingsFolder, entry.Name())
+		if readBinding(path) == actor {
 			paths = append(paths, path)
 		}
 	}

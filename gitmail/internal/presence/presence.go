@@ -16,17 +16,18 @@ import (
 )
 
 const (
+	// folder holds the records of ended sessions, and every file that [Path] names.
 	folder = "sessions.d"
-	// openFolder holds the records of sessions not known to have ended, so that
+	// unendedFolder holds the records of sessions not known to have ended, so that
 	// finding who is live costs the same however many have come and gone.
-	openFolder = "live.d"
-	suffix     = ".session"
+	unendedFolder = "live.d"
+	recordSuffix  = ".session"
 
 	// silenceLimit is how long a session whose process cannot be seen from here,
 	// as from inside a sandbox, counts as live after it was last heard.
 	silenceLimit = 2 * time.Hour
-	// subagentSilence is the same for any subagent. Its process is its parent's,
-	// and the end of one that is interrupted may go unreported.
+	// subagentSilence is how long a subagent counts as live after it was last heard. Its process
+	// proves nothing, being its parent's, and the end of an interrupted subagent may go unreported.
 	subagentSilence = 30 * time.Minute
 )
 
@@ -47,17 +48,18 @@ type Session struct {
 
 	Working bool
 	Ended   bool `json:",omitempty"`
-	// Cleared says that it ended only to go on with a clean context.
+	// Cleared says that the session ended because its context was cleared, and its process will start another.
 	Cleared bool `json:",omitempty"`
-	// Launcher is the one that started the session, if it was dispatched.
+	// Launcher names the launcher that started the session, if it was dispatched.
 	Launcher string `json:",omitempty"`
-	// Answering is the request that the session was last given, and Relay says
-	// that the current turn is for it.
+	// Answering is the request that the session was last given.
 	Answering string `json:",omitempty"`
-	Relay     bool   `json:",omitempty"`
-	// Retried is the request that was last put again because its answer could not be sent.
+	// Relay says that the current turn's last text is to be sent as the answer to that request.
+	Relay bool `json:",omitempty"`
+	// Retried is the last request that the session was given a second time, because its answer could not be sent.
 	Retried string `json:",omitempty"`
-	// Said is the text with which a harness that adds up its turns' texts last ended one.
+	// Said identifies the text that the last turn ended with. Some harnesses repeat
+	// that text before the next turn's, and it must then be cut off.
 	Said Fingerprint `json:",omitzero"`
 	// Continued counts the turns in a row that a notice kept going.
 	Continued int `json:",omitempty"`
@@ -76,7 +78,7 @@ type Session struct {
 	StartedAt, LastHeardAt time.Time
 }
 
-// Fingerprint is enough to know a text again at the start of a longer one.
+// Fingerprint identifies a text well enough to recognise it at the start of a longer one.
 type Fingerprint struct {
 	Size int
 	Sum  uint32
@@ -84,13 +86,18 @@ type Fingerprint struct {
 
 // Live reports whether the session is still running. A nil session is not.
 func (s *Session) Live() bool {
-	if s == nil || s.Ended || s.Parent != "" && time.Since(s.LastHeardAt) > subagentSilence {
+	if s == nil || s.Ended {
+		return false
+	}
+	silence := time.Since(s.LastHeardAt)
+	isSubagent := s.Parent != ""
+	if isSubagent && silence > subagentSilence {
 		return false
 	}
 	if alive, known := s.Process.alive(); known {
 		return alive
 	}
-	return time.Since(s.LastHeardAt) < silenceLimit
+	return silence < silenceLimit
 }
 
 // Path names one of the files that belong to an actor's session. Its suffix
@@ -100,11 +107,15 @@ func Path(repo *refs.Repo, actor, suffix string) string { return repo.StatePath(
 // LockName names the lock that is held while an actor's session is told something.
 func LockName(actor string) string { return filepath.Join(folder, actor+".lock") }
 
-func openPath(repo *refs.Repo, actor string) string { return repo.StatePath(openFolder, actor+suffix) }
+func unendedPath(repo *refs.Repo, actor string) string {
+	return repo.StatePath(unendedFolder, actor+recordSuffix)
+}
+
+func endedPath(repo *refs.Repo, actor string) string { return Path(repo, actor, recordSuffix) }
 
 // Load gives the session of a mailbox, or nil if it has none that can be read.
 func Load(repo *refs.Repo, actor string) *Session {
-	for _, path := range []string{openPath(repo, actor), Path(repo, actor, suffix)} {
+	for _, path := range []string{unendedPath(repo, actor), endedPath(repo, actor)} {
 		var s Session
 		if ReadJSON(path, &s) && s.Actor == actor {
 			return &s
@@ -129,14 +140,15 @@ func WriteJSON(repo *refs.Repo, path string, value any) error {
 }
 
 // List gives every session on record, live or not, by actor.
-func List(repo *refs.Repo) map[string]*Session { return list(repo, openFolder, folder) }
+func List(repo *refs.Repo) map[string]*Session { return list(repo, unendedFolder, folder) }
 
 // Unended gives the sessions that are live, have crashed or were just cleared, by actor.
-func Unended(repo *refs.Repo) map[string]*Session { return list(repo, openFolder) }
+func Unended(repo *refs.Repo) map[string]*Session { return list(repo, unendedFolder) }
 
 // Live gives the live sessions, sorted by actor.
 func Live(repo *refs.Repo) []*Session {
-	live := slices.DeleteFunc(slices.Collect(maps.Values(Unended(repo))), func(s *Session) bool { return !s.Live() })
+	live := slices.Collect(maps.Values(Unended(repo)))
+	live = slices.DeleteFunc(live, func(s *Session) bool { return !s.Live() })
 	slices.SortFunc(live, func(a, b *Session) int { return strings.Compare(a.Actor, b.Actor) })
 	return live
 }
@@ -146,10 +158,12 @@ func list(repo *refs.Repo, folders ...string) map[string]*Session {
 	for _, name := range folders {
 		entries, _ := os.ReadDir(repo.StatePath(name))
 		for _, entry := range entries {
-			if actor, ok := strings.CutSuffix(entry.Name(), suffix); ok {
-				if s := Load(repo, actor); s != nil {
-					sessions[actor] = s
-				}
+			actor, isRecord := strings.CutSuffix(entry.Name(), recordSuffix)
+			if !isRecord {
+				continue
+			}
+			if s := Load(repo, actor); s != nil {
+				sessions[actor] = s
 			}
 		}
 	}
@@ -158,9 +172,11 @@ func list(repo *refs.Repo, folders ...string) map[string]*Session {
 
 // Save records a session, in place of any earlier one of its mailbox.
 func Save(repo *refs.Repo, s *Session) error {
-	path, other := openPath(repo, s.Actor), Path(repo, s.Actor, suffix)
+	path := unendedPath(repo, s.Actor)
+	other := endedPath(repo, s.Actor)
 	if s.Ended && !s.Cleared {
-		path, other = other, path
+		path = endedPath(repo, s.Actor)
+		other = unendedPath(repo, s.Actor)
 	}
 	if err := WriteJSON(repo, path, s); err != nil {
 		return err
@@ -173,7 +189,7 @@ func Save(repo *refs.Repo, s *Session) error {
 
 // Forget removes every file that [Path] names for an actor, and every binding to it.
 func Forget(repo *refs.Repo, actor string) error {
-	paths := []string{openPath(repo, actor)}
+	paths := []string{unendedPath(repo, actor)}
 	entries, _ := os.ReadDir(repo.StatePath(folder))
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), actor+".") {

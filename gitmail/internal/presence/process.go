@@ -6,12 +6,12 @@ import (
 	"slices"
 )
 
-// Process identifies a process beyond the reuse of its id. The zero Process is
-// one of which nothing is known.
+// Process identifies a process, even once its id has been given to another. The
+// zero Process is one of which nothing is known.
 type Process struct {
 	PID   int    `json:",omitempty"`
 	Start string `json:",omitempty"`
-	// Space names the set of processes in which PID has its meaning.
+	// Space says where PID is valid. On Linux that is the host and the PID namespace.
 	Space string `json:",omitempty"`
 }
 
@@ -32,13 +32,14 @@ func Identify(pid int) Process {
 // Caller gives the nearest ancestor of this process that is not a shell or
 // git. For a hook, that is the harness.
 func Caller() Process {
-	// One that is missed would pass for a harness that crashes after every event.
-	middlemen := []string{
+	// If a shell were missing here, it would be taken for the harness, which would
+	// then seem to crash after every event.
+	wrappers := []string{
 		"git", "env", "timeout", "sh", "bash", "dash", "zsh", "fish", "ksh", "mksh", "ash", "busybox",
 		"csh", "tcsh", "nu", "pwsh", "elvish", "xonsh", filepath.Base(os.Getenv("SHELL")),
 	}
 	for process, name := range Ancestors {
-		if !slices.Contains(middlemen, name) {
+		if !slices.Contains(wrappers, name) {
 			return process
 		}
 	}
@@ -49,7 +50,11 @@ func Caller() Process {
 func Ancestors(yield func(Process, string) bool) {
 	for pid := os.Getppid(); pid > 0; {
 		info, ok := inspect(pid)
-		if !ok || !yield(Process{PID: pid, Start: info.start, Space: processSpace()}, info.name) {
+		if !ok {
+			return
+		}
+		ancestor := Process{PID: pid, Start: info.start, Space: processSpace()}
+		if !yield(ancestor, info.name) {
 			return
 		}
 		pid = info.parent
@@ -62,6 +67,7 @@ func (p Process) ChildOf(parent Process) bool {
 	return ok && p.Space == parent.Space && info.start == p.Start && info.parent == parent.PID
 }
 
+// alive reports whether the process is running, if that can be known from here.
 func (p Process) alive() (alive, known bool) {
 	if p.PID == 0 || p.Space != processSpace() {
 		return false, false

@@ -19,16 +19,29 @@ var bootID = sync.OnceValue(func() string {
 	return strings.TrimSpace(string(id))
 })
 
+// The places of the fields in /proc/<pid>/stat that follow the name.
+const (
+	stateField  = 0
+	parentField = 1
+	startField  = 19
+)
+
+const zombie = "Z"
+
 // inspect reports false for a process that is gone or only waits to be reaped.
 func inspect(pid int) (processInfo, bool) {
 	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	// The name stands in brackets and may hold anything, brackets too.
 	text := string(data)
-	open, end := strings.IndexByte(text, '('), strings.LastIndexByte(text, ')')
-	fields := strings.Fields(text[end+1:])
-	if open < 0 || end < open || len(fields) < 20 || fields[0] == "Z" {
+	open := strings.IndexByte(text, '(')
+	end := strings.LastIndexByte(text, ')')
+	if open < 0 || end < open {
 		return processInfo{}, false
 	}
-	parent, err := strconv.Atoi(fields[1])
-	return processInfo{name: text[open+1 : end], start: bootID() + " " + fields[19], parent: parent}, err == nil
+	fields := strings.Fields(text[end+1:])
+	if len(fields) <= startField || fields[stateField] == zombie {
+		return processInfo{}, false
+	}
+	parent, err := strconv.Atoi(fields[parentField])
+	return processInfo{name: text[open+1 : end], start: bootID() + " " + fields[startField], parent: parent}, err == nil
 }

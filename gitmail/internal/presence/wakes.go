@@ -23,10 +23,13 @@ type Wakes map[string][]time.Time
 func LoadWakes(repo *refs.Repo, actor string, now time.Time) Wakes {
 	var stored Wakes
 	ReadJSON(Path(repo, actor, wakesSuffix), &stored)
+	// A time far in the future, left by a clock that was wrong, is outside the window too.
+	outside := func(t time.Time) bool { return now.Sub(t).Abs() >= WakeWindow }
 	wakes := Wakes{}
 	for cause, times := range stored {
-		if times = slices.DeleteFunc(times, func(t time.Time) bool { return now.Sub(t).Abs() >= WakeWindow }); len(times) > 0 {
-			wakes[cause] = times
+		recent := slices.DeleteFunc(times, outside)
+		if len(recent) > 0 {
+			wakes[cause] = recent
 		}
 	}
 	return wakes

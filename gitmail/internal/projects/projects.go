@@ -61,17 +61,17 @@ func NameOf(commonDir string) string {
 	return ""
 }
 
-// Enrol puts a repository on the list and gives its name: that of its folder,
-// with a number if another repository has that.
+// Enrol puts a repository on the list and gives its name there. That is the name
+// of its folder, with a number added if another repository has taken it.
 func Enrol(commonDir string) (string, error) {
 	if name := NameOf(commonDir); name != "" {
 		return name, nil
 	}
 	dir, err := folder()
-	if err == nil {
-		err = os.MkdirAll(dir, 0o700)
-	}
 	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
 	// Linking a finished file claims a name and fills it in one step.
@@ -85,29 +85,41 @@ func Enrol(commonDir string) (string, error) {
 		return "", err
 	}
 	base := Suggest(commonDir)
-	for name, n := base, 2; ; name, n = base+"-"+strconv.Itoa(n), n+1 {
-		err := os.Link(temp.Name(), filepath.Join(dir, name))
-		if !errors.Is(err, os.ErrExist) {
+	for n := 1; ; n++ {
+		name := base
+		if n > 1 {
+			name += "-" + strconv.Itoa(n)
+		}
+		path := filepath.Join(dir, name)
+		if err := os.Link(temp.Name(), path); !errors.Is(err, os.ErrExist) {
 			return name, err
 		}
-		if holder, there := Find(name); holder.CommonDir == commonDir {
+		holder, stillThere := Find(name)
+		if holder.CommonDir == commonDir {
+			// Another process has just listed the same repository.
 			return name, nil
-		} else if !there {
-			return name, os.Rename(temp.Name(), filepath.Join(dir, name))
+		}
+		if !stillThere {
+			return name, os.Rename(temp.Name(), path)
 		}
 	}
 }
+
+// maxSuggested leaves room within a name's limit for the number that [Enrol] may add.
+const maxSuggested = 48
 
 // Suggest gives a valid name that resembles the repository's folder.
 func Suggest(commonDir string) string {
 	if strings.HasPrefix(filepath.Base(commonDir), ".") {
 		commonDir = filepath.Dir(commonDir)
 	}
-	words := strings.FieldsFunc(strings.ToLower(strings.TrimSuffix(filepath.Base(commonDir), ".git")), func(c rune) bool {
+	folderName := strings.TrimSuffix(filepath.Base(commonDir), ".git")
+	words := strings.FieldsFunc(strings.ToLower(folderName), func(c rune) bool {
 		return (c < 'a' || c > 'z') && (c < '0' || c > '9') && c != '_'
 	})
 	name := strings.Join(words, "-")
-	if name = name[:min(len(name), 48)]; format.ValidName(name) {
+	name = name[:min(len(name), maxSuggested)]
+	if format.ValidName(name) {
 		return name
 	}
 	return "project"

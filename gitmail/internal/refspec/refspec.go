@@ -22,18 +22,24 @@ func Remotes(config string) map[string]Remote {
 		if !isRemote || dot < 0 {
 			continue
 		}
-		remote := remotes[key[:dot]]
+		name := key[:dot]
+		remote := remotes[name]
 		switch key[dot+1:] {
 		case "mirror":
-			remote.Mirror = !hasValue || !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(value))
+			remote.Mirror = !hasValue || !isFalse(value)
 		case "push":
 			remote.Push = append(remote.Push, value)
 		case "fetch":
 			remote.Fetch = append(remote.Fetch, value)
 		}
-		remotes[key[:dot]] = remote
+		remotes[name] = remote
 	}
 	return remotes
+}
+
+// isFalse reports whether git reads a value as false.
+func isFalse(value string) bool {
+	return slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(value))
 }
 
 // List is the refspecs of one direction, negative ones included.
@@ -55,13 +61,21 @@ func (l List) Overwrites(refs []string) string {
 	})
 }
 
-// first gives the first refspec that involves one of refs, unless a negative
-// one excludes the source that involves gives.
-func (l List) first(refs []string, involves func(source, destination, ref string) (string, bool)) string {
+// refTest reports whether the refspec source:destination involves a ref. If it
+// does, from is the ref that would be copied.
+type refTest func(source, destination, ref string) (from string, involved bool)
+
+// first gives the first refspec that involves one of refs. It passes over a
+// match whose source a negative refspec excludes.
+func (l List) first(refs []string, involves refTest) string {
 	for _, spec := range l {
+		if strings.HasPrefix(spec, "^") {
+			continue
+		}
 		source, destination, _ := strings.Cut(strings.TrimPrefix(spec, "+"), ":")
 		for _, ref := range refs {
-			if from, yes := involves(source, destination, ref); yes && !strings.HasPrefix(spec, "^") && !l.excludes(from) {
+			from, involved := involves(source, destination, ref)
+			if involved && !l.excludes(from) {
 				return spec
 			}
 		}
@@ -73,7 +87,9 @@ func (l List) excludes(ref string) bool {
 	return slices.ContainsFunc(l, func(spec string) bool {
 		pattern, negative := strings.CutPrefix(spec, "^")
 		_, matches := match(pattern, ref)
-		return negative && matches && (pattern == ref || strings.Contains(pattern, "*"))
+		// A negative refspec may not leave out "refs/".
+		spelledInFull := pattern == ref || strings.Contains(pattern, "*")
+		return negative && matches && spelledInFull
 	})
 }
 
@@ -84,8 +100,9 @@ func match(pattern, ref string) (star string, matches bool) {
 	if !hasStar {
 		return "", pattern == ref || "refs/"+pattern == ref
 	}
-	if star, matches = strings.CutPrefix(ref, before); matches {
-		return strings.CutSuffix(star, after)
+	rest, ok := strings.CutPrefix(ref, before)
+	if !ok {
+		return "", false
 	}
-	return "", false
+	return strings.CutSuffix(rest, after)
 }

@@ -101,7 +101,8 @@ func (f *file) open(ctx context.Context, path string) (err error) {
 	if err != nil {
 		return err
 	}
-	if f.tx, err = f.db.Begin(false); err != nil {
+	f.tx, err = f.db.Begin(false)
+	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnusable, err)
 	}
 	if info, err := os.Stat(path); err == nil && info.Size() < f.tx.Size() {
@@ -158,7 +159,9 @@ func (f *file) get(key string) []byte {
 
 // write makes changes, which are sorted, provided that the StateKey has the
 // expected value. The file must be closed.
-func (f *file) write(ctx context.Context, path string, patience time.Duration, expected []byte, changes []change) error {
+func (f *file) write(
+	ctx context.Context, path string, patience time.Duration, expected []byte, changes []change,
+) error {
 	db, err := openBolt(ctx, path, false, patience)
 	if err != nil {
 		return err
