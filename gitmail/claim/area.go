@@ -24,9 +24,11 @@ type area struct {
 
 func (a area) path() string { return cmp.Or(path.Join(a.Base, a.Glob), ".") }
 
+// folded gives the area in lower case, if its file system ignores letter case.
 func (a area) folded() area {
 	if a.Fold {
-		a.Base, a.Glob = strings.ToLower(a.Base), strings.ToLower(a.Glob)
+		a.Base = strings.ToLower(a.Base)
+		a.Glob = strings.ToLower(a.Glob)
 	}
 	return a
 }
@@ -37,11 +39,19 @@ func (a area) same(b area) bool {
 
 // within reports whether b is sure to cover all of a.
 func (a area) within(b area) bool {
-	a, b = a.folded(), b.folded()
-	if a.WorkTree != b.WorkTree || !atOrBelow(a.Base, b.Base) {
-		return a.same(b)
+	a = a.folded()
+	b = b.folded()
+	switch {
+	case a.same(b):
+		return true
+	case a.WorkTree != b.WorkTree, !atOrBelow(a.Base, b.Base):
+		return false
+	case b.Glob == "":
+		return true
 	}
-	return b.Glob == "" || a.same(b) || a.Glob == "" && !a.Folder && a.Base != b.Base && a.overlaps(b)
+	// A glob is sure to cover only a single file that it matches.
+	isFile := a.Glob == "" && !a.Folder
+	return isFile && a.Base != b.Base && a.overlaps(b)
 }
 
 func atOrBelow(path, folder string) bool {
@@ -70,11 +80,21 @@ func shapesOf(areas []area) []shape {
 }
 
 func (s shape) overlaps(other shape) bool {
-	if len(s.Base) > len(other.Base) || len(s.Base) == len(other.Base) && other.Glob == "" {
-		s, other = other, s
+	// The outer shape is the one with the shorter base or, on a tie, one without a glob.
+	equallyDeep := len(s.Base) == len(other.Base)
+	if len(s.Base) > len(other.Base) || equallyDeep && other.Glob == "" {
+		return other.overlapsInner(s)
 	}
-	if nested := atOrBelow(other.Base, s.Base); !nested || s.Glob == "" {
-		return nested
+	return s.overlapsInner(other)
+}
+
+// overlapsInner is like overlaps for a shape whose base is no shorter than that of s.
+func (s shape) overlapsInner(other shape) bool {
+	if !atOrBelow(other.Base, s.Base) {
+		return false
+	}
+	if s.Glob == "" {
+		return true
 	}
 	return slices.ContainsFunc(s.patterns, func(left []segment) bool {
 		return slices.ContainsFunc(other.patterns, func(right []segment) bool { return intersect(left, right) })
@@ -102,7 +122,8 @@ func (a area) expand() [][]segment {
 		for name := range strings.FieldsFuncSeq(glob, isSlash) {
 			pattern = append(pattern, segment{text: name, wild: isGlob(name)})
 		}
-		if a.Folder || glob != "" && !strings.Contains(path.Base(glob), ".") {
+		mayNameFolders := glob != "" && !strings.Contains(path.Base(glob), ".")
+		if a.Folder || mayNameFolders {
 			pattern = append(pattern, segment{text: "**", wild: true})
 		}
 		all = append(all, pattern)
@@ -114,7 +135,7 @@ func isSlash(c rune) bool { return c == '/' }
 
 func isGlob(text string) bool { return strings.ContainsAny(text, "*?[{") }
 
-// expandBraces stops expanding once there are more than MaxGlobs.
+// expandBraces gives a glob for each choice in braces. It stops once there are more than MaxGlobs.
 func expandBraces(glob string) []string {
 	all := []string{glob}
 	for i := 0; i < len(all) && len(all) <= MaxGlobs; {
@@ -137,6 +158,7 @@ func expandBraces(glob string) []string {
 // proportional to the product of their lengths.
 func intersect(a, b []segment) bool {
 	tried := make([]bool, (len(a)+1)*(len(b)+1))
+	// from reports whether one path could match both a[i:] and b[j:].
 	var from func(i, j int) bool
 	from = func(i, j int) bool {
 		state := i*(len(b)+1) + j
@@ -144,8 +166,10 @@ func intersect(a, b []segment) bool {
 			return false
 		}
 		tried[state] = true
-		moreA, moreB := i < len(a), j < len(b)
-		if moreA && a[i].anyDepth() || moreB && b[j].anyDepth() {
+		moreA := i < len(a)
+		moreB := j < len(b)
+		anyDepth := moreA && a[i].anyDepth() || moreB && b[j].anyDepth()
+		if anyDepth {
 			return moreA && from(i+1, j) || moreB && from(i, j+1)
 		}
 		if moreA && moreB {
@@ -169,8 +193,9 @@ func (s segment) meets(other segment) bool {
 	}
 	start, end := s.fixedEnds()
 	otherStart, otherEnd := other.fixedEnds()
-	return (strings.HasPrefix(start, otherStart) || strings.HasPrefix(otherStart, start)) &&
-		(strings.HasSuffix(end, otherEnd) || strings.HasSuffix(otherEnd, end))
+	startsAgree := strings.HasPrefix(start, otherStart) || strings.HasPrefix(otherStart, start)
+	endsAgree := strings.HasSuffix(end, otherEnd) || strings.HasSuffix(otherEnd, end)
+	return startsAgree && endsAgree
 }
 
 // fixedEnds gives the text before a wild segment's first special character, and after its last.

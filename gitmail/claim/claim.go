@@ -78,7 +78,8 @@ func Take(ctx context.Context, box *gitmail.Mailbox, paths Paths, ttl time.Durat
 			return t.refusal(here, "nothing was claimed")
 		}
 		grant.Elsewhere = t.describe(elsewhere)
-		grant.Claims = t.describe(t.grant(box.Name(), areas, cmp.Or(ttl, DefaultTTL)))
+		granted := t.grant(box.Name(), areas, cmp.Or(ttl, DefaultTTL))
+		grant.Claims = t.describe(granted)
 		return nil
 	})
 	return grant, err
@@ -99,21 +100,25 @@ func Release(ctx context.Context, box *gitmail.Mailbox, paths Paths) ([]Claim, e
 				return err
 			}
 		}
-		released = t.describe(t.remove(func(e *entry) bool {
-			return e.Actor == box.Name() && (len(areas) == 0 || slices.ContainsFunc(areas, e.within))
-		}))
+		removed := t.remove(func(e *entry) bool {
+			named := len(areas) == 0 || slices.ContainsFunc(areas, e.within)
+			return named && e.Actor == box.Name()
+		})
+		released = t.describe(removed)
 		return nil
 	})
 	return released, err
 }
 
-// checkRelease refuses to pretend that a path is free once it has been released.
+// checkRelease refuses a release that would free nothing and leave the path claimed.
 func (t *table) checkRelease(actor string, a area) error {
 	if slices.ContainsFunc(t.entries, func(e *entry) bool { return e.Actor == actor && e.within(a) }) {
 		return nil
 	}
-	if own := t.filter(func(e *entry) bool { return e.Actor == actor && e.WorkTree == a.WorkTree && e.overlaps(a) }); len(own) > 0 {
-		return gitmail.ErrInvalidInput.Errorf("%q is part of your claim on %q", a.path(), own[0].path()).Hintf("release that claim, then claim what you still need")
+	own := t.filter(func(e *entry) bool { return e.Actor == actor && e.WorkTree == a.WorkTree && e.overlaps(a) })
+	if len(own) > 0 {
+		return gitmail.ErrInvalidInput.Errorf("%q is part of your claim on %q", a.path(), own[0].path()).
+			Hintf("release that claim, then claim what you still need")
 	}
 	if here, _ := t.rivals(actor, a); len(here) > 0 {
 		return t.refusal(here, "nothing was released")
@@ -128,8 +133,12 @@ func List(store *gitmail.Store, paths Paths) ([]Claim, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, wanted := load(store.Repository()), shapesOf(areas)
-	return t.describe(t.filter(func(e *entry) bool { return len(areas) == 0 || slices.ContainsFunc(wanted, e.shape().overlaps) })), nil
+	t := load(store.Repository())
+	wanted := shapesOf(areas)
+	found := t.filter(func(e *entry) bool {
+		return len(areas) == 0 || slices.ContainsFunc(wanted, e.shape().overlaps)
+	})
+	return t.describe(found), nil
 }
 
 func areasFor(box *gitmail.Mailbox, paths Paths) ([]area, error) {
@@ -140,16 +149,17 @@ func areasFor(box *gitmail.Mailbox, paths Paths) ([]area, error) {
 }
 
 func (t *table) refusal(held []*entry, outcome string) error {
-	first, more := held[0], ""
+	first := held[0]
+	more := ""
 	if len(held) > 1 {
 		more = fmt.Sprintf(" (and %d more in the way)", len(held)-1)
 	}
-	return ErrHeld.Errorf("%s%s; %s", t.tell(first), more, outcome).
+	return ErrHeld.Errorf("%s%s; %s", t.sentence(first), more, outcome).
 		Hintf("write to %s, or work on something else first; 'git mail claims' lists the claims", first.Actor)
 }
 
-// tell says who holds what, and for how long.
-func (t *table) tell(e *entry) string {
+// sentence says who holds what, and for how long.
+func (t *table) sentence(e *entry) string {
 	term := "until " + e.expiry(t.now).Format(time.RFC3339)
 	if e.Turn {
 		term = "until the end of its turn"

@@ -23,8 +23,8 @@ type Contest struct {
 	By string
 }
 
-// Contests gives the blocked writes that the holder has not been told of. Trying
-// one file again while the claim lasts adds none.
+// Contests gives the blocked writes that the holder has not been told of. A writer
+// who tries the same file again, while the claim lasts, is not listed again.
 func Contests(box *gitmail.Mailbox) []Contest {
 	return readContests(box.Store().Repository(), box.Name())
 }

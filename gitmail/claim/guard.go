@@ -31,7 +31,7 @@ type Access struct {
 type Verdict struct {
 	// Block, if set, says why the tool must not run.
 	Block string
-	// Caution says what to know although it may.
+	// Caution is a warning about a tool that may run.
 	Caution string
 }
 
@@ -39,8 +39,8 @@ type Verdict struct {
 // what another holds in the same worktree, and cautions of a claim in another
 // worktree. A write that passes holds its files until [EndTurn].
 //
-// It fails open: what cannot be read blocks nothing, and a hold that cannot be
-// recorded is done without.
+// A failure never blocks the access. Claims that cannot be read count as none,
+// and a write passes even if its hold cannot be recorded.
 func Guard(ctx context.Context, box *gitmail.Mailbox, access Access) Verdict {
 	repo := box.Store().Repository()
 	var said remarks
@@ -50,15 +50,16 @@ func Guard(ctx context.Context, box *gitmail.Mailbox, access Access) Verdict {
 			continue
 		}
 		found, missing := resolve(access.Dir, name)
-		switch p := locate(repo, filepath.Join(found, filepath.Join(missing...))); {
+		p := locate(repo, filepath.Join(found, filepath.Join(missing...)))
+		switch {
 		case p.project != "":
-			said.boundary(repo, name, p.project, access.Write)
+			said.checkBoundary(repo, name, p.project, access.Write)
 		case p.Base != "" && access.Write:
 			files = append(files, p.area)
 		}
 	}
 	if len(said.blocks) == 0 && len(files) > 0 {
-		said.write(ctx, box, files)
+		said.checkWrite(ctx, box, files)
 	}
 	if len(said.blocks) > 0 {
 		return Verdict{Block: joinRemarks(said.blocks)}
@@ -66,36 +67,56 @@ func Guard(ctx context.Context, box *gitmail.Mailbox, access Access) Verdict {
 	return Verdict{Caution: joinRemarks(said.cautions)}
 }
 
+// remarks are the sentences of a [Verdict].
 type remarks struct{ blocks, cautions []string }
 
 func joinRemarks(all []string) string {
-	if all = slices.Compact(all); len(all) > maxRemarks {
+	all = slices.Compact(all)
+	if len(all) > maxRemarks {
 		all = append(all[:maxRemarks], fmt.Sprintf("There are %d more like these.", len(all)-maxRemarks))
 	}
 	return strings.Join(all, "\n")
 }
 
-func (r *remarks) boundary(repo *refs.Repo, name, project string, write bool) {
-	key, rule, doing := "mail.boundary.read", "warn", "reading"
-	if write {
-		key, rule, doing = "mail.boundary.write", "deny", "writing"
-	}
+// boundaryRule gives the last valid value of a boundary setting, or the default.
+func boundaryRule(repo *refs.Repo, key, byDefault string) string {
+	rule := byDefault
 	for _, setting := range repo.Config() {
-		if value := strings.ToLower(setting.Value); strings.EqualFold(setting.Key, key) && slices.Contains([]string{"allow", "warn", "deny"}, value) {
+		if !strings.EqualFold(setting.Key, key) {
+			continue
+		}
+		value := strings.ToLower(setting.Value)
+		if slices.Contains([]string{"allow", "warn", "deny"}, value) {
 			rule = value
 		}
 	}
+	return rule
+}
+
+// checkBoundary judges an access to a file of another project.
+func (r *remarks) checkBoundary(repo *refs.Repo, name, project string, write bool) {
+	key := "mail.boundary.read"
+	byDefault := "warn"
+	doing := "reading"
+	if write {
+		key = "mail.boundary.write"
+		byDefault = "deny"
+		doing = "writing"
+	}
 	fact := fmt.Sprintf("%.200q is in another project, '%s'", name, project)
 	advice := fmt.Sprintf("Its agents are listed by 'git mail map' and reached with --to NAME@%s.", project)
-	switch rule {
+	switch boundaryRule(repo, key, byDefault) {
 	case "warn":
 		r.cautions = append(r.cautions, fmt.Sprintf("%s. %s", fact, advice))
 	case "deny":
-		r.blocks = append(r.blocks, fmt.Sprintf("%s, and %s there is denied (%s, which is the user's to change). %s", fact, doing, key, advice))
+		const denied = "%s, and %s there is denied (%s, which is the user's to change). %s"
+		r.blocks = append(r.blocks, fmt.Sprintf(denied, fact, doing, key, advice))
 	}
 }
 
-func (r *remarks) write(ctx context.Context, box *gitmail.Mailbox, files []area) {
+// checkWrite judges a write by the claims. If it cannot have their lock, it
+// judges all the same, and records nothing.
+func (r *remarks) checkWrite(ctx context.Context, box *gitmail.Mailbox, files []area) {
 	ctx, cancel := context.WithTimeout(ctx, guardPatience)
 	defer cancel()
 	judged := false
@@ -113,15 +134,21 @@ func (r *remarks) write(ctx context.Context, box *gitmail.Mailbox, files []area)
 	}
 }
 
-// judge holds all of files or none, and gives what each holder in the way has yet to be told.
+// judge holds all of files for the actor or, if a claim is in the way, none. It
+// gives the blocked writes that each holder has yet to be told of.
 func (r *remarks) judge(t *table, actor string, files []area) map[string][]Contest {
 	news := map[string][]Contest{}
 	for _, file := range files {
 		here, _ := t.rivals(actor, file)
 		for _, e := range here {
-			r.blocks = append(r.blocks, fmt.Sprintf("%.200q was not written: %s. Write to %s, or work on something else first; do not get around this through the shell.", file.Base, t.tell(e), e.Actor))
-			if contest := (Contest{Path: file.Base, By: actor}); !slices.Contains(e.Contested, contest) {
-				e.Contested, news[e.Actor], t.changed = append(e.Contested, contest), append(news[e.Actor], contest), true
+			const blocked = "%.200q was not written: %s. Write to %s, or work on something else first; " +
+				"do not get around this through the shell."
+			r.blocks = append(r.blocks, fmt.Sprintf(blocked, file.Base, t.sentence(e), e.Actor))
+			contest := Contest{Path: file.Base, By: actor}
+			if !slices.Contains(e.Contested, contest) {
+				e.Contested = append(e.Contested, contest)
+				news[e.Actor] = append(news[e.Actor], contest)
+				t.changed = true
 			}
 		}
 	}
@@ -133,7 +160,8 @@ func (r *remarks) judge(t *table, actor string, files []area) map[string][]Conte
 	return news
 }
 
-// hold cautions of each rival in another worktree once for as long as the file is held.
+// hold claims a file until the end of the turn, unless the actor has claimed it already.
+// It cautions of each holder in another worktree, but only once while the claim lasts.
 func (r *remarks) hold(t *table, actor string, file area) {
 	own := t.filter(func(e *entry) bool { return e.Actor == actor && e.same(file) })
 	if len(own) == 0 {
@@ -143,8 +171,11 @@ func (r *remarks) hold(t *table, actor string, file area) {
 	_, elsewhere := t.rivals(actor, file)
 	for _, e := range elsewhere {
 		if !slices.Contains(own[0].Cautioned, e.Actor) {
-			own[0].Cautioned, t.changed = append(own[0].Cautioned, e.Actor), true
-			r.cautions = append(r.cautions, fmt.Sprintf("%s holds %.200q in another worktree, %.200q. Your change to %.200q may cause a merge conflict; consider writing to %s.", e.Actor, e.path(), e.WorkTree, file.Base, e.Actor))
+			own[0].Cautioned = append(own[0].Cautioned, e.Actor)
+			t.changed = true
+			const caution = "%s holds %.200q in another worktree, %.200q. " +
+				"Your change to %.200q may cause a merge conflict; consider writing to %s."
+			r.cautions = append(r.cautions, fmt.Sprintf(caution, e.Actor, e.path(), e.WorkTree, file.Base, e.Actor))
 		}
 	}
 }

@@ -23,7 +23,8 @@ const (
 // areas gives the distinct areas that the paths name.
 func (p Paths) areas(repo *refs.Repo) ([]area, error) {
 	if len(p.Names) > MaxPaths {
-		return nil, gitmail.ErrTooLarge.Errorf("over %d paths were given", MaxPaths).Hintf("name their folder, or a quoted glob")
+		return nil, gitmail.ErrTooLarge.Errorf("over %d paths were given", MaxPaths).
+			Hintf("name their folder, or a quoted glob")
 	}
 	var areas []area
 	globs := 0
@@ -36,7 +37,8 @@ func (p Paths) areas(repo *refs.Repo) ([]area, error) {
 			globs += len(expandBraces(a.Glob))
 		}
 		if globs > MaxGlobs {
-			return nil, gitmail.ErrTooLarge.Errorf("over %d globs were given, counting each choice in braces", MaxGlobs).Hintf("name their folder, or a wider glob")
+			return nil, gitmail.ErrTooLarge.Errorf("over %d globs were given, counting each choice in braces", MaxGlobs).
+				Hintf("name their folder, or a wider glob")
 		}
 		if !slices.ContainsFunc(areas, a.same) {
 			areas = append(areas, a)
@@ -45,11 +47,12 @@ func (p Paths) areas(repo *refs.Repo) ([]area, error) {
 	return areas, nil
 }
 
-// parseArea takes as much of a name literally as exists, so that a folder
-// called [id] needs no escaping.
+// parseArea reads a name as a literal path for as far as that path exists, and
+// only then as a glob. So a folder called [id] needs no escaping.
 func parseArea(repo *refs.Repo, dir, name string) (area, error) {
 	if name == "" || len(name) > maxPathLength || strings.Contains(name, "\x00") || !utf8.ValidString(name) {
-		return area{}, gitmail.ErrInvalidInput.Errorf("%.80q is not a path", name).Hintf("give 1 to %d bytes of UTF-8", maxPathLength)
+		return area{}, gitmail.ErrInvalidInput.Errorf("%.80q is not a path", name).
+			Hintf("give 1 to %d bytes of UTF-8", maxPathLength)
 	}
 	found, missing := resolve(dir, name)
 	literal := slices.IndexFunc(missing, isGlob)
@@ -59,13 +62,23 @@ func parseArea(repo *refs.Repo, dir, name string) (area, error) {
 	base := filepath.Join(found, filepath.Join(missing[:literal]...))
 	a := locate(repo, base).area
 	if a.WorkTree == "" {
-		return area{}, gitmail.ErrInvalidInput.Errorf("%.200q is not in a worktree of this repository", name).Hintf("only its files can be claimed; 'git worktree list' shows the worktrees")
+		return area{}, gitmail.ErrInvalidInput.Errorf("%.200q is not in a worktree of this repository", name).
+			Hintf("only its files can be claimed; 'git worktree list' shows the worktrees")
 	}
-	if a.Glob = strings.Join(missing[literal:], "/"); !doublestar.ValidatePattern(a.Glob) {
-		return area{}, gitmail.ErrInvalidInput.Errorf("%.200q is not a valid glob", name).Hintf("close each [ and {, or make the file first so that its name is taken literally")
+	a.Glob = strings.Join(missing[literal:], "/")
+	if !doublestar.ValidatePattern(a.Glob) {
+		return area{}, gitmail.ErrInvalidInput.Errorf("%.200q is not a valid glob", name).
+			Hintf("close each [ and {, or make the file first so that its name is taken literally")
 	}
-	info, err := os.Stat(base)
-	a.Folder = a.Glob == "" && (err == nil && info.IsDir() || err != nil && os.IsPathSeparator(name[len(name)-1]))
+	if a.Glob != "" {
+		return a, nil
+	}
+	if info, err := os.Stat(base); err == nil {
+		a.Folder = info.IsDir()
+	} else {
+		// A folder that has yet to be made is known by its last slash.
+		a.Folder = os.IsPathSeparator(name[len(name)-1])
+	}
 	return a, nil
 }
 
@@ -85,15 +98,19 @@ func resolve(dir, name string) (found string, missing []string) {
 		next := rest[0]
 		rest = rest[1:]
 		path := filepath.Join(found, next)
-		switch target, err := os.Readlink(path); {
+		target, err := os.Readlink(path)
+		isLink := err == nil
+		switch {
 		case next == ".":
 		case next == ".." && len(missing) > 0:
 			missing = missing[:len(missing)-1]
 		case len(missing) > 0 || !exists(path):
 			missing = append(missing, next)
-		case err == nil && links < maxLinks:
+		case isLink && links < maxLinks:
 			start, names := splitPath(found, target)
-			found, rest, links = start, append(names, rest...), links+1
+			found = start
+			rest = append(names, rest...)
+			links++
 		default:
 			found = path
 		}
@@ -103,8 +120,10 @@ func resolve(dir, name string) (found string, missing []string) {
 
 // splitPath gives where a path starts, which is dir unless it is absolute, and its names.
 func splitPath(dir, path string) (start string, names []string) {
-	if volume := filepath.VolumeName(path); filepath.IsAbs(path) {
-		dir, path = volume+string(filepath.Separator), path[len(volume):]
+	if filepath.IsAbs(path) {
+		volume := filepath.VolumeName(path)
+		dir = volume + string(filepath.Separator)
+		path = path[len(volume):]
 	}
 	return dir, strings.FieldsFunc(filepath.ToSlash(path), isSlash)
 }
@@ -137,6 +156,7 @@ func locate(repo *refs.Repo, path string) place {
 	}
 }
 
+// placeIn gives the place of a path below top, which is a worktree or else the common directory.
 func placeIn(top, common, path string) place {
 	if top == common {
 		return place{}
@@ -149,9 +169,10 @@ func placeIn(top, common, path string) place {
 	return place{area: area{WorkTree: top, Base: base, Fold: fold}}
 }
 
-// spelledAsStored gives a folder's one spelling on a file system that ignores letter case.
+// spelledAsStored gives a folder's path in the letter case in which the file system stores it.
 func spelledAsStored(dir string) string {
-	parent, name := filepath.Dir(dir), filepath.Base(dir)
+	parent := filepath.Dir(dir)
+	name := filepath.Base(dir)
 	if parent == dir {
 		return dir
 	}
@@ -164,8 +185,8 @@ func spelledAsStored(dir string) string {
 	return filepath.Join(spelledAsStored(parent), name)
 }
 
-// commonDirOf gives the common directory of the repository whose worktree or
-// git directory dir is, or "".
+// commonDirOf gives a repository's common directory, if dir is the top of one of
+// its worktrees or is its git directory. Otherwise it gives "".
 func commonDirOf(dir string) string {
 	gitDir := filepath.Join(dir, ".git")
 	if target, ok := strings.CutPrefix(firstLine(gitDir), "gitdir: "); ok {
@@ -188,7 +209,8 @@ func startingAt(dir, path string) string {
 
 // firstLine gives "" for anything but a small plain file.
 func firstLine(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 2*maxPathLength {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > 2*maxPathLength {
 		return ""
 	}
 	data, _ := os.ReadFile(path)

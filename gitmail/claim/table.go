@@ -16,8 +16,8 @@ import (
 const (
 	tableFile = "claims.json"
 	lockName  = "claims.lock"
-	// holderSuffix names an empty file without which a mailbox's claims do not
-	// count, so that [presence.Forget] ends them.
+	// holderSuffix names an empty file that marks a mailbox as a holder. Its claims count
+	// only while that file exists, so [presence.Forget] ends them by removing it.
 	holderSuffix = ".holder"
 )
 
@@ -57,7 +57,8 @@ type table struct {
 type holder struct {
 	// session is nil unless it is live.
 	session *presence.Session
-	marked  bool
+	// marked says that the mailbox's holderSuffix file exists.
+	marked bool
 }
 
 // load needs no lock. A table that cannot be read is empty.
@@ -78,24 +79,31 @@ func change(ctx context.Context, store *gitmail.Store, edit func(*table) error) 
 	}
 	defer lock.Release()
 	t := load(store.Repository())
-	if err := edit(t); err != nil || !t.changed {
+	if err := edit(t); err != nil {
 		return store.Explain(err)
+	}
+	if !t.changed {
+		return nil
 	}
 	return store.Explain(t.save())
 }
 
-// save marks new holders last, so that a crash cannot revive a forgotten one's claims.
+// save writes the table before it marks new holders. In the other order, a crash
+// between the two would bring back the old claims of a mailbox that was forgotten.
 func (t *table) save() error {
 	if err := writeList(t.repo, t.repo.StatePath(tableFile), t.entries); err != nil {
 		return err
 	}
 	for _, e := range t.entries {
-		if h := t.holder(e.Actor); !h.marked {
-			if err := t.repo.WriteState(presence.Path(t.repo, e.Actor, holderSuffix), nil); err != nil {
-				return err
-			}
-			t.holders[e.Actor] = holder{session: h.session, marked: true}
+		h := t.holder(e.Actor)
+		if h.marked {
+			continue
 		}
+		if err := t.repo.WriteState(presence.Path(t.repo, e.Actor, holderSuffix), nil); err != nil {
+			return err
+		}
+		h.marked = true
+		t.holders[e.Actor] = h
 	}
 	return nil
 }
@@ -125,10 +133,14 @@ func (t *table) holder(actor string) holder {
 
 func (t *table) inForce(e *entry) bool {
 	h := t.holder(e.Actor)
-	if e.Session == "" {
-		return h.marked && t.now.Before(e.Since.Add(e.TTL))
+	switch {
+	case !h.marked:
+		return false
+	case e.Session == "":
+		return t.now.Before(e.Since.Add(e.TTL))
+	default:
+		return h.session != nil && h.session.ID == e.Session && h.session.Process == e.Process
 	}
-	return h.marked && h.session != nil && h.session.ID == e.Session && h.session.Process == e.Process
 }
 
 // allied reports whether two mailboxes are one, or a subagent and its parent.
@@ -145,11 +157,14 @@ func (t *table) allied(a, b string) bool {
 func (t *table) rivals(actor string, areas ...area) (here, elsewhere []*entry) {
 	wanted := shapesOf(areas)
 	for _, e := range t.entries {
-		switch held := e.shape(); {
-		case t.allied(actor, e.Actor), !slices.ContainsFunc(wanted, held.overlaps):
-		case slices.ContainsFunc(wanted, func(s shape) bool { return s.WorkTree == held.WorkTree && held.overlaps(s) }):
+		held := e.shape()
+		if t.allied(actor, e.Actor) || !slices.ContainsFunc(wanted, held.overlaps) {
+			continue
+		}
+		overlapsHere := func(s shape) bool { return s.WorkTree == held.WorkTree && held.overlaps(s) }
+		if slices.ContainsFunc(wanted, overlapsHere) {
 			here = append(here, e)
-		default:
+		} else {
 			elsewhere = append(elsewhere, e)
 		}
 	}
@@ -163,10 +178,12 @@ func (t *table) grant(actor string, areas []area, ttl time.Duration) []*entry {
 	for i, a := range areas {
 		granted[i] = &entry{area: a, Actor: actor, Since: t.now, TTL: ttl}
 		if session := t.holder(actor).session; session != nil {
-			granted[i].Session, granted[i].Process = session.ID, session.Process
+			granted[i].Session = session.ID
+			granted[i].Process = session.Process
 		}
 	}
-	t.entries, t.changed = append(t.entries, granted...), true
+	t.entries = append(t.entries, granted...)
+	t.changed = true
 	return granted
 }
 
@@ -177,7 +194,8 @@ func (t *table) filter(keep func(*entry) bool) []*entry {
 func (t *table) remove(unwanted func(*entry) bool) []*entry {
 	removed := t.filter(unwanted)
 	if len(removed) > 0 {
-		t.entries, t.changed = slices.DeleteFunc(t.entries, unwanted), true
+		t.entries = slices.DeleteFunc(t.entries, unwanted)
+		t.changed = true
 	}
 	return removed
 }
