@@ -40,29 +40,43 @@ type bench struct {
 	passed, missed int
 }
 
-func newBench(ctx context.Context, o options) (b *bench, err error) {
-	b = &bench{options: o, ctx: ctx}
-	// Beside the fixtures, so that their packs can be linked rather than copied.
-	if b.fixtures != "" {
-		if b.fixtures, err = filepath.Abs(b.fixtures); err == nil {
-			err = os.MkdirAll(b.fixtures, 0o755)
-		}
-	}
-	if err == nil {
-		b.root, err = os.MkdirTemp(b.fixtures, "mailbench-")
-	}
-	if err != nil {
+func newBench(ctx context.Context, o options) (*bench, error) {
+	b := &bench{options: o, ctx: ctx}
+	if err := b.makeRoot(); err != nil {
 		return nil, err
 	}
-	if b.fixtures == "" {
-		b.fixtures = b.root
+	b.env = []string{
+		"HOME=" + b.root, "PATH=" + os.Getenv("PATH"), "LC_ALL=C", "TZ=UTC",
+		"GIT_CONFIG_NOSYSTEM=1", "AMQ_NO_UPDATE_CHECK=1",
 	}
-	b.env = []string{"HOME=" + b.root, "PATH=" + os.Getenv("PATH"), "LC_ALL=C", "TZ=UTC", "GIT_CONFIG_NOSYSTEM=1", "AMQ_NO_UPDATE_CHECK=1"}
-	err = errors.Join(b.install(&b.binary), b.install(&b.peer), os.WriteFile(filepath.Join(b.root, ".gitconfig"), []byte(gitConfig), 0o644))
+	err := errors.Join(
+		b.install(&b.binary),
+		b.install(&b.peer),
+		os.WriteFile(filepath.Join(b.root, ".gitconfig"), []byte(gitConfig), 0o644),
+	)
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(b.root))
 	}
 	return b, nil
+}
+
+// makeRoot makes the scratch HOME. It lies on the same file system as the
+// fixtures, so that their packs can be linked rather than copied.
+func (b *bench) makeRoot() (err error) {
+	if b.fixtures == "" {
+		b.root, err = os.MkdirTemp("", "mailbench-")
+		b.fixtures = b.root
+		return err
+	}
+	b.fixtures, err = filepath.Abs(b.fixtures)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(b.fixtures, 0o755); err != nil {
+		return err
+	}
+	b.root, err = os.MkdirTemp(b.fixtures, "mailbench-")
+	return err
 }
 
 // install replaces a program's path with that of a copy, made as `make install`
@@ -156,7 +170,8 @@ func (c command) from(path string) command {
 
 func (c command) cmd() *exec.Cmd {
 	cmd := exec.CommandContext(c.b.ctx, c.args[0], c.args[1:]...)
-	cmd.Dir, cmd.Env = c.dir, c.b.env
+	cmd.Dir = c.dir
+	cmd.Env = c.b.env
 	return cmd
 }
 
@@ -173,7 +188,8 @@ func (c command) runTo(out io.Writer) {
 	}
 	var stderr bytes.Buffer
 	cmd := c.cmd()
-	cmd.Stdout, cmd.Stderr = out, &stderr
+	cmd.Stdout = out
+	cmd.Stderr = &stderr
 	if c.stdin != "" {
 		file, err := os.Open(c.stdin)
 		if !c.b.ok(err) {

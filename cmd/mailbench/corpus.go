@@ -15,7 +15,8 @@ type prose struct {
 }
 
 func newProse(seed int) *prose {
-	const letters = "eeeeeeeeeeeetttttttttaaaaaaaaooooooooiiiiiiinnnnnnnsssssshhhhhhrrrrrrddddllllcccuuummwwffggyyppbvkjxqz"
+	const letters = "eeeeeeeeeeeetttttttttaaaaaaaaooooooooiiiiiiinnnnnnnsssssshhhhhhrrrrrr" +
+		"ddddllllcccuuummwwffggyyppbvkjxqz"
 	spelling := rand.New(rand.NewPCG(1, 1))
 	p := &prose{words: make([]string, 20_000)}
 	for i := range p.words {

@@ -16,7 +16,8 @@ func (b *bench) fixture(name string, build func() string) string {
 	dir := filepath.Join(b.fixtures, name)
 	if _, err := os.Stat(dir); err != nil && b.ok(nil) {
 		b.logf("making %s", name)
-		if built := build(); b.ok(nil) {
+		built := build()
+		if b.ok(nil) {
 			b.ok(os.Rename(built, dir))
 		}
 	}
@@ -29,7 +30,8 @@ func (b *bench) copyOf(source string) string {
 	dir := b.folder()
 	b.ok(filepath.WalkDir(source, func(path string, entry fs.DirEntry, err error) error {
 		relative := strings.TrimPrefix(path, source)
-		switch target := filepath.Join(dir, relative); {
+		target := filepath.Join(dir, relative)
+		switch {
 		case err != nil:
 			return err
 		case entry.IsDir():

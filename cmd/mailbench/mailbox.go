@@ -33,7 +33,9 @@ func (b *bench) batchFile(senders []string, first, end int) string {
 			if i%rareEvery == 0 {
 				body = rareWord + " " + body[len(rareWord)+1:]
 			}
-			b.ok(json.NewEncoder(out).Encode(map[string]any{"from": senders[i%len(senders)], "to": []string{reader}, "subject": text.text(40), "body": body}))
+			b.ok(json.NewEncoder(out).Encode(map[string]any{
+				"from": senders[i%len(senders)], "to": []string{reader}, "subject": text.text(40), "body": body,
+			}))
 		}
 	})
 }
@@ -53,8 +55,8 @@ func (b *bench) fill(dir string, senders []string, n int) {
 	}
 }
 
-// settle leaves a repository as it is after gc and the reader's next command.
-func (b *bench) settle(dir string) string {
+// packAndIndex leaves a repository as it is after gc and the reader's next command.
+func (b *bench) packAndIndex(dir string) string {
 	b.git(dir, "gc", "--quiet").run()
 	b.unread(dir)
 	return dir
@@ -73,7 +75,7 @@ func (b *bench) unreadMail(n int) string {
 	return b.mailFixture(fmt.Sprintf("mail-%d", n), func() string {
 		dir := b.repo()
 		b.fill(dir, team, n)
-		return b.settle(dir)
+		return b.packAndIndex(dir)
 	})
 }
 

@@ -1,11 +1,10 @@
 // Mailbench measures git-mail as whole processes and prints a Markdown table
 // of results against targets. docs/performance.md gives the method.
 //
-// Each rows_*.go file holds one group of rows and adds it with [addGroup].
+// The rows_*.go files hold the groups of rows, and [groups] lists them.
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -20,17 +19,26 @@ import (
 
 // group is rows that share their repositories.
 type group struct {
-	// order is the group's place in the table.
-	order int
-	name  string
-	run   func(*bench)
+	name string
+	run  func(*bench)
 }
 
-var groups []group
-
-func addGroup(order int, name string, run func(*bench)) {
-	groups = append(groups, group{order, name, run})
-	slices.SortFunc(groups, func(a, b group) int { return cmp.Compare(a.order, b.order) })
+// groups are in the order of the table.
+var groups = []group{
+	{"send", sendRow},
+	{"lookup", lookupRows},
+	{"wake", wakeRow},
+	{"senders", manySendersRow},
+	{"scale", scaleRows},
+	{"crowded", crowdedRows},
+	{"search", searchRow},
+	{"batch", batchRow},
+	{"rebuild", rebuildRow},
+	{"size", sizeRows},
+	{"git", gitRows},
+	{"sync", syncRows},
+	{"hook", hookRows},
+	{"idle", idleWatchRow},
 }
 
 type options struct {
@@ -54,7 +62,8 @@ func runBench() error {
 	o := options{peer: os.Getenv("AMQ")}
 	flag.StringVar(&o.binary, "binary", "bin/git-mail", "the git-mail `program` to measure")
 	flag.StringVar(&o.only, "only", "", "measure only these `groups` of rows, with commas between: "+groupNames())
-	flag.StringVar(&o.fixtures, "fixtures", "", "keep the large repositories in this `folder`, and reuse those already there")
+	flag.StringVar(&o.fixtures, "fixtures", "",
+		"keep the large repositories in this `folder`, and reuse those already there")
 	flag.IntVar(&o.rounds, "rounds", 41, "the `number` of times to run a quick command; slow ones run less often")
 	flag.BoolVar(&o.million, "million", false, "add a mailbox of 1,000,000 messages to the groups scale and rebuild")
 	flag.Parse()
@@ -104,7 +113,8 @@ func (b *bench) runGroups(chosen []group) error {
 	var failures []error
 	for _, g := range chosen {
 		start := time.Now()
-		if g.run(b); b.err != nil {
+		g.run(b)
+		if b.err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", g.name, b.err))
 		}
 		if b.ctx.Err() != nil {

@@ -52,7 +52,8 @@ func (b *bench) compare(rounds int, ours, other trial) (oursTime, otherTime time
 	return medians[0], medians[1]
 }
 
-// fewer gives the rounds for work that is some times slower than a quick command.
+// fewer gives the rounds for work that is that many times slower than a quick
+// command. The number is odd, so that one of the rounds is the median.
 func (b *bench) fewer(times int) int { return b.rounds/times | 1 }
 
 // meterCommand is the first argument with which mailbench runs another program
@@ -74,7 +75,8 @@ func (c command) resident() int64 {
 
 func runMeter() error {
 	cmd := exec.Command(os.Args[2], os.Args[3:]...)
-	cmd.Stdin, cmd.Stderr = os.Stdin, os.Stderr
+	cmd.Stdin = os.Stdin
+	cmd.Stderr = os.Stderr
 	peak, err := peakResident(cmd)
 	fmt.Println(peak)
 	return err

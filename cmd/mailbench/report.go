@@ -30,16 +30,33 @@ func judge(met bool) verdict {
 	return miss
 }
 
+// rule makes the row that sets our time against another's. It is [atMost] or [fasterBy].
+type rule func(target float64, work string, ours time.Duration, against string, other time.Duration) row
+
 // atMost is a row whose time may be up to limit times that of what it is set against.
 func atMost(limit float64, work string, ours time.Duration, against string, other time.Duration) row {
 	ratio := float64(ours) / float64(other)
-	return row{work, duration(ours), against + ": " + duration(other), fmt.Sprintf("%.2f ×", ratio), fmt.Sprintf("≤ %g ×", limit), judge(ratio <= limit)}
+	return row{
+		work:    work,
+		ours:    duration(ours),
+		against: against + ": " + duration(other),
+		result:  fmt.Sprintf("%.2f ×", ratio),
+		target:  fmt.Sprintf("≤ %g ×", limit),
+		verdict: judge(ratio <= limit),
+	}
 }
 
 // fasterBy is a row that must be at least factor times faster than what it is set against.
 func fasterBy(factor float64, work string, ours time.Duration, against string, other time.Duration) row {
 	ratio := float64(other) / float64(ours)
-	return row{work, duration(ours), against + ": " + duration(other), fmt.Sprintf("%.1f × faster", ratio), fmt.Sprintf("≥ %g ×", factor), judge(ratio >= factor)}
+	return row{
+		work:    work,
+		ours:    duration(ours),
+		against: against + ": " + duration(other),
+		result:  fmt.Sprintf("%.1f × faster", ratio),
+		target:  fmt.Sprintf("≥ %g ×", factor),
+		verdict: judge(ratio >= factor),
+	}
 }
 
 func (b *bench) report(r row) {
@@ -56,7 +73,9 @@ func (b *bench) report(r row) {
 }
 
 func (b *bench) printHeading() {
-	fmt.Printf("%s/%s, %d cores, %s, %d rounds.\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.git(b.root, "--version").run(), b.rounds)
+	gitVersion := b.git(b.root, "--version").run()
+	fmt.Printf("%s/%s, %d cores, %s, %d rounds.\n\n",
+		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), gitVersion, b.rounds)
 	fmt.Println("| Work | Measured | Against | Result | Target | |\n|---|--:|---|--:|---|---|")
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os/exec"
 
 	"golang.org/x/sys/unix"
@@ -14,8 +15,12 @@ func peakResident(cmd *exec.Cmd) (int64, error) {
 	if err := cmd.Run(); err != nil {
 		return 0, err
 	}
-	for err := error(nil); err == nil || err == unix.EINTR; { //nolint:errorlint // A system call's error is not wrapped.
-		_, err = unix.Wait4(-1, nil, 0, nil)
+	// Wait until no child is left.
+	for {
+		_, err := unix.Wait4(-1, nil, 0, nil)
+		if err != nil && !errors.Is(err, unix.EINTR) {
+			break
+		}
 	}
 	var usage unix.Rusage
 	err := unix.Getrusage(unix.RUSAGE_CHILDREN, &usage)

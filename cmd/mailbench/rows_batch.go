@@ -11,8 +11,6 @@ import (
 	"git-mail/refs"
 )
 
-func init() { addGroup(50, "batch", batchRow) }
-
 func batchRow(b *bench) {
 	input := b.batchFile(team, 0, largeMailbox)
 	empty := func() string {
@@ -43,9 +41,12 @@ func batchRow(b *bench) {
 // mail again. Unlike that of fast-export, it keeps each mailbox on its own
 // branch, so that fast-import never has to read a commit back.
 func (b *bench) importStream(dir string) string {
-	ids := b.file(func(out *bufio.Writer) { b.git(dir, "rev-list", "--reverse", "--topo-order", "--all").runTo(out) })
+	ids := b.file(func(out *bufio.Writer) {
+		b.git(dir, "rev-list", "--reverse", "--topo-order", "--all").runTo(out)
+	})
 	rest := b.git(dir, "cat-file", "--batch=%(objectname) %(objectsize)").from(ids).run()
-	marks, trees := map[refs.ID]int{}, map[string]refs.ID{}
+	marks := map[refs.ID]int{}
+	trees := map[string]refs.ID{}
 	return b.file(func(out *bufio.Writer) {
 		for rest != "" {
 			header, tail, _ := strings.Cut(rest, "\n")
@@ -55,7 +56,9 @@ func (b *bench) importStream(dir string) string {
 			if !b.ok(err) {
 				return
 			}
-			rest, marks[refs.ID(id)] = strings.TrimPrefix(tail[size:], "\n"), len(marks)+1
+			rest = strings.TrimPrefix(tail[size:], "\n")
+			mark := len(marks) + 1
+			marks[refs.ID(id)] = mark
 			ref := "refs/heads/message"
 			if _, name, isEntry := strings.Cut(commit.Message, "\nMailbox: "); isEntry {
 				name, _, _ = strings.Cut(name, "\n")
@@ -63,7 +66,9 @@ func (b *bench) importStream(dir string) string {
 			} else {
 				_, _ = fmt.Fprintf(out, "reset %s\n", ref)
 			}
-			_, _ = fmt.Fprintf(out, "commit %s\nmark :%d\nauthor %s\ncommitter %s\n%s", ref, len(marks), identity(commit.Author), identity(commit.Committer), importData(commit.Message))
+			_, _ = fmt.Fprintf(out, "commit %s\nmark :%d\n", ref, mark)
+			_, _ = fmt.Fprintf(out, "author %s\ncommitter %s\n", identity(commit.Author), identity(commit.Committer))
+			_, _ = out.WriteString(importData(commit.Message))
 			if len(commit.Parents) == 2 {
 				_, _ = fmt.Fprintf(out, "merge :%d\n", marks[commit.Parents[1]])
 			}

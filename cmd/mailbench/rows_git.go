@@ -7,8 +7,6 @@ import (
 	"strings"
 )
 
-func init() { addGroup(80, "git", gitRows) }
-
 // clone is a checkout with an origin of its own.
 type clone struct{ dir, origin string }
 
@@ -22,13 +20,16 @@ func gitRows(b *bench) {
 	pair := b.mailFixture("mail-pair", func() string {
 		dir := b.repo()
 		b.fill(dir, []string{writer}, largeMailbox)
-		return b.settle(dir)
+		return b.packAndIndex(dir)
 	})
-	with, withPair, without := b.checkOut(b.copyOf(b.unreadMail(largeMailbox)), project), b.checkOut(b.copyOf(pair), project), b.checkOut(b.repo(), project)
+	with := b.checkOut(b.copyOf(b.unreadMail(largeMailbox)), project)
+	withPair := b.checkOut(b.copyOf(pair), project)
+	without := b.checkOut(b.repo(), project)
 	measure := func(with clone, note string, prepare func(clone), args ...string) {
 		in := func(c clone) trial { return after(func() { prepare(c) }, b.git(c.dir, args...).time) }
 		beside, alone := b.compare(2*b.rounds, in(with), in(without))
-		b.report(atMost(1.2, fmt.Sprintf("`git %s` beside %s messages%s", strings.Join(args, " "), number(largeMailbox), note), beside, "without", alone))
+		work := fmt.Sprintf("`git %s` beside %s messages%s", strings.Join(args, " "), number(largeMailbox), note)
+		b.report(atMost(1.2, work, beside, "without", alone))
 	}
 	idle := func(clone) {}
 	commit := func(c clone) {
@@ -41,7 +42,7 @@ func gitRows(b *bench) {
 	for _, c := range []clone{with, withPair, without} {
 		b.git(c.dir, "commit-graph", "write", "--reachable").run()
 	}
-	// Git first walks all that is newer than the oldest ref, so it matters how level the mailboxes are.
+	// Git first walks every commit that is newer than the oldest ref, so the number of senders matters.
 	measure(withPair, " from one sender", idle, "log", "--all", "-20", "--graph")
 	measure(with, " from four senders", idle, "log", "--all", "-20", "--graph")
 	measure(with, " from four senders", idle, "log", "--exclude=refs/agent-mail/*", "--all", "-20", "--graph")

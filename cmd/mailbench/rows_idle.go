@@ -9,31 +9,29 @@ import (
 	"time"
 )
 
-func init() {
-	addGroup(90, "hook", hookRows)
-	addGroup(91, "idle", idleWatchRow)
-}
-
 // hookRows measures what an agent pays on each tool call when there is no news.
 func hookRows(b *bench) {
-	b.hookRow("", b.office(0))
+	b.hookRow("", b.registeredRepo(0))
 	b.hookRow(", in a mailbox of "+number(largeMailbox), b.copyOf(b.readMail(largeMailbox)))
 }
 
 func (b *bench) hookRow(note, dir string) {
 	hook := func(event map[string]any) command {
-		event["session_id"], event["cwd"] = "5f0c2a9e-7d1b-4c3a-9e8f-0a1b2c3d4e5f", dir
-		return b.mail(dir, "hook", "claude").from(b.file(func(out *bufio.Writer) { b.ok(json.NewEncoder(out).Encode(event)) }))
+		event["session_id"] = "5f0c2a9e-7d1b-4c3a-9e8f-0a1b2c3d4e5f"
+		event["cwd"] = dir
+		input := b.file(func(out *bufio.Writer) { b.ok(json.NewEncoder(out).Encode(event)) })
+		return b.mail(dir, "hook", "claude").from(input)
 	}
 	b.mail(dir, "login", "--worktree", "--actor", reader).run()
-	b.expect(strings.Contains(hook(map[string]any{"hook_event_name": "SessionStart", "source": "startup"}).run(), reader), "the hook to greet a new session")
+	greeting := hook(map[string]any{"hook_event_name": "SessionStart", "source": "startup"}).run()
+	b.expect(strings.Contains(greeting, reader), "the hook to greet a new session")
 	afterTool := hook(map[string]any{
 		"hook_event_name": "PostToolUse", "tool_name": "Bash",
 		"tool_input": map[string]any{"command": "ls"}, "tool_response": map[string]any{"stdout": sampleBody()},
 	})
 	b.expect(afterTool.run() == "", "the hook to have nothing to say")
 	ours, git := b.compare(5*b.rounds, afterTool.time, b.git(dir, "rev-parse", "--git-dir").time)
-	// A hook that fails is silent too.
+	// A hook that fails is silent too, so check that this one works.
 	id := b.send(dir, writer, "News").id()
 	b.expect(strings.Contains(afterTool.run(), id), "the hook to tell of new mail")
 	b.report(atMost(2.5, "`hook claude` with nothing to say"+note, ours, "`git rev-parse --git-dir`", git))
@@ -42,10 +40,11 @@ func (b *bench) hookRow(note, dir string) {
 // idleWatchRow counts the watch's start-up too.
 func idleWatchRow(b *bench) {
 	const seconds = 10
-	cmd := b.mail(b.office(0), "watch", "--actor", reader, "--timeout", strconv.Itoa(seconds)).cmd()
+	cmd := b.mail(b.registeredRepo(0), "watch", "--actor", reader, "--timeout", strconv.Itoa(seconds)).cmd()
 	start := time.Now()
 	err := cmd.Run()
-	if !b.expect(cmd.ProcessState.ExitCode() == 1 && time.Since(start) >= seconds*time.Second, "the watch to time out, not: %v", err) {
+	timedOut := cmd.ProcessState.ExitCode() == 1 && time.Since(start) >= seconds*time.Second
+	if !b.expect(timedOut, "the watch to time out, not: %v", err) {
 		return
 	}
 	used := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()

@@ -8,19 +8,14 @@ import (
 	"time"
 )
 
-func init() {
-	addGroup(40, "search", searchRow)
-	addGroup(60, "rebuild", rebuildRow)
-	addGroup(70, "size", sizeRows)
-}
-
 func indexPath(dir string) string {
 	return filepath.Join(dir, ".git", "agent-mail", "index."+reader+".db")
 }
 
 func searchRow(b *bench) {
 	const hits = largeMailbox / rareEvery
-	dir, word := b.copyOf(b.unreadMail(largeMailbox)), strings.ToLower(rareWord)
+	dir := b.copyOf(b.unreadMail(largeMailbox))
+	word := strings.ToLower(rareWord)
 	search := b.mail(dir, "search", "--actor", reader, "--json", "--text", word).listing(hits)
 	grep := b.git(dir, "log", "--format=%H", "-i", "--grep", word, "refs/agent-mail/"+reader)
 	b.expect(len(strings.Fields(grep.run())) == hits, "git to find the same %d messages", hits)
@@ -48,7 +43,8 @@ func rebuildRow(b *bench) {
 func sizeRows(b *bench) {
 	dir := b.unreadMail(largeMailbox)
 	each := func(size int64) string { return fmt.Sprintf("%d bytes a message", size/largeMailbox) }
-	objects, index := b.size(dir, ".git", "objects"), b.size(indexPath(dir))
+	objects := b.size(dir, ".git", "objects")
+	index := b.size(indexPath(dir))
 	b.report(row{
 		work: "`objects/` after gc, commit-graph included, " + number(largeMailbox) + " messages", ours: megabytes(objects),
 		result: each(objects), target: "≤ 1,200", verdict: judge(objects <= 1200*largeMailbox),

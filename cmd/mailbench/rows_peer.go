@@ -13,12 +13,6 @@ import (
 )
 
 // These rows set git-mail against amq. Without amq they give git-mail's figures alone.
-func init() {
-	addGroup(10, "send", sendRow)
-	addGroup(11, "lookup", lookupRows)
-	addGroup(12, "wake", wakeRow)
-	addGroup(13, "senders", crowdRow)
-}
 
 const (
 	peerMessages = 10_000
@@ -28,7 +22,7 @@ const (
 )
 
 // versus reports a row against the peer, whose trial is made only if there is a peer.
-func (b *bench) versus(judged func(float64, string, time.Duration, string, time.Duration) row, target float64, work string, rounds int, ours trial, peer func() trial) {
+func (b *bench) versus(judged rule, target float64, work string, rounds int, ours trial, peer func() trial) {
 	if b.peer == "" {
 		b.report(row{work: work, ours: duration(b.medians(rounds, ours)[0]), against: "AMQ is not set"})
 		return
@@ -39,8 +33,8 @@ func (b *bench) versus(judged func(float64, string, time.Duration, string, time.
 
 func senderName(i int) string { return "agent" + strconv.Itoa(i) }
 
-// office gives a repository in which everyone is registered.
-func (b *bench) office(others int) string {
+// registeredRepo gives a repository in which everyone is registered.
+func (b *bench) registeredRepo(others int) string {
 	dir := b.repo()
 	for _, name := range people(others) {
 		b.mail(dir, "register", "--actor", name).run()
@@ -60,14 +54,15 @@ func (b *bench) amq(dir, verb string, args ...string) command {
 	return b.command(dir, b.peer, append([]string{verb, "--root", "queue"}, args...)...)
 }
 
-func (b *bench) amqOffice(others int) string {
+func (b *bench) amqQueue(others int) string {
 	dir := b.folder()
 	b.amq(dir, "init", "--agents", strings.Join(people(others), ",")).run()
 	return dir
 }
 
 func (b *bench) amqSend(dir, from, body string, more ...string) command {
-	return b.amq(dir, "send", append([]string{"--json", "--me", from, "--to", reader, "--subject", "Measuring", "--body", body}, more...)...)
+	args := []string{"--json", "--me", from, "--to", reader, "--subject", "Measuring", "--body", body}
+	return b.amq(dir, "send", append(args, more...)...)
 }
 
 // inUse gives the repository the loose objects of some days' work, and so all
@@ -79,18 +74,17 @@ func (b *bench) inUse(dir string) string {
 		paths[i] = filepath.Join(files, strconv.Itoa(i))
 		b.ok(os.WriteFile(paths[i], []byte(paths[i]), 0o644))
 	}
-	b.git(dir, "hash-object", "-w", "--stdin-paths").from(b.file(func(out *bufio.Writer) {
-		_, _ = out.WriteString(strings.Join(paths, "\n"))
-	})).run()
+	list := b.file(func(out *bufio.Writer) { _, _ = out.WriteString(strings.Join(paths, "\n")) })
+	b.git(dir, "hash-object", "-w", "--stdin-paths").from(list).run()
 	b.command(dir, "sync").run()
 	return dir
 }
 
 func sendRow(b *bench) {
 	body := sampleBody()
-	peer := func() trial { return b.amqSend(b.amqOffice(0), writer, body).time }
-	b.versus(atMost, 0.9, "send", 5*b.rounds, b.send(b.inUse(b.office(0)), writer, body).time, peer)
-	b.versus(atMost, 0.9, "send, in a new repository", 5*b.rounds, b.send(b.office(0), writer, body).time, peer)
+	peer := func() trial { return b.amqSend(b.amqQueue(0), writer, body).time }
+	b.versus(atMost, 0.9, "send", 5*b.rounds, b.send(b.inUse(b.registeredRepo(0)), writer, body).time, peer)
+	b.versus(atMost, 0.9, "send, in a new repository", 5*b.rounds, b.send(b.registeredRepo(0), writer, body).time, peer)
 }
 
 func lookupRows(b *bench) {
@@ -103,12 +97,13 @@ func lookupRows(b *bench) {
 		for range threadLength - 1 {
 			last = b.mail(dir, "reply", last, "--json", "--actor", writer, "--to", reader, "--body", body).id()
 		}
-		return b.settle(dir)
+		return b.packAndIndex(dir)
 	}))
 	size := " of " + number(peerMessages) + " messages"
 	newest := b.mail(dir, "inbox", "--actor", reader, "--json", "--unread", "--limit", "20").listing(20)
 	b.versus(fasterBy, 25, "newest 20 unread"+size, b.fewer(2), newest.time, func() trial {
-		return b.amq(b.amqMail(body), "list", "--me", reader, "--json", "--new", "--offset", strconv.Itoa(peerMessages-20)).array(20).time
+		offset := strconv.Itoa(peerMessages - 20)
+		return b.amq(b.amqMail(body), "list", "--me", reader, "--json", "--new", "--offset", offset).array(20).time
 	})
 	thread := b.mail(dir, "read", b.ids(dir)[0], "--actor", reader, "--json", "--thread", "--peek").listing(threadLength)
 	b.versus(fasterBy, 25, "a thread of 10"+size, b.fewer(2), thread.time, func() trial {
@@ -126,7 +121,7 @@ func (c command) array(n int) command {
 
 func (b *bench) amqMail(body string) string {
 	return b.fixture("amq", func() string {
-		dir := b.amqOffice(0)
+		dir := b.amqQueue(0)
 		atOnce(peerMessages/senders, func(sender, i int) {
 			b.amqSend(dir, writer, body, "--thread", "thread-"+strconv.Itoa((i*senders+sender)/threadLength)).run()
 		})
@@ -151,15 +146,16 @@ func atOnce(each int, do func(sender, i int)) time.Duration {
 
 func wakeRow(b *bench) {
 	body := sampleBody()
-	dir := b.inUse(b.office(0))
+	dir := b.inUse(b.registeredRepo(0))
 	ours := func() time.Duration {
 		var id string
-		took := b.wake(b.mail(dir, "watch", "--actor", reader, "--json", "--include-existing", "--timeout", "60"), func() { id = b.send(dir, writer, body).id() })
+		watcher := b.mail(dir, "watch", "--actor", reader, "--json", "--include-existing", "--timeout", "60")
+		took := b.wake(watcher, func() { id = b.send(dir, writer, body).id() })
 		b.mark(dir, "ack", id).run()
 		return took
 	}
 	b.versus(atMost, 0.5, "a send's start to the watcher's output", b.rounds, ours, func() trial {
-		dir := b.amqOffice(0)
+		dir := b.amqQueue(0)
 		return after(func() { b.amq(dir, "drain", "--me", reader).run() }, func() time.Duration {
 			return b.wake(b.amq(dir, "watch", "--me", reader, "--json"), func() { b.amqSend(dir, writer, body).run() })
 		})
@@ -185,7 +181,8 @@ func (b *bench) wake(watcher command, send func()) time.Duration {
 	}()
 	time.Sleep(150 * time.Millisecond)
 	start := time.Now()
-	if send(); !b.ok(nil) {
+	send()
+	if !b.ok(nil) {
 		_ = cmd.Process.Kill()
 	}
 	took := (<-woken).Sub(start)
@@ -194,7 +191,7 @@ func (b *bench) wake(watcher command, send func()) time.Duration {
 	return took
 }
 
-func crowdRow(b *bench) {
+func manySendersRow(b *bench) {
 	body := sampleBody()
 	const each = 20
 	crowd := func(dir string, send func(dir, from string) command) trial {
@@ -203,10 +200,12 @@ func crowdRow(b *bench) {
 		}
 	}
 	rate := func(d time.Duration) string { return fmt.Sprintf("%.0f messages/s", senders*each/d.Seconds()) }
-	dir, rounds := b.inUse(b.office(senders)), b.fewer(8)
+	dir := b.inUse(b.registeredRepo(senders))
+	rounds := b.fewer(8)
 	trials := []trial{crowd(dir, func(dir, from string) command { return b.send(dir, from, body) })}
 	if b.peer != "" {
-		trials = append(trials, crowd(b.amqOffice(senders), func(dir, from string) command { return b.amqSend(dir, from, body) }))
+		peerSend := func(dir, from string) command { return b.amqSend(dir, from, body) }
+		trials = append(trials, crowd(b.amqQueue(senders), peerSend))
 	}
 	times := b.medians(rounds, trials...)
 	b.expect(b.unread(dir) == rounds*senders*each, "every message to arrive")

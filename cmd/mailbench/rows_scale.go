@@ -5,11 +5,6 @@ import (
 	"slices"
 )
 
-func init() {
-	addGroup(20, "scale", scaleRows)
-	addGroup(30, "crowded", crowdedRows)
-}
-
 const (
 	smallMailbox = 1000
 	largeMailbox = 100_000
@@ -53,7 +48,7 @@ func (b *bench) allReadBut(n, first, end int) inbox {
 var everyday = []struct {
 	name string
 	args []string
-	// unread is what it adds to the unread mail. If that is -1, it takes the message to mark.
+	// unread is how the command changes the unread count. One that lowers it is given a message's id.
 	unread int
 }{
 	{name: "status", args: []string{"status"}},
@@ -67,7 +62,8 @@ var everyday = []struct {
 
 // everydayRows sets each everyday command in large against the same in small.
 func (b *bench) everydayRows(where string, large inbox, against string, small inbox) {
-	body, peak := sampleBody(), int64(0)
+	body := sampleBody()
+	peak := int64(0)
 	for _, work := range everyday {
 		in := func(box inbox) (prepare func(), c command) {
 			args := slices.Concat(work.args, []string{"--actor", reader})
@@ -87,11 +83,14 @@ func (b *bench) everydayRows(where string, large inbox, against string, small in
 			prepare()
 			before := b.unread(box.dir)
 			printed := c.run() != ""
-			b.expect(b.unread(box.dir) == before+work.unread && (printed || work.unread != 0), "`%s` to do its work", work.name)
+			// A command that changes nothing shows its work by printing.
+			worked := b.unread(box.dir) == before+work.unread && (printed || work.unread != 0)
+			b.expect(worked, "`%s` to do its work", work.name)
 		}
 		largeTime, smallTime := b.compare(b.rounds, after(prepareLarge, inLarge.time), after(prepareSmall, inSmall.time))
 		b.report(atMost(1.5, fmt.Sprintf("`%s`, %s", work.name, where), largeTime, against, smallTime))
-		// Often enough to meet a save of the index, and in both, so that they keep the same history.
+		// Memory is measured often enough to include a save of the index. The small
+		// mailbox runs the command too, so that both keep the same history.
 		for range b.fewer(4) {
 			prepareLarge()
 			prepareSmall()
@@ -100,7 +99,12 @@ func (b *bench) everydayRows(where string, large inbox, against string, small in
 		}
 	}
 	if peak > 0 {
-		b.report(row{work: "peak resident memory of those, " + where, ours: megabytes(peak), target: "< 50 MB", verdict: judge(peak < maxResident)})
+		b.report(row{
+			work:    "peak resident memory of those, " + where,
+			ours:    megabytes(peak),
+			target:  "< 50 MB",
+			verdict: judge(peak < maxResident),
+		})
 	}
 }
 
@@ -114,7 +118,8 @@ func (b *bench) largeSizes() []int {
 func scaleRows(b *bench) {
 	for _, n := range b.largeSizes() {
 		for _, state := range readStates {
-			b.everydayRows(number(n)+" messages, "+state.name, state.make(b, n), "at "+number(smallMailbox), state.make(b, smallMailbox))
+			where := number(n) + " messages, " + state.name
+			b.everydayRows(where, state.make(b, n), "at "+number(smallMailbox), state.make(b, smallMailbox))
 			b.clear()
 		}
 	}
@@ -125,7 +130,9 @@ func crowdedRows(b *bench) {
 		// Each commit adds itself, two trees and 97 blobs.
 		dir := b.code(history{commits: 10_000, folders: 20, filesPerFolder: 97, tagsPerCommit: 5})
 		b.fill(dir, team, smallMailbox)
-		return b.settle(dir)
+		return b.packAndIndex(dir)
 	})
-	b.everydayRows("beside 1,000,000 objects and 50,000 refs", b.allUnread(crowded), "without", b.allUnread(b.unreadMail(smallMailbox)))
+	large := b.allUnread(crowded)
+	small := b.allUnread(b.unreadMail(smallMailbox))
+	b.everydayRows("beside 1,000,000 objects and 50,000 refs", large, "without", small)
 }

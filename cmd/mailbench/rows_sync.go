@@ -6,8 +6,6 @@ import (
 	"time"
 )
 
-func init() { addGroup(85, "sync", syncRows) }
-
 const (
 	longHistory  = 200_000
 	racingClones = 20
@@ -18,11 +16,12 @@ type link struct{ sender, receiver, remote string }
 
 func syncRows(b *bench) {
 	small := b.link(b.unreadMail(smallMailbox), false)
-	b.oneMessageRows(2, "beside "+number(largeMailbox), b.link(b.unreadMail(largeMailbox), false), "at "+number(smallMailbox), small)
+	large := b.link(b.unreadMail(largeMailbox), false)
+	b.oneMessageRows(2, "beside "+number(largeMailbox), large, "at "+number(smallMailbox), small)
 	project := b.fixture("long-history", func() string {
 		dir := b.code(history{commits: longHistory, folders: 1})
 		b.fill(dir, team, smallMailbox)
-		return b.settle(dir)
+		return b.packAndIndex(dir)
 	})
 	beside := "beside " + number(longHistory) + " code commits, "
 	b.oneMessageRows(0, beside+"by a remote for mail alone", b.link(project, false), "without", small)
@@ -48,24 +47,31 @@ func (b *bench) sync(dir, remote string, pulled, pushed int) time.Duration {
 	start := time.Now()
 	b.mail(dir, "sync", remote, "--json").decode(&result)
 	took := time.Since(start)
-	b.expect(result.Pulled == pulled && result.Pushed == pushed, "%d pulled and %d pushed, not %+v", pulled, pushed, result)
+	asExpected := result.Pulled == pulled && result.Pushed == pushed
+	b.expect(asExpected, "%d pulled and %d pushed, not %+v", pulled, pushed, result)
 	return took
 }
 
 // oneMessageRows times the two halves of a message's journey. A limit of 0 sets no target.
 func (b *bench) oneMessageRows(limit float64, where string, ours link, against string, other link) {
 	body := sampleBody()
-	for half, work := range []string{"pushing", "pulling"} {
+	for _, work := range []string{"pushing", "pulling"} {
 		in := func(l link) trial {
 			return func() time.Duration {
 				b.send(l.sender, writer, body).run()
-				return []time.Duration{b.sync(l.sender, l.remote, 0, 1), b.sync(l.receiver, l.remote, 1, 0)}[half]
+				pushTime := b.sync(l.sender, l.remote, 0, 1)
+				pullTime := b.sync(l.receiver, l.remote, 1, 0)
+				if work == "pushing" {
+					return pushTime
+				}
+				return pullTime
 			}
 		}
 		oursTime, otherTime := b.compare(b.fewer(3), in(ours), in(other))
 		r := atMost(limit, fmt.Sprintf("`sync` %s one message, %s", work, where), oursTime, against, otherTime)
 		if limit == 0 {
-			r.target, r.verdict = "", ""
+			r.target = ""
+			r.verdict = ""
 		}
 		b.report(r)
 	}
@@ -94,8 +100,11 @@ func (b *bench) raceRow(l link) {
 			return took
 		}
 	}
-	together, inTurn := b.compare(b.fewer(20), in((*sync.WaitGroup).Go), in(func(_ *sync.WaitGroup, push func()) { push() }))
-	r := atMost(0, fmt.Sprintf("%d clones pushing at once, until the last is done", racingClones), together, "in turn", inTurn)
-	r.target, r.verdict = "", ""
+	runAndWait := func(_ *sync.WaitGroup, push func()) { push() }
+	together, inTurn := b.compare(b.fewer(20), in((*sync.WaitGroup).Go), in(runAndWait))
+	work := fmt.Sprintf("%d clones pushing at once, until the last is done", racingClones)
+	r := atMost(0, work, together, "in turn", inTurn)
+	r.target = ""
+	r.verdict = ""
 	b.report(r)
 }

@@ -43,7 +43,9 @@ func (r *Repo) GitWithInput(input string, args ...string) string {
 	r.t.Helper()
 	var stderr bytes.Buffer
 	cmd := exec.Command("git", args...)
-	cmd.Dir, cmd.Stdin, cmd.Stderr = r.Dir, strings.NewReader(input), &stderr
+	cmd.Dir = r.Dir
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	require.NoError(r.t, err, "git %v: %s%s", args, out, &stderr)
 	return strings.TrimSuffix(string(out), "\n")
@@ -70,7 +72,8 @@ func (r *Repo) Fsck() {
 
 // HasReftable reports whether the git on PATH can make a reftable repository.
 var HasReftable = sync.OnceValue(func() bool {
-	return exec.Command("git", "init", "--quiet", "--ref-format=reftable", filepath.Join(root, "reftable-probe")).Run() == nil
+	probe := filepath.Join(root, "reftable-probe")
+	return exec.Command("git", "init", "--quiet", "--ref-format=reftable", probe).Run() == nil
 })
 
 // EachKind runs test in a new repository of each kind: SHA-1 with file refs,

@@ -31,7 +31,8 @@ const Config = `[user]
 var (
 	// outer is the environment before it was scrubbed, which the go tool needs.
 	outer []string
-	root  string
+	// root is the scratch HOME.
+	root string
 	// source is the folder in which the tests started.
 	source string
 )
@@ -52,10 +53,12 @@ func isolate() error {
 	if err != nil {
 		return err
 	}
-	if source, err = os.Getwd(); err != nil {
+	source, err = os.Getwd()
+	if err != nil {
 		return err
 	}
-	if root, err = os.MkdirTemp("", "git-mail-test"); err != nil {
+	root, err = os.MkdirTemp("", "git-mail-test")
+	if err != nil {
 		return err
 	}
 	// Only git is linked, so that nothing installed beside it is on PATH.
@@ -67,13 +70,20 @@ func isolate() error {
 		return err
 	}
 	path := []string{bin, "/usr/bin", "/bin"}
+	// testscript puts the commands that it provides in a folder of its own, which must stay on PATH.
 	if commands, err := exec.LookPath("git-mail"); err == nil && strings.Contains(commands, "testscript-main") {
 		path = append([]string{filepath.Dir(commands)}, path...)
 	}
 	outer = os.Environ()
 	env := map[string]string{
-		"HOME": root, "PATH": strings.Join(path, string(os.PathListSeparator)), "TMPDIR": os.TempDir(), "TZ": "UTC", "LC_ALL": "C",
-		"GIT_CONFIG_NOSYSTEM": "1", "GIT_TERMINAL_PROMPT": "0", "GORACE": "atexit_sleep_ms=0",
+		"HOME":                root,
+		"PATH":                strings.Join(path, string(os.PathListSeparator)),
+		"TMPDIR":              os.TempDir(),
+		"TZ":                  "UTC",
+		"LC_ALL":              "C",
+		"GIT_CONFIG_NOSYSTEM": "1",
+		"GIT_TERMINAL_PROMPT": "0",
+		"GORACE":              "atexit_sleep_ms=0",
 	}
 	os.Clearenv()
 	for name, value := range env {
@@ -97,7 +107,8 @@ func Outer(name string) string {
 var build = sync.OnceValues(func() (string, error) {
 	binary := filepath.Join(root, "built", "git-mail")
 	cmd := exec.Command("sh", "-c", `go build -o "$0" git-mail/cmd/git-mail`, binary)
-	cmd.Dir, cmd.Env = source, append(outer, "CGO_ENABLED=0")
+	cmd.Dir = source
+	cmd.Env = append(outer, "CGO_ENABLED=0")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, out)
 	}
