@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	// startGrace lets Pi submit the prompt on its command line, which it drops if a turn is running by then.
+	// startGrace delays the first wake, so that Pi can submit the prompt on its
+	// command line. Pi drops that prompt if a turn is already running.
 	startGrace = 2 * time.Second
 	// configLife is how long an idle session goes by the git config that it last read.
 	configLife = time.Minute
@@ -26,25 +27,27 @@ type attention struct {
 	live     *session.Session
 	openedAt time.Time
 
-	// looks is signalled whenever mail may have come.
-	looks         chan struct{}
+	// checks is signalled whenever mail may have come.
+	checks        chan struct{}
 	stopAttending context.CancelFunc
 
 	working bool
 	// wakeFrom is when a turn may first be started.
 	wakeFrom time.Time
-	// refused says that a turn ended without the notice that it was offered.
-	// Offering it again unprompted could start turns without end.
-	refused bool
+	// noticeDropped says that a turn ended without the notice that it was offered.
+	// Offering it again before the next prompt could start turns without end.
+	noticeDropped bool
 
-	// errands counts them, and so is the id of the latest.
-	errands int
-	errand  *errand
-	footer  string
+	// pending is the order that Pi has yet to report on, if any. Its id is lastOrderID.
+	pending     *order
+	lastOrderID int
+
+	// footer is what Pi's footer now shows.
+	footer string
 }
 
 func newAttention(b *bridge) *attention {
-	a := &attention{bridge: b, looks: make(chan struct{}, 1), stopAttending: func() {}}
+	a := &attention{bridge: b, checks: make(chan struct{}, 1), stopAttending: func() {}}
 	if b.start.Mode == modeTerminal {
 		a.wakeFrom = time.Now().Add(startGrace)
 	}
@@ -62,8 +65,8 @@ func (a *attention) run(ctx context.Context, first request, requests <-chan requ
 				return
 			}
 			a.handle(ctx, r)
-		case <-a.looks:
-			a.warn(a.look(ctx))
+		case <-a.checks:
+			a.warn(a.checkMail(ctx))
 		case <-ctx.Done():
 			a.end(ctx, "")
 			return
@@ -72,7 +75,8 @@ func (a *attention) run(ctx context.Context, first request, requests <-chan requ
 }
 
 func (a *attention) handle(ctx context.Context, r request) {
-	if a.call(ctx, r) {
+	started := a.startCall(ctx, r)
+	if started {
 		return
 	}
 	var answer result
@@ -81,7 +85,7 @@ func (a *attention) handle(ctx context.Context, r request) {
 	case r.Method == "cancel":
 		a.cancel(r.Target)
 	case r.Method == "outcome":
-		err = a.conclude(r)
+		err = a.finishOrder(r)
 	case r.Method == "start" || r.Method == "prompt":
 		answer.Tools, err = a.checkIn(ctx, r)
 	case a.live != nil:
@@ -93,10 +97,12 @@ func (a *attention) handle(ctx context.Context, r request) {
 	a.answer(r, answer)
 }
 
-// checkIn starts the session unless it is live, as it is not if the folder has
-// only now become a repository or its mailbox was deleted. It gives the tools on offer.
+// checkIn starts the session if need be, and gives the tools on offer. A prompt
+// may have to start it too: the folder may only now have become a repository,
+// or the session's mailbox may have been deleted.
 func (a *attention) checkIn(ctx context.Context, r request) ([]tool.Definition, error) {
-	a.working, a.refused = r.Method == "prompt", false
+	a.working = r.Method == "prompt"
+	a.noticeDropped = false
 	cause := session.Resume
 	if r.Method == "start" {
 		cause = causeOf(a.start.Reason)
@@ -129,9 +135,9 @@ func (a *attention) begin(ctx context.Context, cause session.Cause) (err error) 
 	return err
 }
 
-// reopen reads git's config anew, unless an errand is using the store.
+// reopen reads git's config anew, unless an order is using the store.
 func (a *attention) reopen(ctx context.Context) error {
-	if a.errand != nil {
+	if a.pending != nil {
 		return nil
 	}
 	a.openedAt = time.Now()
@@ -142,18 +148,20 @@ func (a *attention) reopen(ctx context.Context) error {
 	if a.store != nil {
 		_ = a.store.Close()
 	}
-	a.store, a.live = store, session.Find(store, a.ref())
+	a.store = store
+	a.live = session.Find(store, a.ref())
 	return nil
 }
 
-// attend starts the watch anew, so that of two Pis with one session open, the one prompted last is woken.
+// attend starts watching for mail, anew at each prompt. If two Pis have the
+// same session open, the one that was prompted last is then the one woken.
 func (a *attention) attend(ctx context.Context) {
 	a.stopAttending()
 	ctx, a.stopAttending = context.WithCancel(ctx)
 	a.tasks.Go(func() {
 		a.withSession(ctx, func(live *session.Session, _ *gitmail.Mailbox) result {
 			a.warn(live.Attend(ctx, func(gitmail.State) (bool, error) {
-				a.lookSoon()
+				a.checkSoon()
 				return false, nil
 			}))
 			return result{}
@@ -161,9 +169,9 @@ func (a *attention) attend(ctx context.Context) {
 	})
 }
 
-func (a *attention) lookSoon() {
+func (a *attention) checkSoon() {
 	select {
-	case a.looks <- struct{}{}:
+	case a.checks <- struct{}{}:
 	default:
 	}
 }
@@ -174,18 +182,24 @@ func (a *attention) follow(ctx context.Context, r request) error {
 	switch r.Method {
 	case "prompt":
 		activity.State = gitmail.Working
-		return errors.Join(a.live.Update(ctx, activity), a.present(ctx, a.either(session.Prompting, session.Starting), false))
+		return a.updateAndPresent(ctx, activity, a.moment(session.Prompting, session.Starting))
 	case "step":
-		return errors.Join(a.live.Update(ctx, activity), a.present(ctx, session.AfterTool, false))
+		return a.updateAndPresent(ctx, activity, session.AfterTool)
 	case "finishing":
-		if err := a.endTurn(ctx, r); err != nil || r.Error != "" {
+		if err := a.endTurn(ctx, r); err != nil {
 			return err
 		}
-		return a.present(ctx, a.either(session.Finishing, session.Idle), false)
+		// A notice would keep a failed turn going.
+		if r.Error != "" {
+			return nil
+		}
+		return a.present(ctx, a.moment(session.Finishing, session.Idle), false)
 	case "settled":
-		a.working, activity.State = false, gitmail.Idle
-		a.lookSoon()
-		return errors.Join(a.endTurn(ctx, r), a.live.Update(ctx, activity))
+		a.working = false
+		activity.State = gitmail.Idle
+		a.checkSoon()
+		endErr := a.endTurn(ctx, r)
+		return errors.Join(endErr, a.live.Update(ctx, activity))
 	case "compacted":
 		if err := a.begin(ctx, session.Compact); err != nil {
 			return err
@@ -199,12 +213,18 @@ func (a *attention) follow(ctx context.Context, r request) error {
 	return a.live.Update(ctx, activity)
 }
 
-// either gives the first moment to a Pi that can be woken later, and the second to one that is about to exit.
-func (a *attention) either(lasting, passing session.Moment) session.Moment {
+func (a *attention) updateAndPresent(ctx context.Context, activity session.Activity, moment session.Moment) error {
+	updateErr := a.live.Update(ctx, activity)
+	return errors.Join(updateErr, a.present(ctx, moment, false))
+}
+
+// moment chooses what an event counts as. A Pi that exits after its prompt
+// cannot be woken later, so no mail may be held back for that.
+func (a *attention) moment(ifWakeable, ifExiting session.Moment) session.Moment {
 	if a.start.canWake() {
-		return lasting
+		return ifWakeable
 	}
-	return passing
+	return ifExiting
 }
 
 func (a *attention) endTurn(ctx context.Context, r request) error {
@@ -216,8 +236,9 @@ func (a *attention) endTurn(ctx context.Context, r request) error {
 	return err
 }
 
-// look does what mail may call for between Pi's events.
-func (a *attention) look(ctx context.Context) error {
+// checkMail runs between Pi's events. It updates the footer, serves a request
+// to compact, and wakes an idle Pi if mail calls for that.
+func (a *attention) checkMail(ctx context.Context) error {
 	if time.Since(a.openedAt) > configLife {
 		if err := a.reopen(ctx); err != nil {
 			return err
@@ -226,11 +247,17 @@ func (a *attention) look(ctx context.Context) error {
 	if a.live == nil {
 		return nil
 	}
-	err := errors.Join(a.showFooter(ctx), a.compact(ctx))
-	if a.working || a.refused || !a.start.canWake() || time.Now().Before(a.wakeFrom) {
-		return err
+	footerErr := a.showFooter(ctx)
+	compactErr := a.compact(ctx)
+	var wakeErr error
+	if a.mayWake() {
+		wakeErr = a.present(ctx, session.Idle, true)
 	}
-	return errors.Join(err, a.present(ctx, session.Idle, true))
+	return errors.Join(footerErr, compactErr, wakeErr)
+}
+
+func (a *attention) mayWake() bool {
+	return a.start.canWake() && !a.working && !a.noticeDropped && !time.Now().Before(a.wakeFrom)
 }
 
 func (a *attention) showFooter(ctx context.Context) error {
@@ -243,22 +270,25 @@ func (a *attention) showFooter(ctx context.Context) error {
 		return err
 	}
 	status, err := box.Status(ctx)
+	if err != nil {
+		return err
+	}
 	footer := "mail: " + label(agent)
 	if status.Unread > 0 {
 		footer += fmt.Sprintf(", %d unread", status.Unread)
 	}
-	if err == nil && footer != a.footer {
+	if footer != a.footer {
 		a.footer = footer
 		a.write(line{Footer: &footer})
 	}
-	return err
+	return nil
 }
 
-// end leaves a session that is being reloaded as it is, for the next bridge to go on with.
+// end ends the session, unless Pi is only reloading its extensions: the next bridge then goes on with it.
 func (a *attention) end(ctx context.Context, reason string) {
 	a.stopAttending()
-	if a.errand != nil {
-		a.warn(a.conclude(request{Target: a.errands, Outcome: outcomeInterrupted}))
+	if a.pending != nil {
+		a.warn(a.finishOrder(request{Target: a.lastOrderID, Outcome: outcomeInterrupted}))
 	}
 	if a.live != nil && reason != "reload" {
 		a.warn(a.live.End(context.WithoutCancel(ctx), causeOf(reason)))

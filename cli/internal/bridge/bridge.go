@@ -111,7 +111,8 @@ func (b *bridge) withSession(ctx context.Context, use func(*session.Session, *gi
 	defer store.Close()
 	live := session.Find(store, b.ref())
 	if live == nil {
-		return failed(gitmail.ErrNoActor.Errorf("this session has no mailbox").Hintf("it gets one at the next prompt, or with /reload"))
+		return failed(gitmail.ErrNoActor.Errorf("this session has no mailbox").
+			Hintf("it gets one at the next prompt, or with /reload"))
 	}
 	box, err := live.Mailbox()
 	if err != nil {
@@ -123,15 +124,15 @@ func (b *bridge) withSession(ctx context.Context, use func(*session.Session, *gi
 // failed gives an error as the model is told it.
 func failed(err error) result { return result{Result: tool.Failed(err)} }
 
-// failedCommand gives an error as the person is told it, who has a shell and calls no tools.
+// failedCommand gives an error in the command line's words, since the person calls no tools.
 func failedCommand(err error) result {
 	text := strings.TrimSpace(view.String(view.NewFailure(err)))
 	return result{Result: tool.Result{Text: text, IsError: true}}
 }
 
-// call serves a request that need not wait for Pi's events, nor they for it.
-// It reports false for any other.
-func (b *bridge) call(ctx context.Context, r request) bool {
+// startCall serves a tool call, a guard or a slash command in the background,
+// so that a long one holds up none of Pi's events. It reports false for any other request.
+func (b *bridge) startCall(ctx context.Context, r request) bool {
 	callCtx, cancel := context.WithCancel(ctx)
 	var use func(*session.Session, *gitmail.Mailbox) result
 	switch r.Method {
@@ -140,10 +141,14 @@ func (b *bridge) call(ctx context.Context, r request) bool {
 			return result{Result: tool.Call(callCtx, box, r.Name, r.Input)}
 		}
 	case "guard":
-		use = func(live *session.Session, _ *gitmail.Mailbox) result { return b.guard(callCtx, live, r.Name, r.Path) }
+		use = func(live *session.Session, _ *gitmail.Mailbox) result {
+			return b.guard(callCtx, live, r.Name, r.Path)
+		}
 	case "command":
-		// The page outlasts the command that opens it.
-		use = func(_ *session.Session, box *gitmail.Mailbox) result { return b.command(ctx, box, r.Name, r.Text) }
+		// This takes ctx rather than callCtx, since the page outlasts the command that opens it.
+		use = func(_ *session.Session, box *gitmail.Mailbox) result {
+			return b.command(ctx, box, r.Name, r.Text)
+		}
 	default:
 		cancel()
 		return false
@@ -157,7 +162,8 @@ func (b *bridge) call(ctx context.Context, r request) bool {
 }
 
 func (b *bridge) cancel(id int) {
-	if cancel, running := b.cancels.LoadAndDelete(id); running {
+	cancel, running := b.cancels.LoadAndDelete(id)
+	if running {
 		cancel.(context.CancelFunc)()
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"git-mail/cli/internal/harness"
 	"git-mail/gitmail"
 	"git-mail/gitmail/session"
 	"git-mail/testdata/scratch"
@@ -49,7 +50,12 @@ func startSession(t *testing.T, mode string) *extension {
 		_ = stdout.CloseWithError(Serve(t.Context(), stdin, stdout))
 	}()
 	go func() {
-		for lines, l := json.NewDecoder(out), (line{}); lines.Decode(&l) == nil; l = (line{}) {
+		lines := json.NewDecoder(out)
+		for {
+			var l line
+			if err := lines.Decode(&l); err != nil {
+				return
+			}
 			e.lines <- l
 		}
 	}()
@@ -99,7 +105,7 @@ func (e *extension) call(r request) *result {
 	return e.until(func(l line) bool { return l.ID == r.ID }).Result
 }
 
-func (e *extension) conclude(id int, how outcome) {
+func (e *extension) report(id int, how outcome) {
 	e.ask(request{Method: "outcome", Target: id, Outcome: how})
 }
 
@@ -118,17 +124,17 @@ func TestAWakeThatLosesToAPromptJoinsItsTurn(t *testing.T) {
 	wake := e.nextOffer()
 	assert.True(t, wake.Wake)
 	assert.Nil(t, e.ask(request{Method: "prompt"}), "there is one offer at a time")
-	e.conclude(wake.ID, outcomeBusy)
+	e.report(wake.ID, outcomeBusy)
 
 	again := e.ask(request{Method: "step"})
 	require.NotNil(t, again)
 	assert.Equal(t, offer{ID: wake.ID + 1, Text: wake.Text}, *again)
-	e.conclude(wake.ID, outcomeDone)
-	e.conclude(again.ID, outcomeInterrupted)
+	e.report(wake.ID, outcomeDone)
+	e.report(again.ID, outcomeInterrupted)
 
 	last := e.ask(request{Method: "step"})
 	require.NotNil(t, last, "the outcome of an earlier offer does not count for this one")
-	e.conclude(last.ID, outcomeDone)
+	e.report(last.ID, outcomeDone)
 	assert.Nil(t, e.ask(request{Method: "step"}))
 }
 
@@ -142,7 +148,7 @@ func TestACompactionThatLosesToAPromptIsBusy(t *testing.T) {
 	}()
 	order := e.until(func(l line) bool { return l.Compact != nil }).Compact
 	assert.Equal(t, "Keep the design.", order.Instructions)
-	e.conclude(order.ID, outcomeBusy)
+	e.report(order.ID, outcomeBusy)
 	assert.Equal(t, gitmail.ReasonBusy, (<-outcomes).Reason)
 }
 
@@ -152,7 +158,7 @@ func TestAPiThatExitsAfterItsPromptTakesWaitingMailFirst(t *testing.T) {
 	first := e.ask(request{Method: "prompt"})
 	require.NotNil(t, first)
 	assert.Contains(t, first.Text, "first job")
-	e.conclude(first.ID, outcomeDone)
+	e.report(first.ID, outcomeDone)
 
 	e.send("second job", gitmail.Trigger)
 	assert.Nil(t, e.ask(request{Method: "finishing", Error: "no credit"}), "a turn that failed is not kept going")
@@ -208,6 +214,6 @@ func TestPathsAreReadAsPiReadsThem(t *testing.T) {
 		"@src/a.go": "src/a.go", "@~/a": filepath.Join(home, "a"), "~a": "~a", "file:///a%20b": "/a b",
 		"100%": "100%", "a\u00a0b": "a b", "link/../a": "a",
 	} {
-		assert.Equal(t, want, asPiReads(given), given)
+		assert.Equal(t, want, harness.PiPath(given), given)
 	}
 }

@@ -17,9 +17,13 @@ const statusRows = 5
 func (b *bridge) command(ctx context.Context, box *gitmail.Mailbox, name, argument string) result {
 	b.commanding.Lock()
 	defer b.commanding.Unlock()
-	run, known := map[string]func(context.Context, *gitmail.Mailbox, string) (string, error){
-		"mail-status": mailStatus, "mail-rename": mailRename, "mail-reminder": mailReminder, "mail-ui": b.mailUI,
-	}[name]
+	commands := map[string]func(context.Context, *gitmail.Mailbox, string) (string, error){
+		"mail-status":   mailStatus,
+		"mail-rename":   mailRename,
+		"mail-reminder": mailReminder,
+		"mail-ui":       b.mailUI,
+	}
+	run, known := commands[name]
 	if !known {
 		return failedCommand(errOtherVersion())
 	}
@@ -44,16 +48,21 @@ func mailStatus(ctx context.Context, box *gitmail.Mailbox, _ string) (string, er
 		parts = append(parts, view.Rows(gitmail.Page[gitmail.Message]{Items: unread.Items}))
 	}
 	live, err := box.Store().Agents(ctx, gitmail.AgentQuery{Live: true})
-	if peers := slices.DeleteFunc(live, func(a gitmail.Agent) bool { return a.Name == box.Name() }); len(peers) > 0 {
+	if err != nil {
+		return "", err
+	}
+	peers := slices.DeleteFunc(live, func(a gitmail.Agent) bool { return a.Name == box.Name() })
+	if len(peers) > 0 {
 		parts = append(parts, view.Agents(peers))
 	}
-	return strings.Join(view.Each(parts, view.String), "\n"), err
+	return strings.Join(view.Each(parts, view.String), "\n"), nil
 }
 
-// mailRename sets the alias, so that the mailbox and the replies on their way to it stay as they are.
+// mailRename sets the alias. The mailbox keeps its name, so replies to earlier mail still reach it.
 func mailRename(ctx context.Context, box *gitmail.Mailbox, alias string) (string, error) {
 	if alias == "" {
-		return "", gitmail.ErrInvalidInput.Errorf("no name given").Hintf("use /mail-rename NAME, or /mail-rename %s to drop the alias", box.Name())
+		return "", gitmail.ErrInvalidInput.Errorf("no name given").
+			Hintf("use /mail-rename NAME, or /mail-rename %s to drop the alias", box.Name())
 	}
 	if alias == box.Name() {
 		alias = ""

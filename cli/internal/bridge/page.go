@@ -5,19 +5,17 @@ import (
 	"errors"
 	"os"
 
+	"git-mail/cli/internal/harness"
 	"git-mail/cli/internal/view"
 	"git-mail/cli/internal/web"
 	"git-mail/gitmail"
 	"git-mail/gitmail/session"
 )
 
-// piVariables are what Pi sets for every program that it starts. Its model's
-// shell has the session's id besides.
-var piVariables = map[string]string{"PI_CODING_AGENT": "true", "AI_AGENT": "pi"}
-
-// startedByPerson reports whether no agent's shell is behind this process or its Pi.
+// startedByPerson reports whether Pi was started outside any agent's shell. Pi
+// marks this process as an agent's too, so its own variables are set aside meanwhile.
 func startedByPerson() bool {
-	for name, value := range piVariables {
+	for name, value := range harness.PiVariables() {
 		if os.Getenv(name) == value {
 			_ = os.Unsetenv(name)
 			defer func() { _ = os.Setenv(name, value) }()
@@ -54,7 +52,8 @@ func (b *bridge) mailUI(ctx context.Context, box *gitmail.Mailbox, argument stri
 		b.page = nil
 		return view.String(view.ClosedPages{Closed: closed}), err
 	default:
-		return "", gitmail.ErrInvalidInput.Errorf("/mail-ui does not take %.80q", argument).Hintf("use /mail-ui or /mail-ui close")
+		return "", gitmail.ErrInvalidInput.Errorf("/mail-ui does not take %.80q", argument).
+			Hintf("use /mail-ui or /mail-ui close")
 	}
 }
 
@@ -65,7 +64,8 @@ func (b *bridge) openPage(ctx context.Context) (string, error) {
 		}
 	}
 	// In the other modes the person may be at another machine.
-	if server := b.page.Server; b.start.Mode == modeTerminal {
+	if b.start.Mode == modeTerminal {
+		server := b.page.Server
 		// If no browser opens, the address is shown all the same.
 		go func() { _ = server.OpenBrowser() }()
 	}
@@ -86,7 +86,7 @@ func (b *bridge) servePage(ctx context.Context) error {
 		return errors.Join(err, store.Close())
 	}
 	b.warn(store.Explain(server.Announce()))
-	opened := &page{server, make(chan struct{})}
+	opened := &page{Server: server, served: make(chan struct{})}
 	b.page = opened
 	b.tasks.Go(func() {
 		defer close(opened.served)

@@ -20,18 +20,18 @@ type request struct {
 	Title          *string  `json:"title"`
 	ContextPercent *float64 `json:"contextPercent"`
 
-	// Name is a tool's or a command's.
+	// Name names a tool or a slash command.
 	Name  string          `json:"name"`
 	Input json.RawMessage `json:"input"`
 	Path  string          `json:"path"`
 	// Text is a command's argument, or a turn's final text.
 	Text string `json:"text"`
-	// Error says why a turn or an errand failed.
+	// Error says why a turn or an order failed.
 	Error string `json:"error"`
-	// Reason is Pi's, for ending a session.
+	// Reason says, in Pi's terms, why the session ends.
 	Reason string `json:"reason"`
 
-	// Target is the call to cancel, or the errand that Outcome is of.
+	// Target is the call to cancel, or the order that Outcome reports on.
 	Target  int     `json:"target"`
 	Outcome outcome `json:"outcome"`
 }
@@ -48,7 +48,7 @@ type start struct {
 	GlobalReminder  string `json:"globalReminder"`
 }
 
-// Pi's other modes run their prompts and exit.
+// The modes in which Pi stays open. In the others it runs its prompts and exits.
 const (
 	modeTerminal = "tui"
 	modeRPC      = "rpc"
@@ -56,7 +56,7 @@ const (
 
 func (s start) canWake() bool { return s.Mode == modeTerminal || s.Mode == modeRPC }
 
-// outcome is what came of an errand.
+// outcome is what came of an order.
 type outcome string
 
 const (
@@ -85,7 +85,7 @@ type result struct {
 	Tools []tool.Definition `json:"tools,omitempty"`
 }
 
-// offer is the errand of putting a notice into the conversation.
+// offer is the order to put a notice into the conversation.
 type offer struct {
 	ID   int    `json:"id"`
 	User string `json:"user,omitempty"`
@@ -94,12 +94,13 @@ type offer struct {
 	Wake bool `json:"wake,omitempty"`
 }
 
-// compaction is the errand of compacting the context.
+// compaction is the order to compact the context.
 type compaction struct {
 	ID           int    `json:"id"`
 	Instructions string `json:"instructions"`
 }
 
 func errOtherVersion() error {
-	return gitmail.ErrInvalidInput.Errorf("Pi's extension is from another version of git-mail").Hintf("run 'git mail setup pi', then /reload")
+	return gitmail.ErrInvalidInput.Errorf("Pi's extension is from another version of git-mail").
+		Hintf("run 'git mail setup pi', then /reload")
 }

@@ -11,6 +11,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"git-mail/cli/internal/harness"
 	"git-mail/gitmail"
 	"git-mail/gitmail/session"
 )
@@ -20,49 +21,72 @@ const otherHarness session.Harness = "mcp"
 
 // caller is what a request says of the session behind it.
 type caller struct {
-	harness session.Harness
-	// thread comes with each of Codex's calls. For a subagent, root is its parent's.
-	thread, root string
+	// harness is nil for a client that git-mail does not know.
+	harness *harness.Harness
+	// sessionID is set if the harness names the session in each call.
+	sessionID string
+	// parentID is set as well if that session is a subagent.
+	parentID string
 }
 
-func harnessOf(client *sdk.Implementation) session.Harness {
+// harnessOf recognises a harness by the name that it gives as a client, or gives nil.
+func harnessOf(client *sdk.Implementation) *harness.Harness {
 	if client == nil {
-		return otherHarness
+		return nil
 	}
-	for prefix, harness := range map[string]session.Harness{
-		"claude-code": session.Claude, "codex": session.Codex, "gemini-cli": session.Gemini, "opencode": session.OpenCode,
-	} {
-		if strings.HasPrefix(strings.ToLower(client.Name), prefix) {
-			return harness
+	name := strings.ToLower(client.Name)
+	for _, h := range harness.All() {
+		if h.Client.Prefix != "" && strings.HasPrefix(name, h.Client.Prefix) {
+			return h
 		}
 	}
-	return otherHarness
+	return nil
 }
 
+// callerOf goes by the session id in a call, if there is one, and otherwise by the client's name.
 func callerOf(request *sdk.CallToolRequest) caller {
-	from := caller{harness: harnessOf(request.ClientInfo())}
-	if from.thread, _ = request.Params.Meta["threadId"].(string); from.thread != "" {
-		from.harness = session.Codex
-		from.root, _ = request.Params.Meta["sessionId"].(string)
+	for _, h := range harness.All() {
+		sessionID, _ := request.Params.Meta[h.Client.SessionKey].(string)
+		if h.Client.SessionKey == "" || sessionID == "" {
+			continue
+		}
+		from := caller{harness: h, sessionID: sessionID}
+		// A session that is no subagent gives its own id here.
+		parentID, _ := request.Params.Meta[h.Client.ParentKey].(string)
+		if parentID != sessionID {
+			from.parentID = parentID
+		}
+		return from
 	}
-	return from
+	return caller{harness: harnessOf(request.ClientInfo())}
 }
 
-// mayHaveHooks reports whether a hook may yet start the session: a harness
-// starts its servers first.
-func (c caller) mayHaveHooks() bool {
-	return c.harness != otherHarness && c.harness != session.OpenCode
+func (c caller) harnessName() session.Harness {
+	if c.harness == nil {
+		return otherHarness
+	}
+	return session.Harness(c.harness.Name)
 }
 
-// mailboxOf also names the caller's session if it is one that no hook serves.
-func (s *server) mailboxOf(ctx context.Context, store *gitmail.Store, from caller) (box *gitmail.Mailbox, unhooked session.Ref, err error) {
+// mcpOnly reports whether it is known that no hook starts the caller's sessions.
+func (c caller) mcpOnly() bool { return c.harness != nil && c.harness.Identity.MCPOnly }
+
+// mayHaveHooks reports whether a hook may yet start the session. A harness
+// starts its MCP servers before it runs any hook.
+func (c caller) mayHaveHooks() bool { return c.harness != nil && !c.mcpOnly() }
+
+// mailboxOf gives the mailbox that a call acts as. If no hook serves the
+// caller's session, unhooked names it, and the server must give it its notices.
+func (s *server) mailboxOf(
+	ctx context.Context, store *gitmail.Store, from caller,
+) (box *gitmail.Mailbox, unhooked session.Ref, err error) {
 	if s.Actor != "" {
 		box, err = store.Mailbox(s.Actor)
-		return box, unhooked, err
+		return box, session.Ref{}, err
 	}
 	live, unhooked, err := s.sessionOf(ctx, store, from)
 	if err != nil {
-		return nil, unhooked, err
+		return nil, session.Ref{}, err
 	}
 	if unhooked != (session.Ref{}) {
 		// A heartbeat that fails is no reason to refuse the call.
@@ -72,48 +96,56 @@ func (s *server) mailboxOf(ctx context.Context, store *gitmail.Store, from calle
 	return box, unhooked, err
 }
 
-// inOwnWorkTree gives a mailbox in the worktree where its session now works, if
-// that is not the server's. Paths in a call start there.
+// inOwnWorkTree opens a mailbox again in the worktree where its session now
+// works, so that the paths in a call start there. The caller must close its
+// store. It gives nil if that is the server's worktree, or cannot be opened.
 func (s *server) inOwnWorkTree(ctx context.Context, box *gitmail.Mailbox) *gitmail.Mailbox {
 	here := box.Store().Repository()
 	agent, err := box.Agent(ctx)
-	if err != nil || s.Actor != "" || agent.WorkTree == "" || agent.WorkTree == here.WorkTree() {
+	worksElsewhere := err == nil && agent.WorkTree != "" && agent.WorkTree != here.WorkTree()
+	if s.Actor != "" || !worksElsewhere {
 		return nil
 	}
 	store, err := s.open(ctx, agent.WorkTree)
 	if err != nil {
 		return nil
 	}
-	if moved, err := store.Mailbox(box.Name()); err == nil && store.Repository().CommonDir() == here.CommonDir() {
-		return moved
+	moved, err := store.Mailbox(box.Name())
+	sameRepository := store.Repository().CommonDir() == here.CommonDir()
+	if err != nil || !sameRepository {
+		store.Close()
+		return nil
 	}
-	store.Close()
-	return nil
+	return moved
 }
 
 // sessionOf gives the session that hooks have started for the caller. If there
-// is none, it starts one that lasts as long as the server, and names it too.
-func (s *server) sessionOf(ctx context.Context, store *gitmail.Store, from caller) (*session.Session, session.Ref, error) {
+// is none, it starts one that lasts as long as the server, and unhooked names it.
+func (s *server) sessionOf(
+	ctx context.Context, store *gitmail.Store, from caller,
+) (live *session.Session, unhooked session.Ref, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	ref, started := s.own[from.thread]
-	if live := session.Find(store, ref); started && live != nil {
-		return live, ref, nil
+	ref, started := s.own[from.sessionID]
+	if started {
+		live = session.Find(store, ref)
+		if live != nil {
+			return live, ref, nil
+		}
 	}
-	// OpenCode has no hooks, so a session in its environment is an outer agent's.
-	if from.harness != session.OpenCode {
-		if live := session.Serving(store, session.Ref{Harness: from.harness, ID: from.thread}); live != nil {
+	// If the harness has no hooks, any session in its environment is that of the agent who started it.
+	if !from.mcpOnly() {
+		live = session.Serving(store, session.Ref{Harness: from.harnessName(), ID: from.sessionID})
+		if live != nil {
 			return live, session.Ref{}, nil
 		}
 	}
-	// The session is this process's, not the client's, which may run a server for each of several agents.
-	info := session.Info{Ref: cmp.Or(ref, from.newRef()), PID: os.Getpid()}
-	if info.Cwd, _ = filepath.Abs(s.Dir); from.root != from.thread {
-		info.ParentID = from.root
-	}
-	live, err := session.Start(ctx, store, info)
+	// The session ends with this process rather than with the client, which may run a server for each agent.
+	info := session.Info{Ref: cmp.Or(ref, from.newRef()), PID: os.Getpid(), ParentID: from.parentID}
+	info.Cwd, _ = filepath.Abs(s.Dir)
+	live, err = session.Start(ctx, store, info)
 	if err == nil {
-		s.own[from.thread] = info.Ref
+		s.own[from.sessionID] = info.Ref
 	}
 	return live, info.Ref, err
 }
@@ -121,10 +153,11 @@ func (s *server) sessionOf(ctx context.Context, store *gitmail.Store, from calle
 // newRef uses the harness's own id where that is known, so that the agent's
 // shell acts as the same mailbox.
 func (c caller) newRef() session.Ref {
-	if c.harness == session.Claude {
-		c.thread = os.Getenv("CLAUDE_CODE_SESSION_ID")
+	id := c.sessionID
+	if c.harness != nil && c.harness.Client.IDVariable != "" {
+		id = os.Getenv(c.harness.Client.IDVariable)
 	}
-	return session.Ref{Harness: c.harness, ID: cmp.Or(c.thread, rand.Text())}
+	return session.Ref{Harness: c.harnessName(), ID: cmp.Or(id, rand.Text())}
 }
 
 func (s *server) endSessions(ctx context.Context) error {

@@ -18,11 +18,12 @@ import (
 	"git-mail/cli/internal/tool"
 )
 
-// How long calls may go on once the client's input has ended: those that only
-// do some work, and those that may be waiting for something.
+// How long a call may go on once the client's input has ended.
 const (
-	lastWork = 30 * time.Second
-	lastWait = time.Second
+	// workGrace lets a call finish, so that a client may send its calls and close its output at once.
+	workGrace = 30 * time.Second
+	// waitGrace is for a call that may be waiting for another agent.
+	waitGrace = time.Second
 )
 
 // connection carries one JSON-RPC message a line. Unlike the SDK's own, it
@@ -40,23 +41,29 @@ type connection struct {
 	pending map[jsonrpc.ID]*answer
 }
 
-// answer is the fate of the answer to one call.
+// answer tracks the answer to one call, until it has been written.
 type answer struct {
 	// extra identifies the call to its handler.
 	extra *sdk.RequestExtra
 	grace time.Duration
-	done  chan struct{}
-	err   error
+	// done is closed when the answer has been written, or writing it has failed with err.
+	done chan struct{}
+	err  error
 }
 
 func newConnection(in io.Reader, out io.Writer) *connection {
-	c := &connection{lines: make(chan []byte), closed: make(chan struct{}), out: out, pending: map[jsonrpc.ID]*answer{}}
+	c := &connection{
+		lines:   make(chan []byte),
+		closed:  make(chan struct{}),
+		out:     out,
+		pending: map[jsonrpc.ID]*answer{},
+	}
 	c.close = sync.OnceFunc(func() { close(c.closed) })
 	go c.scan(bufio.NewReader(in))
 	return c
 }
 
-// scan keeps only the start of a line that is too long.
+// scan passes on each line of the input. Of one that is too long, it keeps only the start.
 func (c *connection) scan(in *bufio.Reader) {
 	defer close(c.lines)
 	var line []byte
@@ -73,9 +80,10 @@ func (c *connection) scan(in *bufio.Reader) {
 		case <-c.closed:
 			return
 		}
-		if line = nil; err != nil {
+		if err != nil {
 			return
 		}
+		line = nil
 	}
 }
 
@@ -100,19 +108,23 @@ func (c *connection) Read(ctx context.Context) (jsonrpc.Message, error) {
 				c.drain()
 				return nil, io.EOF
 			}
-			if message, err := c.accept(line); message != nil || err != nil {
+			message, err := c.accept(line)
+			if message != nil || err != nil {
 				return message, err
 			}
 		}
 	}
 }
 
-// accept gives a line's message. It answers a line that holds none by itself.
+// accept gives a line's message. If the line holds none, it tells the client why and gives nil.
 func (c *connection) accept(line []byte) (jsonrpc.Message, error) {
 	if len(line) > sdk.DefaultMaxLineLength {
-		return nil, c.refuse(jsonrpc.CodeInvalidRequest, fmt.Sprintf("the message is over %d MiB", sdk.DefaultMaxLineLength>>20))
+		reason := fmt.Sprintf("the message is over %d MiB", sdk.DefaultMaxLineLength>>20)
+		return nil, c.refuse(jsonrpc.CodeInvalidRequest, reason)
 	}
-	if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) == 0 {
+	const byteOrderMark = "\ufeff"
+	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte(byteOrderMark)))
+	if len(line) == 0 {
 		return nil, nil
 	}
 	if !json.Valid(line) {
@@ -126,23 +138,28 @@ func (c *connection) accept(line []byte) (jsonrpc.Message, error) {
 		return nil, c.refuse(jsonrpc.CodeInvalidRequest, "the line is not a JSON-RPC 2.0 message")
 	}
 	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if c.pending[request.ID] == nil {
-			c.pending[request.ID] = &answer{extra: &sdk.RequestExtra{}, grace: graceOf(request), done: make(chan struct{})}
-		}
-		request.Extra = c.pending[request.ID].extra
+		c.expectAnswer(request)
 	}
 	return message, nil
+}
+
+// expectAnswer notes that a call awaits its answer, and marks it so that [connection.answerTo] finds it.
+func (c *connection) expectAnswer(request *jsonrpc.Request) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.pending[request.ID] == nil {
+		c.pending[request.ID] = &answer{extra: &sdk.RequestExtra{}, grace: graceOf(request), done: make(chan struct{})}
+	}
+	request.Extra = c.pending[request.ID].extra
 }
 
 func graceOf(request *jsonrpc.Request) time.Duration {
 	var call struct{ Arguments json.RawMessage }
 	_ = json.Unmarshal(request.Params, &call)
 	if strings.HasPrefix(request.Method, "tools/") && !tool.Waits(call.Arguments) {
-		return lastWork
+		return workGrace
 	}
-	return lastWait
+	return waitGrace
 }
 
 func (c *connection) refuse(code int, reason string) error {
@@ -183,6 +200,7 @@ func (c *connection) awaited() (answers []*answer) {
 	return answers
 }
 
+// drain waits for each answer that has yet to be written, for as long as its grace lasts.
 func (c *connection) drain() {
 	ended := time.Now()
 	for _, a := range c.awaited() {
@@ -200,19 +218,22 @@ var errUnanswered = errors.New("the answer was not written")
 func (c *connection) answerTo(call *sdk.RequestExtra) func() error {
 	for _, a := range c.awaited() {
 		if a.extra == call {
-			return func() error {
-				select {
-				case <-a.done:
-				case <-c.closed:
-				}
-				select {
-				case <-a.done:
-					return a.err
-				default:
-					return errUnanswered
-				}
-			}
+			return func() error { return c.awaitWritten(a) }
 		}
 	}
 	return func() error { return errUnanswered }
+}
+
+func (c *connection) awaitWritten(a *answer) error {
+	select {
+	case <-a.done:
+	case <-c.closed:
+	}
+	// An answer that was written counts even if the connection has closed since.
+	select {
+	case <-a.done:
+		return a.err
+	default:
+		return errUnanswered
+	}
 }

@@ -36,15 +36,18 @@ func (s *server) notice(ctx context.Context, ref session.Ref, sent func() error)
 	return <-text
 }
 
-// newRequests names each question that awaits the mailbox, once. A session with
-// hooks is given one when idle, which a session without them never reports.
+// newRequests names each question that awaits the mailbox, once. Hooks would put
+// it to the session when that is idle, but a session without them never reports being idle.
 func (s *server) newRequests(ctx context.Context, box *gitmail.Mailbox) string {
 	var lines strings.Builder
 	pending, _ := box.Pending(ctx)
 	for _, request := range pending {
-		if _, told := s.mentioned.LoadOrStore(request.Message.Commit, true); !told && request.Message.Local && !request.Message.Read {
-			fmt.Fprintf(&lines, "%s %s awaits your answer to %s. Read it when it suits you, and reply.\n", view.NoticeMark, view.Line(request.From), request.Message.ID)
+		_, told := s.mentioned.LoadOrStore(request.Message.Commit, true)
+		if told || !request.Message.Local || request.Message.Read {
+			continue
 		}
+		fmt.Fprintf(&lines, "%s %s awaits your answer to %s. Read it when it suits you, and reply.\n",
+			view.NoticeMark, view.Line(request.From), request.Message.ID)
 	}
 	return lines.String()
 }

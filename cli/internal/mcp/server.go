@@ -45,8 +45,8 @@ type server struct {
 
 	mu      sync.Mutex
 	offered []tool.Definition
-	// own holds the sessions that no hook had started, by the id that came with
-	// their calls. For calls with none that is "".
+	// own holds the sessions that this server has started, by the session id in
+	// their calls. That is "" for a client that gives none.
 	own map[string]session.Ref
 }
 
@@ -58,7 +58,9 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	})
 	s.sdk.AddReceivingMiddleware(s.beforeListing)
 	store, err := s.open(ctx, s.Dir)
-	if s.offer(store); err == nil {
+	// The tools are offered outside a repository too, where each call says what is wrong.
+	s.offer(store)
+	if err == nil {
 		store.Close()
 	}
 	stop := context.AfterFunc(ctx, func() { _ = s.connection.Close() })
@@ -74,21 +76,28 @@ func (s *server) open(ctx context.Context, dir string) (*gitmail.Store, error) {
 	return gitmail.Open(ctx, dir, gitmail.WithWarnings(s.Warn))
 }
 
-// beforeListing brings the tools up to date. It also makes a client without
-// hooks live, so that peers find it before it has called any tool.
+// beforeListing runs [server.prepareList] before each request for the list of tools.
 func (s *server) beforeListing(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 		if list, ok := request.(*sdk.ListToolsRequest); ok {
-			if store, err := s.open(ctx, s.Dir); err == nil {
-				defer store.Close()
-				s.offer(store)
-				if from := (caller{harness: harnessOf(list.ClientInfo())}); s.Actor == "" && !from.mayHaveHooks() {
-					// Any failure comes again with the first call, where the model sees it.
-					_, _, _ = s.sessionOf(ctx, store, from)
-				}
-			}
+			s.prepareList(ctx, caller{harness: harnessOf(list.ClientInfo())})
 		}
 		return next(ctx, method, request)
+	}
+}
+
+// prepareList brings the tools up to date. It also makes a client without hooks
+// live, so that peers find it before it has called any tool. It ignores a
+// failure, which comes again with the first call, where the model sees it.
+func (s *server) prepareList(ctx context.Context, from caller) {
+	store, err := s.open(ctx, s.Dir)
+	if err != nil {
+		return
+	}
+	defer store.Close()
+	s.offer(store)
+	if s.Actor == "" && !from.mayHaveHooks() {
+		_, _, _ = s.sessionOf(ctx, store, from)
 	}
 }
 
@@ -104,7 +113,8 @@ func (s *server) offer(store *gitmail.Store) {
 		}
 	}
 	for _, definition := range definitions {
-		if !slices.ContainsFunc(s.offered, func(old tool.Definition) bool { return reflect.DeepEqual(old, definition) }) {
+		unchanged := func(old tool.Definition) bool { return reflect.DeepEqual(old, definition) }
+		if !slices.ContainsFunc(s.offered, unchanged) {
 			s.sdk.AddTool(describe(definition), s.handle)
 		}
 	}
@@ -141,15 +151,18 @@ func (s *server) handle(ctx context.Context, request *sdk.CallToolRequest) (resu
 	if err != nil {
 		return asResult(tool.Failed(err)), nil
 	}
-	if moved := s.inOwnWorkTree(ctx, box); moved != nil {
+	moved := s.inOwnWorkTree(ctx, box)
+	if moved != nil {
 		box = moved
 		defer box.Store().Close()
 	}
-	defer reportProgress(ctx, request)()
+	stopProgress := reportProgress(ctx, request)
+	defer stopProgress()
 	result = asResult(tool.Call(ctx, box, request.Params.Name, request.Params.Arguments))
 	if unhooked != (session.Ref{}) && ctx.Err() == nil {
 		notice := s.notice(ctx, unhooked, s.connection.answerTo(request.Extra))
-		if notice = strings.TrimSpace(notice + "\n" + s.newRequests(ctx, box)); notice != "" {
+		notice = strings.TrimSpace(notice + "\n" + s.newRequests(ctx, box))
+		if notice != "" {
 			result.Content = append(result.Content, &sdk.TextContent{Text: notice})
 		}
 	}
@@ -160,17 +173,23 @@ func asResult(result tool.Result) *sdk.CallToolResult {
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: result.Text}}, IsError: result.IsError}
 }
 
-// reportProgress runs, for a client that asked for it, until stop is called.
+// reportProgress tells a client that asked for it that a call goes on, until stop is called.
 func reportProgress(ctx context.Context, request *sdk.CallToolRequest) (stop func()) {
+	token := request.Params.GetProgressToken()
+	if token == nil {
+		return func() {}
+	}
 	ctx, stop = context.WithCancel(ctx)
-	token, began := request.Params.GetProgressToken(), time.Now()
+	began := time.Now()
 	go func() {
-		for token != nil {
+		for {
 			select {
 			case <-ctx.Done():
 				return
 			case <-time.After(progressEvery):
-				_ = request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: time.Since(began).Seconds(), Message: "waiting"})
+				_ = request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{
+					ProgressToken: token, Progress: time.Since(began).Seconds(), Message: "waiting",
+				})
 			}
 		}
 	}()
