@@ -77,7 +77,8 @@ func (a *app) store(ctx context.Context) (*gitmail.Store, error) {
 	return a.opened, err
 }
 
-// caller takes a terminal on stderr as enough, so that the person may pipe a body to stdin.
+// caller describes who runs the command. A terminal on stderr alone counts, so
+// that the person may pipe a body to stdin.
 func (a *app) caller() session.Caller {
 	return session.Caller{Actor: a.actor, Terminal: isTerminal(a.stdin) || isTerminal(a.stderr)}
 }

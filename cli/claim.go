@@ -71,6 +71,7 @@ func claimsCommand(a *app) *cobra.Command {
 	}
 }
 
+// noIfHeld makes a claim that another holds exit 1, since that is an answer and not an error.
 func noIfHeld(err error) error {
 	if errors.Is(err, claim.ErrHeld) {
 		return answeredNo{err}

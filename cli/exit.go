@@ -41,15 +41,15 @@ func (a *app) finish(command *cobra.Command, err error) int {
 	if code, ok := errors.AsType[exitWith](err); ok {
 		return int(code)
 	}
-	code := a.conclude(command, err)
+	code := a.reportEnding(command, err)
 	if _, ok := command.Annotations[neverFails]; ok {
 		return exitDone
 	}
 	return code
 }
 
-// conclude prints the error, if any, and gives the exit code that goes with it.
-func (a *app) conclude(command *cobra.Command, err error) int {
+// reportEnding prints the error, if any, and gives the exit code that goes with it.
+func (a *app) reportEnding(command *cobra.Command, err error) int {
 	var no answeredNo
 	switch {
 	case err == nil:

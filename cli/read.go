@@ -69,8 +69,8 @@ func (a *app) showMessage(ctx context.Context, box *gitmail.Mailbox, id string, 
 	return []gitmail.Message{message}, err
 }
 
-// unlessReadOnly takes the outcome of marking what was shown. Showing has
-// succeeded, so a git directory that cannot be written earns only a note.
+// unlessReadOnly passes on a failure to mark what was shown, unless the git
+// directory is read-only. The reader has the text, so that is only worth a note.
 func (a *app) unlessReadOnly(err error) error {
 	if errors.Is(err, gitmail.ErrReadOnly) {
 		a.note("could not mark as read: the git directory is read-only; %s", view.NewFailure(err).Hint)

@@ -99,7 +99,9 @@ func (a *app) ask(ctx context.Context, box *gitmail.Mailbox, flags *questionFlag
 
 // confirmRequest prints a request that was just made, after waiting for its
 // outcome if wait is not zero. One that failed exits 1.
-func (a *app) confirmRequest(ctx context.Context, box *gitmail.Mailbox, made gitmail.Request, wait time.Duration) error {
+func (a *app) confirmRequest(
+	ctx context.Context, box *gitmail.Mailbox, made gitmail.Request, wait time.Duration,
+) error {
 	request, err := awaitOutcome(ctx, box, made, wait)
 	if err != nil {
 		return failedWait(view.NewRequest(made), err)

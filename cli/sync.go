@@ -92,6 +92,7 @@ func (a *app) follow(
 	return nil
 }
 
+// sameKind reports whether two failures have one code. Earlier may be nil.
 func sameKind(earlier, later error) bool {
 	return earlier != nil && view.NewFailure(earlier).Code == view.NewFailure(later).Code
 }

@@ -22,10 +22,13 @@ _git_mail()
 // writeCompletions writes each shell's script where that shell looks for it.
 // Fish passes `git mail` on to git-mail's completion by itself.
 func writeCompletions(root *cobra.Command, share string) error {
+	bash := func(w io.Writer) error { return bashScript(root, w) }
+	zsh := func(w io.Writer) error { return zshScript(root, w) }
+	fish := func(w io.Writer) error { return root.GenFishCompletion(w, true) }
 	return errors.Join(
-		writeFile(filepath.Join(share, "bash-completion", "completions", "git-mail"), func(w io.Writer) error { return bashScript(root, w) }),
-		writeFile(filepath.Join(share, "zsh", "site-functions", "_git-mail"), func(w io.Writer) error { return zshScript(root, w) }),
-		writeFile(filepath.Join(share, "fish", "vendor_completions.d", "git-mail.fish"), func(w io.Writer) error { return root.GenFishCompletion(w, true) }),
+		writeFile(filepath.Join(share, "bash-completion", "completions", "git-mail"), bash),
+		writeFile(filepath.Join(share, "zsh", "site-functions", "_git-mail"), zsh),
+		writeFile(filepath.Join(share, "fish", "vendor_completions.d", "git-mail.fish"), fish),
 	)
 }
 
@@ -37,9 +40,9 @@ func bashScript(root *cobra.Command, w io.Writer) error {
 	return err
 }
 
-// zshScript asks git-mail for the candidates, where cobra's script asks the
-// line's first word. Under zsh's git completion that word is "mail", which is
-// another program.
+// zshScript changes cobra's script to ask git-mail for the candidates. Cobra's
+// runs the line's first word, and under zsh's git completion that word is
+// "mail", which is another program.
 func zshScript(root *cobra.Command, w io.Writer) error {
 	var script strings.Builder
 	if err := root.GenZshCompletion(&script); err != nil {
@@ -62,5 +65,6 @@ func writeFile(path string, write func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(write(file), file.Close())
+	writeErr := write(file)
+	return errors.Join(writeErr, file.Close())
 }

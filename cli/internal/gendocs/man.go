@@ -52,7 +52,8 @@ func manPage(command *cobra.Command) string {
 
 func commandList(parent *cobra.Command) string {
 	list := ""
-	for _, group := range append([]*cobra.Group{{}}, parent.Groups()...) {
+	ungrouped := &cobra.Group{}
+	for _, group := range append([]*cobra.Group{ungrouped}, parent.Groups()...) {
 		if group.Title != "" {
 			list += "\n### " + strings.TrimSuffix(group.Title, ":") + "\n"
 		}

@@ -28,8 +28,10 @@ func reference(root *cobra.Command) string {
 		"\nEvery command takes these flags:\n" + fenced("text", root.PersistentFlags().FlagUsages()) + sections.String()
 }
 
+// documented gives the subcommands that the help lists.
 func documented(parent *cobra.Command) []*cobra.Command {
-	return slices.DeleteFunc(slices.Clone(parent.Commands()), func(c *cobra.Command) bool { return !c.IsAvailableCommand() })
+	hidden := func(c *cobra.Command) bool { return !c.IsAvailableCommand() }
+	return slices.DeleteFunc(slices.Clone(parent.Commands()), hidden)
 }
 
 // section describes a command and those below it.
@@ -56,6 +58,7 @@ func pageName(command *cobra.Command) string {
 	return strings.ReplaceAll(command.CommandPath(), " ", "-")
 }
 
+// typed gives a command as the user types it.
 func typed(path string) string { return strings.Replace(path, "git-mail", "git mail", 1) }
 
 func fenced(language, text string) string {
@@ -76,6 +79,15 @@ func markdown(help string) string {
 	return strings.Join(paragraphs, "\n\n")
 }
 
+// escape keeps Markdown from taking any of text for markup.
 func escape(text string) string {
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "<", `\<`, "[", `\[`, "`", "\\`", "~", `\~`, "\n#", "\n\\#").Replace(text)
+	return strings.NewReplacer(
+		`\`, `\\`,
+		"*", `\*`,
+		"<", `\<`,
+		"[", `\[`,
+		"`", "\\`",
+		"~", `\~`,
+		"\n#", "\n\\#",
+	).Replace(text)
 }

@@ -33,28 +33,31 @@ func (a arguments) texts(name string) []string { return get[[]string](a, name) }
 func (a arguments) number(name string) int     { return get[int](a, name) }
 func (a arguments) flag(name string) bool      { return get[bool](a, name) }
 
-// parse picks the action and checks its arguments. One that the action would
-// ignore is refused, unless it is empty: some models fill in every parameter.
+// parse picks the action and checks its arguments.
 func (t tool) parse(raw json.RawMessage) (action, arguments, error) {
 	var values map[string]any
 	if err := json.Unmarshal(raw, &values); err != nil && len(raw) > 0 {
-		return action{}, nil, gitmail.ErrInvalidInput.Errorf("the arguments are not a JSON object").Hintf("follow the tool's schema")
+		return action{}, nil, gitmail.ErrInvalidInput.Errorf("the arguments are not a JSON object").
+			Hintf("follow the tool's schema")
 	}
 	chosen, err := t.choose(values)
 	if err != nil {
 		return action{}, nil, err
 	}
 	given, failure := t.accept(chosen, values)
-	if failure != nil && t.name == mailTool().name && !empty(values["channel"]) {
-		return action{}, nil, failure.Hintf("channels are in the tool %s: post, posts, search, wait", togetherTool().name)
-	} else if failure != nil {
-		return action{}, nil, failure.Hintf("use %s(%s); * = required", cmp.Or(chosen.name, t.name), chosen.takes)
+	if failure == nil {
+		return chosen, given, nil
 	}
-	return chosen, given, nil
+	if t.name == mailTool().name && !empty(values["channel"]) {
+		const hint = "channels are in the tool %s: post, posts, search, wait"
+		return action{}, nil, failure.Hintf(hint, togetherTool().name)
+	}
+	return action{}, nil, failure.Hintf("use %s(%s); * = required", cmp.Or(chosen.name, t.name), chosen.takes)
 }
 
+// choose gives the action that values name, and takes that name out of them.
 func (t tool) choose(values map[string]any) (action, error) {
-	if t.actions[0].name == "" {
+	if !t.hasActions() {
 		return t.actions[0], nil
 	}
 	name, _ := values["action"].(string)
@@ -72,17 +75,21 @@ func (t tool) choose(values map[string]any) (action, error) {
 	return action{}, failure.Hintf("set action to one of: %s", strings.Join(t.actionNames(), ", "))
 }
 
+// accept converts the values to the action's arguments. It refuses one that the
+// action would ignore, unless that is empty: some models fill in every parameter.
 func (t tool) accept(chosen action, values map[string]any) (arguments, *gitmail.Error) {
 	given := arguments{}
 	takes := strings.Fields(strings.ReplaceAll(chosen.takes, "*", ""))
 	for _, p := range t.parameters {
-		if value := values[p.name]; value != nil && slices.Contains(takes, p.name) {
-			var ok bool
-			if given[p.name], ok = p.convert(value); !ok && !empty(value) {
-				return nil, gitmail.ErrInvalidInput.Errorf("%s must be %s", p.name, p.expected())
-			} else if !ok {
-				delete(given, p.name)
-			}
+		value := values[p.name]
+		if value == nil || !slices.Contains(takes, p.name) {
+			continue
+		}
+		converted, ok := p.convert(value)
+		if ok {
+			given[p.name] = converted
+		} else if !empty(value) {
+			return nil, gitmail.ErrInvalidInput.Errorf("%s must be %s", p.name, p.expected())
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
@@ -105,16 +112,18 @@ func empty(value any) bool {
 	return value == nil || value == "" || value == false || value == 0.0
 }
 
-// convert also takes what models often send in place of the declared type: one
-// string for a list, and a number or a boolean in quotes or the reverse.
+// convert gives a value as the parameter's kind. It forgives what models often
+// send instead: one string for a list, a number or a boolean in quotes, and a
+// number or a boolean for a string.
 func (p parameter) convert(value any) (any, bool) {
 	if list, ok := value.([]any); ok {
 		return convertList(p.kind, list)
 	}
-	spelled, isText := value.(string)
 	if _, isObject := value.(map[string]any); isObject {
 		return nil, false
-	} else if !isText {
+	}
+	spelled, isText := value.(string)
+	if !isText {
 		spelled = encode(value)
 	}
 	switch p.kind {
@@ -127,17 +136,21 @@ func (p parameter) convert(value any) (any, bool) {
 		b, err := strconv.ParseBool(spelled)
 		return b, err == nil
 	default:
-		return spelled, (isText || !empty(value)) && (p.choices == nil || slices.Contains(p.choices, spelled))
+		// False or 0 for a string is a filler, and does not mean "false" or "0".
+		isFiller := !isText && empty(value)
+		isAllowed := p.choices == nil || slices.Contains(p.choices, spelled)
+		return spelled, isAllowed && !isFiller
 	}
 }
 
 func convertList(wanted kind, list []any) (any, bool) {
 	words := make([]string, len(list))
 	for i, item := range list {
-		var ok bool
-		if words[i], ok = item.(string); !ok {
+		word, ok := item.(string)
+		if !ok {
 			return nil, false
 		}
+		words[i] = word
 	}
 	if wanted == text && len(words) == 1 {
 		return words[0], true
@@ -149,13 +162,32 @@ func (p parameter) expected() string {
 	if p.choices != nil {
 		return "one of: " + strings.Join(p.choices, ", ")
 	}
-	return map[kind]string{text: "a string", texts: "a list of strings", number: "a whole number, not below 0", boolean: "true or false"}[p.kind]
+	switch p.kind {
+	case texts:
+		return "a list of strings"
+	case number:
+		return "a whole number, not below 0"
+	case boolean:
+		return "true or false"
+	default:
+		return "a string"
+	}
 }
 
 // one gives the only item of a list.
 func (a arguments) one(name string) (string, error) {
-	if items := a.texts(name); len(items) != 1 {
-		return "", gitmail.ErrInvalidInput.Errorf("%s must hold one item, and holds %d", name, len(items)).Hintf("make a call for each")
+	items := a.texts(name)
+	if len(items) != 1 {
+		return "", gitmail.ErrInvalidInput.Errorf("%s must hold one item, and holds %d", name, len(items)).
+			Hintf("make a call for each")
 	}
-	return a.texts(name)[0], nil
+	return items[0], nil
+}
+
+// atMostOne is like [arguments.one], but gives "" for a list that is empty or was left out.
+func (a arguments) atMostOne(name string) (string, error) {
+	if len(a.texts(name)) == 0 {
+		return "", nil
+	}
+	return a.one(name)
 }

@@ -18,7 +18,7 @@ func attach(draft *gitmail.Draft, repo *refs.Repo, path string) error {
 	if err != nil {
 		return err
 	}
-	// The root holds even if a link has changed since it was resolved.
+	// Opening through a root keeps to the worktree even if a link has changed since it was resolved.
 	root, err := os.OpenRoot(repo.WorkTree())
 	if err != nil {
 		return err

@@ -82,7 +82,8 @@ func (c *call) status(ctx context.Context) (string, error) {
 // audience is the agents that the role, all and scope arguments pick.
 func (c *call) audience() (gitmail.AgentQuery, error) {
 	store := c.box.Store()
-	return store.Within(gitmail.Scope(c.text("scope")), store.Repository().WorkTree(), gitmail.AgentQuery{Role: c.text("role"), Live: !c.flag("all")})
+	query := gitmail.AgentQuery{Role: c.text("role"), Live: !c.flag("all")}
+	return store.Within(gitmail.Scope(c.text("scope")), store.Repository().WorkTree(), query)
 }
 
 func (c *call) discover(ctx context.Context) (string, error) {
@@ -122,7 +123,9 @@ func (c *call) inbox(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	page, err := c.box.Inbox(ctx, gitmail.InboxQuery{Paging: c.paging(), Unread: c.flag("unread"), All: c.flag("all"), From: c.text("from"), Since: since})
+	page, err := c.box.Inbox(ctx, gitmail.InboxQuery{
+		Paging: c.paging(), Unread: c.flag("unread"), All: c.flag("all"), From: c.text("from"), Since: since,
+	})
 	return c.previews(page), err
 }
 
@@ -131,15 +134,19 @@ func (c *call) sent(ctx context.Context) (string, error) {
 	return rows(c, view.SentRows(page), "no mail"), err
 }
 
-func (c *call) search(ctx context.Context) (_ string, err error) {
-	query := gitmail.SearchQuery{Paging: c.paging(), Text: c.text("text"), From: c.text("from"), Channel: c.text("channel")}
-	if query.Since, err = c.since(); err == nil && len(c.texts("to")) > 0 {
-		query.To, err = c.one("to")
-	}
+func (c *call) search(ctx context.Context) (string, error) {
+	since, err := c.since()
 	if err != nil {
 		return "", err
 	}
-	page, err := c.box.Search(ctx, query)
+	to, err := c.atMostOne("to")
+	if err != nil {
+		return "", err
+	}
+	page, err := c.box.Search(ctx, gitmail.SearchQuery{
+		Paging: c.paging(), Text: c.text("text"), Channel: c.text("channel"),
+		From: c.text("from"), To: to, Since: since,
+	})
 	return c.previews(page), err
 }
 
@@ -154,48 +161,69 @@ func marking(mark gitmail.Mark) func(*call, context.Context) (string, error) {
 func (c *call) timeout() (time.Duration, error) {
 	timeout := time.Duration(c.number("timeout")) * time.Second
 	if timeout > maxWait {
-		return 0, gitmail.ErrTooLarge.Errorf("timeout is %d seconds, and at most %.0f is allowed", c.number("timeout"), maxWait.Seconds()).Hintf("wait again if nothing has come by then")
+		return 0, gitmail.ErrTooLarge.
+			Errorf("timeout is %d seconds, and at most %.0f is allowed", c.number("timeout"), maxWait.Seconds()).
+			Hintf("wait again if nothing has come by then")
 	}
 	return timeout, nil
 }
 
 func (c *call) wait(ctx context.Context) (string, error) {
 	timeout, err := c.timeout()
-	query := gitmail.WaitQuery{Timeout: cmp.Or(timeout, defaultWait), New: c.flag("new"), From: c.text("from"), Channel: c.text("channel")}
-	if err == nil && len(c.texts("id")) > 0 {
-		query.ReplyTo, err = c.one("id")
-	}
 	if err != nil {
 		return "", err
 	}
+	replyTo, err := c.atMostOne("id")
+	if err != nil {
+		return "", err
+	}
+	query := gitmail.WaitQuery{
+		Timeout: cmp.Or(timeout, defaultWait), New: c.flag("new"),
+		From: c.text("from"), Channel: c.text("channel"), ReplyTo: replyTo,
+	}
 	messages, err := c.box.Wait(ctx, query)
-	if errors.Is(err, gitmail.ErrTimeout) && query.Channel != "" {
+	switch {
+	case !errors.Is(err, gitmail.ErrTimeout):
+		return c.previews(gitmail.Page[gitmail.Message]{Items: messages}), err
+	case query.Channel != "":
 		return fmt.Sprintf("no post came in %s", query.Timeout), nil
-	} else if errors.Is(err, gitmail.ErrTimeout) {
+	default:
 		return fmt.Sprintf("no mail came in %s", query.Timeout), nil
 	}
-	return c.previews(gitmail.Page[gitmail.Message]{Items: messages}), err
 }
 
-func (c *call) configure(ctx context.Context) (_ string, err error) {
-	var reminder gitmail.Reminder
-	if c.text("reminder") != "" {
-		if reminder, err = gitmail.ParseReminder(c.text("reminder")); err != nil {
-			return "", err
-		}
-	}
-	agent, err := c.box.Profile(ctx, gitmail.ProfileChange{
-		Alias: optional[string](c.arguments, "alias"), Role: optional[string](c.arguments, "role"),
-		Title: optional[string](c.arguments, "title"), Discoverable: optional[bool](c.arguments, "discoverable"),
-	})
-	if reminder != "" && (err == nil || errors.Is(err, gitmail.ErrNoMailbox)) {
-		if err = c.box.SetReminder(ctx, reminder); err == nil {
-			agent, err = c.box.Agent(ctx)
-		}
-	}
+func (c *call) configure(ctx context.Context) (string, error) {
+	agent, err := c.changeSettings(ctx)
 	if err != nil {
 		return "", err
 	}
 	reminder, source, err := c.box.Reminder(ctx)
-	return fmt.Sprintf("%sReminder:   %s (%s)", view.String(view.Identity{Agent: view.NewAgent(agent)}), reminder, source), err
+	identity := view.String(view.Identity{Agent: view.NewAgent(agent)})
+	return fmt.Sprintf("%sReminder:   %s (%s)", identity, reminder, source), err
+}
+
+// changeSettings sets the profile and the reminder, and gives the agent as it then is.
+func (c *call) changeSettings(ctx context.Context) (gitmail.Agent, error) {
+	change := gitmail.ProfileChange{
+		Alias:        optional[string](c.arguments, "alias"),
+		Role:         optional[string](c.arguments, "role"),
+		Title:        optional[string](c.arguments, "title"),
+		Discoverable: optional[bool](c.arguments, "discoverable"),
+	}
+	if c.text("reminder") == "" {
+		return c.box.Profile(ctx, change)
+	}
+	// The reminder is checked first, so that a bad one changes nothing.
+	reminder, err := gitmail.ParseReminder(c.text("reminder"))
+	if err != nil {
+		return gitmail.Agent{}, err
+	}
+	// A mailbox that does not exist yet is made by setting its reminder.
+	if _, err := c.box.Profile(ctx, change); err != nil && !errors.Is(err, gitmail.ErrNoMailbox) {
+		return gitmail.Agent{}, err
+	}
+	if err := c.box.SetReminder(ctx, reminder); err != nil {
+		return gitmail.Agent{}, err
+	}
+	return c.box.Agent(ctx)
 }

@@ -31,7 +31,9 @@ func (c *call) read(ctx context.Context) (string, error) {
 
 func (c *call) checkOffset(text string) error {
 	if offset := c.number("offset"); offset > 0 && offset >= len(text) {
-		return gitmail.ErrInvalidInput.Errorf("offset %d is past the end of the text, which has %s", offset, view.Count(len(text), "byte")).Hintf("leave offset out")
+		return gitmail.ErrInvalidInput.
+			Errorf("offset %d is past the end of the text, which has %s", offset, view.Count(len(text), "byte")).
+			Hintf("leave offset out")
 	}
 	return nil
 }
@@ -45,7 +47,8 @@ func (c *call) show(ctx context.Context, message gitmail.Message, offset, size i
 	return result
 }
 
-// markShown gives a note if it fails, which is no reason to withhold the text.
+// markShown marks messages read, unless the call only peeks. A failure is no
+// reason to withhold their text, so it comes back as a note.
 func (c *call) markShown(ctx context.Context, messages ...gitmail.Message) string {
 	if c.flag("peek") {
 		return ""
@@ -67,7 +70,8 @@ func messageText(message gitmail.Message, offset, size int) (string, bool) {
 	bare.Body = ""
 	var headers strings.Builder
 	for line := range strings.Lines(strings.TrimSpace(view.String(bare))) {
-		if line = view.Shorten(strings.TrimSuffix(line, "\n"), maxLine); headers.Len()+len(line) > maxHeaders {
+		line = view.Shorten(strings.TrimSuffix(line, "\n"), maxLine)
+		if headers.Len()+len(line) > maxHeaders {
 			headers.WriteString("(more headers; 'git mail read " + message.ID + "' shows all)\n")
 			break
 		}
@@ -77,12 +81,14 @@ func messageText(message gitmail.Message, offset, size int) (string, bool) {
 	return headers.String() + body, whole
 }
 
-// part frames text from an offset, and says with which call it goes on.
-func part(text string, offset, size int, call string) (string, bool) {
+// part frames about size bytes of text from an offset, and reports whether that
+// reached the end. If not, a last line says to go on with nextCall.
+func part(text string, offset, size int, nextCall string) (string, bool) {
 	offset = runeStart(text, offset)
 	framed, taken := quote(text[offset:], size)
 	if end := offset + taken; end < len(text) {
-		return fmt.Sprintf("%s%s more: %s offset=%d\n", framed, view.Count(len(text)-end, "byte"), call, end), false
+		rest := view.Count(len(text)-end, "byte")
+		return fmt.Sprintf("%s%s more: %s offset=%d\n", framed, rest, nextCall, end), false
 	}
 	return framed, true
 }
@@ -97,14 +103,16 @@ func (c *call) readAttachment(ctx context.Context, message gitmail.Message, name
 		return "", err
 	}
 	if !utf8.Valid(data) || slices.Contains(data, 0) {
-		return "", gitmail.ErrInvalidInput.Errorf("attachment %q is not UTF-8 text", name).Hintf("save it from the shell: git mail attachment %s --out DIR", message.ID)
+		return "", gitmail.ErrInvalidInput.Errorf("attachment %q is not UTF-8 text", name).
+			Hintf("save it from the shell: git mail attachment %s --out DIR", message.ID)
 	}
 	content := string(data)
 	if err := c.checkOffset(content); err != nil {
 		return "", err
 	}
 	framed, _ := part(content, c.number("offset"), pageSize-maxLine, "the same call with")
-	return fmt.Sprintf("%s, attached by %s (%s)\n%s", view.Line(name), view.Line(message.From), view.NewHeader(message).Standing(), framed), nil
+	authority := view.NewHeader(message).Authority()
+	return fmt.Sprintf("%s, attached by %s (%s)\n%s", view.Line(name), view.Line(message.From), authority, framed), nil
 }
 
 // thread shows the newest messages that fit, oldest first. Its offset counts from the newest.
@@ -124,27 +132,35 @@ func (c *call) thread(ctx context.Context) (string, error) {
 	return result + c.markShown(ctx, shown...), nil
 }
 
-// latest writes the end of a page that is oldest first, and gives the messages that it shows whole.
+// latest writes the newest messages of a page that fit, oldest first like the
+// page itself. It also gives the messages that it shows whole.
 func (c *call) latest(page gitmail.Page[gitmail.Message]) (_ string, shown []gitmail.Message) {
-	var parts []string
 	messages := page.Items
-	first, size := len(messages)-c.number("offset"), 0
-	for ; first > 0 && len(parts) < c.limit(); first-- {
-		result, whole := messageText(messages[first-1], 0, pageSize/2)
-		if size += len(result) + 1; size > pageSize {
+	// The parts are collected newest first. Earlier counts the messages before them.
+	var parts []string
+	earlier := len(messages) - c.number("offset")
+	size := 0
+	for earlier > 0 && len(parts) < c.limit() {
+		message := messages[earlier-1]
+		result, whole := messageText(message, 0, pageSize/2)
+		size += len(result) + 1
+		if size > pageSize {
 			break
 		}
-		if parts = append(parts, result); whole {
-			shown = append(shown, messages[first-1])
+		parts = append(parts, result)
+		if whole {
+			shown = append(shown, message)
 		}
+		earlier--
 	}
 	if len(parts) == 0 {
 		return "", nil
 	}
+	nextOffset := len(messages) - earlier
 	if page.More {
-		parts = append(parts, fmt.Sprintf("more before these: offset=%d\n", len(messages)-first))
-	} else if first > 0 {
-		parts = append(parts, fmt.Sprintf("%s before these: offset=%d\n", view.Count(first, "message"), len(messages)-first))
+		parts = append(parts, fmt.Sprintf("more before these: offset=%d\n", nextOffset))
+	} else if earlier > 0 {
+		parts = append(parts, fmt.Sprintf("%s before these: offset=%d\n", view.Count(earlier, "message"), nextOffset))
 	}
 	slices.Reverse(parts)
 	return strings.Join(parts, "\n"), shown

@@ -15,11 +15,13 @@ func (c *call) question() gitmail.Question {
 	return gitmail.Question{Subject: c.text("subject"), Body: c.text("body")}
 }
 
-func (c *call) ask(ctx context.Context) (_ string, err error) {
-	question := c.question()
-	if question.To, err = c.one("to"); err != nil {
+func (c *call) ask(ctx context.Context) (string, error) {
+	to, err := c.one("to")
+	if err != nil {
 		return "", err
 	}
+	question := c.question()
+	question.To = to
 	return c.follow(ctx, func() (gitmail.Request, error) { return c.box.Ask(ctx, question) })
 }
 
@@ -57,7 +59,7 @@ func (c *call) compact(ctx context.Context) (string, error) {
 }
 
 // follow gets a request, waits for its end if asked to, and shows it as it
-// stands. A wait that fails is no error, which would have the question asked again.
+// stands. A wait that fails is not an error, or the model would ask the question again.
 func (c *call) follow(ctx context.Context, get func() (gitmail.Request, error)) (string, error) {
 	timeout, err := c.timeout()
 	if err != nil {
@@ -118,10 +120,12 @@ func (c *call) query(ctx context.Context) (string, error) {
 	if err != nil || c.text("what") != "last-text" {
 		return view.String(view.Identity{Agent: view.NewAgent(published.Agent)}), err
 	}
-	last, text := view.NewLastText(published), published.LastText
+	last := view.NewLastText(published)
+	text := published.LastText
 	if text == "" {
 		return view.String(last), nil
 	}
+	// The view writes only the heading, since the text is shown a part at a time.
 	last.LastText = new("")
 	framed, _ := part(text, min(c.number("offset"), len(text)), pageSize-maxLine, "the same call with")
 	return view.String(last) + framed, c.checkOffset(text)

@@ -28,8 +28,10 @@ type parameter struct {
 // define keeps to the part of JSON Schema that every model's API accepts: one
 // flat object, with no alternatives or references.
 func (t tool) define() Definition {
-	description, parameters, required := t.summary, t.parameters, t.actions[0].needs()
-	if t.actions[0].name != "" {
+	description := t.summary
+	parameters := t.parameters
+	required := t.actions[0].needs()
+	if t.hasActions() {
 		description += "\nActions (* = required):\n" + strings.Join(view.Each(t.actions, action.usage), "\n")
 		parameters = append([]parameter{{name: "action", kind: text, choices: t.actionNames()}}, parameters...)
 		required = []string{"action"}
@@ -37,8 +39,13 @@ func (t tool) define() Definition {
 	// A map would lose the order, and a model should choose the action first.
 	properties := strings.Join(view.Each(parameters, parameter.property), ",")
 	schema := fmt.Sprintf(`{"type":"object","properties":{%s},"required":%s}`, properties, encode(required))
-	return Definition{Name: t.name, Description: description, Schema: json.RawMessage(schema), NeedsApproval: t.needsApproval}
+	return Definition{
+		Name: t.name, Description: description, Schema: json.RawMessage(schema), NeedsApproval: t.needsApproval,
+	}
 }
+
+// hasActions reports whether a call must name an action, as it need not if the tool does only one thing.
+func (t tool) hasActions() bool { return t.actions[0].name != "" }
 
 func (t tool) actionNames() []string {
 	return view.Each(t.actions, func(a action) string { return a.name })

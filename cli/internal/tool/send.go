@@ -13,7 +13,10 @@ import (
 )
 
 func wakeParameter() parameter {
-	return parameter{name: "wake", kind: text, choices: []string{"quiet", "notify", "trigger"}, help: "quiet (default) starts no turn; notify interrupts; trigger waits for idle"}
+	return parameter{
+		name: "wake", kind: text, choices: []string{"quiet", "notify", "trigger"},
+		help: "quiet (default) starts no turn; notify interrupts; trigger waits for idle",
+	}
 }
 
 func (c *call) send(ctx context.Context) (string, error) { return c.deliver(ctx, c.box.Send) }
@@ -33,8 +36,10 @@ func (c *call) reply(ctx context.Context) (string, error) {
 }
 
 func (c *call) draft() (gitmail.Draft, error) {
-	draft := gitmail.Draft{To: c.texts("to"), Cc: c.texts("cc"), Subject: c.text("subject"), Body: c.text("body"), Key: c.text("key")}
-	draft.Channel = c.text("channel")
+	draft := gitmail.Draft{
+		To: c.texts("to"), Cc: c.texts("cc"), Channel: c.text("channel"),
+		Subject: c.text("subject"), Body: c.text("body"), Key: c.text("key"),
+	}
 	if wake := c.text("wake"); wake != "quiet" {
 		draft.Wake = gitmail.Wake(wake)
 	}
@@ -46,8 +51,11 @@ func (c *call) draft() (gitmail.Draft, error) {
 	return draft, nil
 }
 
+// sendFunc sends a draft as a new message, a reply or a broadcast.
+type sendFunc func(context.Context, gitmail.Draft) (gitmail.Receipt, error)
+
 // deliver sends the draft that the arguments make, and gives the receipt.
-func (c *call) deliver(ctx context.Context, send func(context.Context, gitmail.Draft) (gitmail.Receipt, error)) (string, error) {
+func (c *call) deliver(ctx context.Context, send sendFunc) (string, error) {
 	timeout, err := c.timeout()
 	if err != nil {
 		return "", err
@@ -89,7 +97,8 @@ func (c *call) awaitReply(ctx context.Context, id string, timeout time.Duration,
 	reply, err := c.box.AwaitReply(ctx, id, timeout)
 	if errors.Is(err, gitmail.ErrTimeout) {
 		return fmt.Sprintf("no reply came in %s", timeout)
-	} else if err != nil {
+	}
+	if err != nil {
 		return "the wait for a reply failed: " + view.Line(err.Error())
 	}
 	return "\n" + c.show(ctx, reply, 0, size)

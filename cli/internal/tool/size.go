@@ -25,18 +25,20 @@ const (
 
 // bounded cuts a result that is too long at the end of a line.
 func bounded(result string) string {
-	const mark = "\n(cut: the result is too long)"
-	if result = strings.TrimRight(result, "\n"); len(result) <= maxResult {
+	const mark = "(cut: the result is too long)"
+	result = strings.TrimRight(result, "\n")
+	if len(result) <= maxResult {
 		return result
 	}
 	var kept strings.Builder
 	for line := range strings.SplitSeq(result, "\n") {
-		if line = view.Shorten(line, maxLine); kept.Len()+len(line) >= maxResult-len(mark) {
-			return kept.String() + mark[1:]
+		line = view.Shorten(line, maxLine) + "\n"
+		if kept.Len()+len(line)+len(mark) >= maxResult {
+			break
 		}
-		kept.WriteString(line + "\n")
+		kept.WriteString(line)
 	}
-	return kept.String() + mark[1:]
+	return kept.String() + mark
 }
 
 func (c *call) limit() int { return min(cmp.Or(c.number("limit"), defaultRows), maxRows) }
@@ -49,7 +51,8 @@ func rows[T view.Tabular](c *call, list view.List[T], none string) string {
 	var out strings.Builder
 	plain := view.NewText(io.Discard, false)
 	next := c.number("offset")
-	for end := min(next+c.limit(), len(list.Items)); next < end; next++ {
+	end := min(next+c.limit(), len(list.Items))
+	for ; next < end; next++ {
 		line := view.Shorten(joinCells(list.Items[next].Cells(plain)), maxLine)
 		if out.Len()+len(line) >= pageSize {
 			break
@@ -75,13 +78,16 @@ func joinCells(cells []string) string {
 // quote frames as much of the start of text as fits in size bytes, and says how
 // many of its bytes that was.
 func quote(text string, size int) (framed string, taken int) {
-	for taken = min(len(text), size); ; taken = taken * 3 / 4 {
+	taken = min(len(text), size)
+	for {
 		taken = runeStart(text, taken)
 		var out strings.Builder
 		view.NewText(&out, false).Quote(text[:taken])
 		if out.Len() <= size {
 			return out.String(), taken
 		}
+		// How much the frame adds depends on the text, so try again with less.
+		taken = taken * 3 / 4
 	}
 }
 

@@ -82,7 +82,9 @@ func Call(ctx context.Context, box *gitmail.Mailbox, name string, arguments json
 func Waits(arguments json.RawMessage) bool {
 	var values map[string]any
 	_ = json.Unmarshal(arguments, &values)
-	return values["action"] == "wait" || values["action"] == "compact" || !empty(values["timeout"]) || !empty(values["launcher"])
+	alwaysWaits := values["action"] == "wait" || values["action"] == "compact"
+	dispatches := !empty(values["launcher"])
+	return alwaysWaits || dispatches || !empty(values["timeout"])
 }
 
 // Failed gives an error as a result, with its cause and the next step in the tools' terms.
@@ -92,13 +94,15 @@ func Failed(err error) Result {
 
 func run(ctx context.Context, box *gitmail.Mailbox, name string, raw json.RawMessage) (string, error) {
 	if box.Name() == gitmail.User {
-		return "", gitmail.ErrNotAllowed.Errorf("a tool never acts as '%s'", gitmail.User).Hintf("give this session a mailbox of its own")
+		return "", gitmail.ErrNotAllowed.Errorf("a tool never acts as '%s'", gitmail.User).
+			Hintf("give this session a mailbox of its own")
 	}
 	tools := offered(box.Store())
 	i := slices.IndexFunc(tools, func(t tool) bool { return t.name == name })
 	if i < 0 {
 		names := view.Each(tools, func(t tool) string { return t.name })
-		return "", gitmail.ErrInvalidInput.Errorf("there is no tool %.80q", name).Hintf("use %s", strings.Join(names, ", "))
+		return "", gitmail.ErrInvalidInput.Errorf("there is no tool %.80q", name).
+			Hintf("use %s", strings.Join(names, ", "))
 	}
 	chosen, given, err := tools[i].parse(raw)
 	if err != nil {

@@ -51,7 +51,8 @@ func Agents(agents []gitmail.Agent) List[Agent] {
 
 // AgentsOf is like [Agents], but names the project of the store's own agents too.
 func AgentsOf(store *gitmail.Store, agents []gitmail.Agent) List[Agent] {
-	list, home := Agents(agents), store.Project()
+	list := Agents(agents)
+	home := store.Project()
 	for i := range list.Items {
 		list.Items[i].Project = cmp.Or(list.Items[i].Project, home)
 	}
@@ -82,23 +83,29 @@ func (m Map) Text(t *Text) {
 		if a.Project != last.Project || a.WorkTree != last.WorkTree {
 			t.Printf("  %s", Line(cmp.Or(a.WorkTree, "(no worktree)")+labelled(" on %s", a.Branch)))
 		}
-		last, a.WorkTree, a.Branch = a, "", ""
-		t.Printf("    %s", strings.Join(slices.DeleteFunc(a.Cells(t), func(cell string) bool { return cell == "" }), "  "))
+		last = a
+		// The heading above has said these.
+		a.WorkTree = ""
+		a.Branch = ""
+		cells := slices.DeleteFunc(a.Cells(t), func(cell string) bool { return cell == "" })
+		t.Printf("    %s", strings.Join(cells, "  "))
 	}
 }
 
 // Cells gives the name, the state, and whatever else is known.
 func (a Agent) Cells(t *Text) []string {
-	state := t.Paint(Faint, a.standing())
+	state := t.Paint(Faint, a.stateText())
 	if a.Online {
 		state = t.Paint(Green, a.State)
 	}
-	return append([]string{t.Paint(Bold, a.Address), state}, Each([]string{
+	details := []string{
 		labelled("alias %q", a.Alias), labelled("role %q", a.Role), a.Harness, a.WorkTree, labelled("on %s", a.Branch),
 		labelled("under %s", a.Parent), labelled("context %s", a.context()), labelled("%q", a.Title),
-	}, Line)...)
+	}
+	return append([]string{t.Paint(Bold, a.Address), state}, Each(details, Line)...)
 }
 
+// labelled formats a value, or gives "" if that is empty.
 func labelled(format, value string) string {
 	if value == "" {
 		return ""
@@ -106,7 +113,7 @@ func labelled(format, value string) string {
 	return fmt.Sprintf(format, value)
 }
 
-func (a Agent) standing() string {
+func (a Agent) stateText() string {
 	if !a.Registered {
 		return "unregistered"
 	}
@@ -131,7 +138,7 @@ type Identity struct {
 func (i Identity) Text(t *Text) {
 	t.Printf("%s", t.Paint(Bold, i.Actor))
 	t.Field("Source", i.Source)
-	t.Field("State", i.standing())
+	t.Field("State", i.stateText())
 	t.Field("Alias", i.Alias)
 	t.Field("Role", i.Role)
 	t.Field("Title", i.Title)

@@ -26,16 +26,20 @@ type Channel struct {
 
 // NewChannel converts a channel.
 func NewChannel(c gitmail.Channel) Channel {
-	return Channel{Path: c.Path, Description: c.Description, Members: NonNil(c.Members), Posts: c.Posts, Joined: c.Joined, Unread: c.Unread}
+	return Channel{
+		Path: c.Path, Description: c.Description, Members: NonNil(c.Members),
+		Posts: c.Posts, Joined: c.Joined, Unread: c.Unread,
+	}
 }
 
 // Channels converts a listing in which each channel follows its parent.
 func Channels(channels []gitmail.Channel) List[Channel] {
 	list := NewList(gitmail.Page[gitmail.Channel]{Items: channels}, NewChannel, "no channels")
-	below := map[string]int{}
+	childDepth := map[string]int{}
 	for i, c := range list.Items {
-		list.Items[i].depth = below[path.Dir(c.Path)]
-		below[c.Path] = list.Items[i].depth + 1
+		depth := childDepth[path.Dir(c.Path)]
+		list.Items[i].depth = depth
+		childDepth[c.Path] = depth + 1
 	}
 	return list
 }
@@ -46,13 +50,15 @@ func (c Channel) Cells(t *Text) []string {
 	if c.Unread > 0 {
 		counts = t.Paint(Bold, fmt.Sprintf("%s, %d unread", counts, c.Unread))
 	}
-	name, joined := strings.Repeat("  ", c.depth)+"#"+c.Path, ""
+	name := strings.Repeat("  ", c.depth) + "#" + c.Path
+	joined := ""
 	if c.Joined {
 		joined = "joined"
 	}
 	members := "no members"
 	if len(c.Members) > maxMembersShown {
-		members = fmt.Sprintf("%s and %d more", strings.Join(c.Members[:maxMembersShown], ", "), len(c.Members)-maxMembersShown)
+		shown := strings.Join(c.Members[:maxMembersShown], ", ")
+		members = fmt.Sprintf("%s and %d more", shown, len(c.Members)-maxMembersShown)
 	} else if len(c.Members) > 0 {
 		members = strings.Join(c.Members, ", ")
 	}
@@ -77,10 +83,10 @@ type Post struct {
 // Posts is the latest part of a channel, oldest first.
 type Posts struct{ List[Post] }
 
-// NewPosts converts them.
-func NewPosts(posts gitmail.Posts) Posts {
-	return Posts{NewList(posts.Page, func(m gitmail.Message) Post { return Post{NewRow(m), NewMessage(m).Reactions} }, "no posts")}
-}
+// NewPosts converts a page of posts.
+func NewPosts(posts gitmail.Posts) Posts { return Posts{NewList(posts.Page, newPost, "no posts")} }
+
+func newPost(m gitmail.Message) Post { return Post{Row: NewRow(m), Reactions: newReactions(m)} }
 
 // Text writes each post's preview under a line that says whose it is.
 func (p Posts) Text(t *Text) {
@@ -98,7 +104,8 @@ func (p Posts) Text(t *Text) {
 }
 
 func (p Post) text(t *Text) {
-	line := fmt.Sprintf("%s  %s  %s", t.Paint(Yellow, p.ID), Stamp(p.CreatedAt), Line(p.Sender()+labelled(" to %s", strings.Join(p.To, ", "))))
+	people := p.Sender() + labelled(" to %s", strings.Join(p.To, ", "))
+	line := fmt.Sprintf("%s  %s  %s", t.Paint(Yellow, p.ID), Stamp(p.CreatedAt), Line(people))
 	if p.InReplyTo != nil {
 		line += ", answering " + *p.InReplyTo
 	}

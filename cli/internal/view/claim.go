@@ -22,7 +22,10 @@ type Claim struct {
 
 // NewClaim converts a claim.
 func NewClaim(c claim.Claim) Claim {
-	return Claim{Path: c.Path, Actor: c.Actor, WorkTree: c.WorkTree, ClaimedAt: c.ClaimedAt, ExpiresAt: c.ExpiresAt, Turn: c.Turn, Renewed: c.Renewed}
+	return Claim{
+		Path: c.Path, Actor: c.Actor, WorkTree: c.WorkTree,
+		ClaimedAt: c.ClaimedAt, ExpiresAt: c.ExpiresAt, Turn: c.Turn, Renewed: c.Renewed,
+	}
 }
 
 // Claims converts a listing.
@@ -70,7 +73,7 @@ func (g Grant) Text(t *Text) {
 // Release is the claims that were given up.
 type Release struct{ List[Claim] }
 
-// Released converts them.
+// Released converts the claims that were given up.
 func Released(claims []claim.Claim) Release { return Release{Claims(claims)} }
 
 // Text writes a line for each claim.

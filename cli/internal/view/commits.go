@@ -28,7 +28,10 @@ func newDiffstat(d *gitmail.Diffstat) *Diffstat {
 	if d == nil {
 		return nil
 	}
-	return &Diffstat{d.Commits, d.Files, d.Insertions, d.Deletions, Each(d.Changes, func(c gitmail.FileChange) FileChange { return FileChange(c) })}
+	return &Diffstat{
+		Commits: d.Commits, Files: d.Files, Insertions: d.Insertions, Deletions: d.Deletions,
+		Changes: Each(d.Changes, func(c gitmail.FileChange) FileChange { return FileChange(c) }),
+	}
 }
 
 // text writes the totals as a header of the message with that id, and each file under them.
@@ -40,7 +43,9 @@ func (d *Diffstat) text(t *Text, id string) {
 		if c.Binary {
 			return []string{indent, Line(c.Path), "|", "binary"}
 		}
-		return []string{indent, Line(c.Path), "|", t.Paint(Green, fmt.Sprint("+", c.Insertions)), t.Paint(Red, fmt.Sprint("-", c.Deletions))}
+		added := t.Paint(Green, fmt.Sprint("+", c.Insertions))
+		removed := t.Paint(Red, fmt.Sprint("-", c.Deletions))
+		return []string{indent, Line(c.Path), "|", added, removed}
 	}))
 	if rest := d.Files - len(d.Changes); rest > 0 {
 		t.Printf("%s  and %d more", indent, rest)

@@ -4,7 +4,7 @@ import "git-mail/gitmail"
 
 // Tabular is an item that is one row of a table.
 type Tabular interface {
-	// Cells gives harmless text.
+	// Cells gives the row's columns, which have been made harmless as by [Line].
 	Cells(*Text) []string
 }
 
@@ -15,12 +15,13 @@ type List[T Tabular] struct {
 	// Cursor continues the list, where the command supports that.
 	Cursor string `json:"cursor,omitempty"`
 
+	// remaining counts the rows left out, or is 0 if they were not counted.
 	remaining int
 	// none is the text for an empty list.
 	none string
 }
 
-// NewList converts a page. As text, an empty one says none.
+// NewList converts a page. None is the text to show if it is empty.
 func NewList[S any, T Tabular](page gitmail.Page[S], convert func(S) T, none string) List[T] {
 	return List[T]{Items: Each(page.Items, convert), More: page.More, remaining: page.Remaining, none: none}
 }

@@ -65,12 +65,14 @@ func drawTree(rows []LogRow) []LogRow {
 	}
 	var roots []*treeNode
 	for _, row := range slices.Backward(rows) {
-		if node := nodes[row.ID]; row.InReplyTo == nil || nodes[*row.InReplyTo] == nil {
+		node := nodes[row.ID]
+		if row.InReplyTo == nil || nodes[*row.InReplyTo] == nil {
 			roots = append(roots, node)
-		} else {
-			parent := nodes[*row.InReplyTo]
-			parent.replies, parent.size = append(parent.replies, node), parent.size+node.size
+			continue
 		}
+		parent := nodes[*row.InReplyTo]
+		parent.replies = append(parent.replies, node)
+		parent.size += node.size
 	}
 	var drawn []LogRow
 	for _, root := range slices.Backward(roots) {
@@ -86,12 +88,13 @@ func (n *treeNode) draw(drawn []LogRow, lead, indent string) []LogRow {
 	if lead == "" {
 		dot = "○"
 	}
-	for ; ; lead, dot = indent, "●" {
+	for {
 		n.row.graph = lead + dot
-		if drawn = append(drawn, n.row); len(n.replies) == 0 {
+		drawn = append(drawn, n.row)
+		if len(n.replies) == 0 {
 			return drawn
 		}
-		// Replies are newest first, so of equals the newest stays in the column.
+		// Replies are newest first, so in a tie the newest stays in the column.
 		trunk := slices.MaxFunc(n.replies, func(a, b *treeNode) int { return a.size - b.size })
 		for _, reply := range slices.Backward(n.replies) {
 			if reply != trunk {
@@ -99,6 +102,8 @@ func (n *treeNode) draw(drawn []LogRow, lead, indent string) []LogRow {
 			}
 		}
 		n = trunk
+		lead = indent
+		dot = "●"
 	}
 }
 

@@ -41,15 +41,16 @@ func MailboxSummaries(mailboxes []gitmail.MailboxSummary) List[MailboxSummary] {
 
 // Cells gives the name, the counts and the last activity.
 func (m MailboxSummary) Cells(t *Text) []string {
-	standing := ""
+	state := ""
 	if m.Online {
-		standing = t.Paint(Green, "live")
+		state = t.Paint(Green, "live")
 	} else if !m.Registered {
-		standing = t.Paint(Faint, "unregistered")
+		state = t.Paint(Faint, "unregistered")
 	}
 	return []string{
-		t.Paint(Bold, m.Name), Count(m.Messages, "message"), fmt.Sprintf("%d unread", m.Unread), fmt.Sprintf("%d sent", m.Sent),
-		t.Paint(Faint, "last active "+Stamp(m.LastActivityAt)), standing,
+		t.Paint(Bold, m.Name), Count(m.Messages, "message"),
+		fmt.Sprintf("%d unread", m.Unread), fmt.Sprintf("%d sent", m.Sent),
+		t.Paint(Faint, "last active "+Stamp(m.LastActivityAt)), state,
 	}
 }
 
@@ -64,7 +65,9 @@ type Deletion struct {
 
 // NewDeletion converts a deletion.
 func NewDeletion(d gitmail.Deletion, dryRun bool) Deletion {
-	converted := Deletion{Deleted: []string{}, DryRun: dryRun, Orphaned: d.Orphaned, Spreads: d.Spreads, Undo: []string{}}
+	converted := Deletion{
+		Deleted: []string{}, DryRun: dryRun, Orphaned: d.Orphaned, Spreads: d.Spreads, Undo: []string{},
+	}
 	for _, mailbox := range d.Mailboxes {
 		converted.Deleted = append(converted.Deleted, mailbox.Name)
 		if mailbox.Undo != "" && !dryRun {
@@ -80,9 +83,13 @@ func (d Deletion) Text(t *Text) {
 		t.Printf("no mailbox has been idle that long")
 		return
 	}
-	deleted, lost, spreads := "deleted", "lost", "will"
+	deleted := "deleted"
+	lost := "lost"
+	spreads := "will"
 	if d.DryRun {
-		deleted, lost, spreads = "would delete", "would lose", "would"
+		deleted = "would delete"
+		lost = "would lose"
+		spreads = "would"
 	}
 	t.Printf("%s %s", deleted, strings.Join(d.Deleted, ", "))
 	if d.Orphaned != nil {

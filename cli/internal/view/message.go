@@ -45,8 +45,8 @@ func NewHeader(m gitmail.Message) Header {
 	}
 }
 
-// Standing says whose words a message holds.
-func (h Header) Standing() string {
+// Authority says whose words a message holds.
+func (h Header) Authority() string {
 	switch {
 	case h.FromUser:
 		return "the user's own words"
@@ -57,10 +57,10 @@ func (h Header) Standing() string {
 	}
 }
 
-// Sender gives the sender's name, flagged if the message came from elsewhere.
-func (h Header) Sender() string { return flagged(h.From, !h.Local) }
+// Sender gives the sender's name, and says so if the message came from another clone.
+func (h Header) Sender() string { return withOrigin(h.From, !h.Local) }
 
-func flagged(text string, synced bool) string {
+func withOrigin(text string, synced bool) string {
 	if synced {
 		return text + " (another clone)"
 	}
@@ -84,20 +84,23 @@ type Reaction struct {
 }
 
 func (r Reaction) phrase() string {
-	names := Each(r.From, func(name string) string { return flagged(name, slices.Contains(r.Synced, name)) })
+	names := Each(r.From, func(name string) string { return withOrigin(name, slices.Contains(r.Synced, name)) })
 	return r.Emoji + " from " + strings.Join(names, ", ")
+}
+
+func newReactions(m gitmail.Message) []Reaction {
+	return Each(m.Reactions, func(r gitmail.Reaction) Reaction { return Reaction(r) })
 }
 
 // NewMessage converts a message.
 func NewMessage(m gitmail.Message) Message {
-	reactions := Each(m.Reactions, func(r gitmail.Reaction) Reaction { return Reaction(r) })
-	return Message{Header: NewHeader(m), Body: m.Body, Diffstat: newDiffstat(m.Diffstat()), Reactions: reactions}
+	return Message{Header: NewHeader(m), Body: m.Body, Diffstat: newDiffstat(m.Diffstat()), Reactions: newReactions(m)}
 }
 
 // Text writes the headers, then the body in its frame.
 func (m Message) Text(t *Text) {
 	t.Printf("%s", t.Paint(Yellow, "message "+m.ID))
-	t.Field("From", fmt.Sprintf("%s (%s)", m.From, m.Standing()))
+	t.Field("From", fmt.Sprintf("%s (%s)", m.From, m.Authority()))
 	t.Field("To", strings.Join(m.To, ", "))
 	t.Field("Cc", strings.Join(m.Cc, ", "))
 	t.Field("Channel", m.Channel)
@@ -124,6 +127,7 @@ func (m Message) Text(t *Text) {
 	t.Quote(m.Body)
 }
 
+// whereabouts gives the branch and the commit that the sender was on, as far as they are known.
 func (h Header) whereabouts() string {
 	if h.Branch != "" && h.Head != "" {
 		return fmt.Sprintf("%s at %.12s", h.Branch, h.Head)
@@ -144,7 +148,7 @@ func Messages(messages []gitmail.Message) MessageList {
 	return MessageList{Items: Each(messages, NewMessage)}
 }
 
-// Arrivals converts what a watch gave, which is never nothing.
+// Arrivals converts what a watch gave. There must be at least one.
 func Arrivals(arrivals []gitmail.Arrival) MessageList {
 	return MessageList{
 		Items:  Each(arrivals, func(a gitmail.Arrival) Message { return NewMessage(a.Message) }),

@@ -14,7 +14,9 @@ func DrawProgress(w io.Writer, p gitmail.Progress) {
 	line := ""
 	if p.Done < p.Total {
 		filled := width * p.Done / p.Total
-		line = fmt.Sprintf("%s [%s%s] %d%%", Shorten(Line(p.Task), 40), strings.Repeat("#", filled), strings.Repeat("-", width-filled), 100*p.Done/p.Total)
+		bar := strings.Repeat("#", filled) + strings.Repeat("-", width-filled)
+		line = fmt.Sprintf("%s [%s] %d%%", Shorten(Line(p.Task), 40), bar, 100*p.Done/p.Total)
 	}
-	_, _ = io.WriteString(w, "\r"+line+"\x1b[K")
+	const eraseRestOfLine = "\x1b[K"
+	_, _ = io.WriteString(w, "\r"+line+eraseRestOfLine)
 }

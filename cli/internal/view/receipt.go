@@ -36,19 +36,26 @@ func newCrossing(c gitmail.Crossing) Crossing {
 	return Crossing{Project: c.Project, Delivered: true}
 }
 
-// NewReceipt converts a receipt. That of a retry differs from the first only in its notes.
+// NewReceipt converts a receipt. A retry's receipt differs from the first one only in its notes.
 func NewReceipt(r gitmail.Receipt) Receipt {
-	receipt := Receipt{Header: NewHeader(r.Message), Unregistered: []string{}, Inactive: NonNil(r.Inactive), MessageStored: true}
-	receipt.Projects = Each(r.Projects, newCrossing)
+	receipt := Receipt{
+		Header:        NewHeader(r.Message),
+		Unregistered:  []string{},
+		Inactive:      NonNil(r.Inactive),
+		MessageStored: true,
+		Projects:      Each(r.Projects, newCrossing),
+	}
 	if r.Repeated {
-		receipt.Notes = append(receipt.Notes, "that key was used before, so nothing was sent; this is the first receipt.")
+		const note = "that key was used before, so nothing was sent; this is the first receipt."
+		receipt.Notes = append(receipt.Notes, note)
 	}
 	for _, stranger := range r.Unregistered {
 		note := fmt.Sprintf("'%s' has never registered.", stranger.Name)
 		if stranger.Nearest != "" {
 			note += fmt.Sprintf(" Did you mean '%s'?", stranger.Nearest)
 		}
-		receipt.Unregistered, receipt.Notes = append(receipt.Unregistered, stranger.Name), append(receipt.Notes, note)
+		receipt.Unregistered = append(receipt.Unregistered, stranger.Name)
+		receipt.Notes = append(receipt.Notes, note)
 	}
 	receipt.Notes = append(receipt.Notes, r.Notes...)
 	return receipt
@@ -82,7 +89,7 @@ func (r Receipt) Text(t *Text) {
 // Reacted is the receipt of a reaction, whose subject is the emoji.
 type Reacted struct{ Receipt }
 
-// NewReacted converts it.
+// NewReacted converts a reaction's receipt.
 func NewReacted(r gitmail.Receipt) Reacted { return Reacted{NewReceipt(r)} }
 
 // Text writes one line.
@@ -90,15 +97,21 @@ func (r Reacted) Text(t *Text) {
 	t.Printf("reacted %s to %s", Line(r.Subject), t.Paint(Yellow, *r.InReplyTo))
 }
 
-func (r Receipt) names(names []string) string {
-	return Line(strings.Join(Each(names, func(name string) string {
-		if slices.ContainsFunc(r.Projects, func(c Crossing) bool { return !c.Delivered && strings.HasSuffix(name, "@"+c.Project) }) {
-			return name + " (NOT delivered)"
-		} else if slices.Contains(r.Inactive, name) {
-			return name + " (offline; kept)"
-		}
+func (r Receipt) names(recipients []string) string {
+	return Line(strings.Join(Each(recipients, r.withDelivery), ", "))
+}
+
+// withDelivery adds to a recipient's name whether the message has yet to reach them.
+func (r Receipt) withDelivery(name string) string {
+	failedFor := func(c Crossing) bool { return !c.Delivered && strings.HasSuffix(name, "@"+c.Project) }
+	switch {
+	case slices.ContainsFunc(r.Projects, failedFor):
+		return name + " (NOT delivered)"
+	case slices.Contains(r.Inactive, name):
+		return name + " (offline; kept)"
+	default:
 		return name
-	}), ", "))
+	}
 }
 
 // IDs lists the messages that a command dealt with.

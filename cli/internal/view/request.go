@@ -29,8 +29,10 @@ type Request struct {
 // NewRequest converts a request.
 func NewRequest(r gitmail.Request) Request {
 	return Request{
-		ID: r.Message.ID, Kind: string(r.Kind), From: r.From, To: r.To, State: string(r.State), Reason: string(r.Reason),
-		Answer: r.Answer, AnswerID: r.AnswerID, AnswerSynced: r.AnswerSynced, Subject: r.Message.Subject, Preview: preview(r.Message.Body),
+		ID: r.Message.ID, Kind: string(r.Kind), From: r.From, To: r.To,
+		State: string(r.State), Reason: string(r.Reason),
+		Answer: r.Answer, AnswerID: r.AnswerID, AnswerSynced: r.AnswerSynced,
+		Subject: r.Message.Subject, Preview: preview(r.Message.Body),
 		CreatedAt: r.Message.CreatedAt, Deadline: r.Deadline,
 	}
 }
@@ -42,7 +44,9 @@ func Requests(requests []gitmail.Request) List[Request] { return FirstRequests(r
 func FirstRequests(requests []gitmail.Request, limit int) List[Request] {
 	page := gitmail.Page[gitmail.Request]{Items: requests}
 	if limit > 0 && len(requests) > limit {
-		page.Items, page.More, page.Remaining = requests[:limit], true, len(requests)-limit
+		page.Items = requests[:limit]
+		page.More = true
+		page.Remaining = len(requests) - limit
 	}
 	return NewList(page, NewRequest, "no requests")
 }
@@ -53,11 +57,15 @@ func (r Request) Cells(t *Text) []string {
 	if gist == gitmail.NoSubject {
 		gist = r.Preview
 	}
-	return []string{t.Paint(Yellow, r.ID), Stamp(r.CreatedAt), r.Kind, Line(r.From + " to " + r.To), r.standing(t), t.Paint(Faint, "│ "+Line(Shorten(gist, 60)))}
+	return []string{
+		t.Paint(Yellow, r.ID), Stamp(r.CreatedAt), r.Kind, Line(r.From + " to " + r.To), r.stateText(t),
+		t.Paint(Faint, "│ "+Line(Shorten(gist, 60))),
+	}
 }
 
-func (r Request) standing(t *Text) string {
-	switch state := flagged(r.State, r.AnswerSynced); gitmail.RequestState(r.State) {
+func (r Request) stateText(t *Text) string {
+	state := withOrigin(r.State, r.AnswerSynced)
+	switch gitmail.RequestState(r.State) {
 	case gitmail.Failed:
 		return t.Paint(Red, Line(state+": "+r.Reason))
 	case gitmail.Answered:
@@ -69,8 +77,9 @@ func (r Request) standing(t *Text) string {
 
 // Text writes the state, then any answer in its frame.
 func (r Request) Text(t *Text) {
-	t.Printf("%s %s from %s to %s: %s", r.Kind, t.Paint(Yellow, r.ID), Line(r.From), Line(r.To), r.standing(t))
-	switch state := gitmail.RequestState(r.State); {
+	t.Printf("%s %s from %s to %s: %s", r.Kind, t.Paint(Yellow, r.ID), Line(r.From), Line(r.To), r.stateText(t))
+	state := gitmail.RequestState(r.State)
+	switch {
 	case state == gitmail.Queued, state == gitmail.Running:
 		t.Printf("follow it with: git mail request show %s --wait 5m", r.ID)
 	case r.AnswerID != "":

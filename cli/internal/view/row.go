@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"git-mail/gitmail"
 )
@@ -24,8 +25,10 @@ func preview(body string) string {
 	var words []string
 	size := 0
 	for word := range strings.FieldsSeq(body) {
-		// Four bytes hold any character.
-		if words, size = append(words, word), size+len(word)+1; size > 4*(previewLength+1) {
+		words = append(words, word)
+		size += len(word) + 1
+		// This many bytes hold more characters than a preview shows.
+		if size > utf8.UTFMax*(previewLength+1) {
 			break
 		}
 	}
@@ -63,7 +66,9 @@ type Recipient struct {
 
 // Recipients converts the deliveries of a message.
 func Recipients(m gitmail.SentMessage) []Recipient {
-	return Each(m.Recipients, func(r gitmail.Recipient) Recipient { return Recipient{Name: r.Name, State: string(r.State)} })
+	return Each(m.Recipients, func(r gitmail.Recipient) Recipient {
+		return Recipient{Name: r.Name, State: string(r.State)}
+	})
 }
 
 // SentRow is a row with the state of each delivery.
@@ -74,7 +79,11 @@ type SentRow struct {
 
 // SentRows converts a page of sent mail.
 func SentRows(page gitmail.Page[gitmail.SentMessage]) List[SentRow] {
-	return NewList(page, func(m gitmail.SentMessage) SentRow { return SentRow{NewRow(m.Message), Recipients(m)} }, "no mail")
+	return NewList(page, newSentRow, "no mail")
+}
+
+func newSentRow(m gitmail.SentMessage) SentRow {
+	return SentRow{Row: NewRow(m.Message), Recipients: Recipients(m)}
 }
 
 // Cells gives the id, time, recipients and gist.
@@ -98,9 +107,14 @@ type Thread struct {
 
 // Threads converts a page of threads.
 func Threads(page gitmail.Page[gitmail.ThreadSummary]) List[Thread] {
-	return NewList(page, func(s gitmail.ThreadSummary) Thread {
-		return Thread{s.ID, s.Subject, NonNil(s.Participants), s.MessageCount, s.UnreadCount, s.LastActivityAt}
-	}, "no threads")
+	return NewList(page, newThread, "no threads")
+}
+
+func newThread(s gitmail.ThreadSummary) Thread {
+	return Thread{
+		ThreadID: s.ID, Subject: s.Subject, Participants: NonNil(s.Participants),
+		MessageCount: s.MessageCount, UnreadCount: s.UnreadCount, LastActivityAt: s.LastActivityAt,
+	}
 }
 
 // Cells gives the id, time, counts, people and subject.
@@ -110,5 +124,6 @@ func (th Thread) Cells(t *Text) []string {
 		counts = t.Paint(Bold, fmt.Sprintf("%s, %d unread", counts, th.UnreadCount))
 	}
 	people := Shorten(strings.Join(th.Participants, ", "), maxPadding)
-	return []string{t.Paint(Yellow, th.ThreadID), Stamp(th.LastActivityAt), counts, Line(people), Line(Shorten(th.Subject, 80))}
+	subject := Shorten(th.Subject, 80)
+	return []string{t.Paint(Yellow, th.ThreadID), Stamp(th.LastActivityAt), counts, Line(people), Line(subject)}
 }

@@ -28,7 +28,8 @@ func NewSetup(report setup.Report, dryRun bool) Setup {
 		}
 		return part
 	})
-	return Setup{List: List[SetupPart]{Items: parts, none: "found no agent harness"}, DryRun: dryRun, Notes: NonNil(report.Notes)}
+	list := List[SetupPart]{Items: parts, none: "found no agent harness"}
+	return Setup{List: list, DryRun: dryRun, Notes: NonNil(report.Notes)}
 }
 
 // Cells gives the harness, the part, its state and its file.

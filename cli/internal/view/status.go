@@ -20,14 +20,18 @@ type Status struct {
 
 // NewStatus converts a mailbox's status.
 func NewStatus(actor string, s gitmail.Status) Status {
-	return Status{actor, s.Unread, s.UnreadTo, s.UnreadCc, Optional(s.OldestUnreadAt), s.LivePeers, string(s.Reminder)}
+	return Status{
+		Actor: actor, Unread: s.Unread, UnreadTo: s.UnreadTo, UnreadCc: s.UnreadCc,
+		OldestUnreadAt: Optional(s.OldestUnreadAt), LivePeers: s.LivePeers, Reminder: string(s.Reminder),
+	}
 }
 
 // Text writes one line.
 func (s Status) Text(t *Text) {
 	unread := "no unread mail"
 	if s.OldestUnreadAt != nil {
-		unread = fmt.Sprintf("%d unread (%d to you, %d cc), the oldest from %s", s.Unread, s.UnreadTo, s.UnreadCc, Stamp(*s.OldestUnreadAt))
+		unread = fmt.Sprintf("%d unread (%d to you, %d cc), the oldest from %s",
+			s.Unread, s.UnreadTo, s.UnreadCc, Stamp(*s.OldestUnreadAt))
 	}
 	t.Printf("%s: %s; %s; reminder %s", t.Paint(Bold, s.Actor), unread, Count(s.LivePeers, "live peer"), s.Reminder)
 }

@@ -25,9 +25,14 @@ type SkippedRef struct {
 // NewSync converts the result of a sync.
 func NewSync(r gitmail.SyncResult) Sync {
 	return Sync{
-		Remote: r.Remote, Pulled: r.Pulled, Pushed: r.Pushed, PulledRefs: NonNil(r.PulledRefs), PushedRefs: NonNil(r.PushedRefs),
-		Skipped: Each(r.Skipped, func(s gitmail.SkippedRef) SkippedRef { return SkippedRef{s.Name, NewFailure(s.Err)} }),
+		Remote: r.Remote, Pulled: r.Pulled, Pushed: r.Pushed,
+		PulledRefs: NonNil(r.PulledRefs), PushedRefs: NonNil(r.PushedRefs),
+		Skipped: Each(r.Skipped, newSkippedRef),
 	}
+}
+
+func newSkippedRef(s gitmail.SkippedRef) SkippedRef {
+	return SkippedRef{Ref: s.Name, Failure: NewFailure(s.Err)}
 }
 
 // Text writes one line.

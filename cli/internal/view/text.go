@@ -13,7 +13,7 @@ import (
 	"unicode/utf8"
 )
 
-// Result is something that a command prints. Its JSON form is its encoding.
+// Result is something that a command prints: as text by its method, or as JSON by its fields.
 type Result interface {
 	Text(*Text)
 }
@@ -77,7 +77,8 @@ func (t *Text) Field(label, value string) {
 func (t *Text) Quote(text string) {
 	bar := t.Paint(Faint, "│")
 	for line := range strings.Lines(Block(text)) {
-		if line = strings.TrimSuffix(line, "\n"); line == "" {
+		line = strings.TrimSuffix(line, "\n")
+		if line == "" {
 			t.Printf("%s", bar)
 		} else {
 			t.Printf("%s %s", bar, line)
@@ -145,9 +146,11 @@ func spellOut(text, kept string) string {
 
 // Shorten gives at most limit characters of text, ending in … if it cut any.
 func Shorten(text string, limit int) string {
-	count, cut := 0, 0
+	count := 0
+	cut := 0
 	for i := range text {
-		if count++; count == limit {
+		count++
+		if count == limit {
 			cut = i
 		} else if count > limit {
 			return text[:cut] + "…"
@@ -156,7 +159,7 @@ func Shorten(text string, limit int) string {
 	return text
 }
 
-// Count gives a number with its noun, which takes an s unless there is one.
+// Count gives a number with its noun, as in "1 file" or "2 files".
 func Count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun

@@ -11,26 +11,35 @@ import (
 // longest keeps every sum of a time and a duration in range.
 const longest = 100 * 365 * 24 * time.Hour
 
-// Duration reads seconds, or a span such as 90s, 5m, 1h30m or 3d. It never
-// gives zero, which callers take to mean that none was given: 0 is an instant.
+// Duration reads seconds, or a span such as 90s, 5m, 1h30m or 3d. For 0 it gives
+// a nanosecond, since callers take zero to mean that no duration was given.
 func Duration(text string) (time.Duration, error) {
-	text = strings.TrimSpace(text)
-	unit, number := time.Second, text
-	if days, ok := strings.CutSuffix(text, "d"); ok {
-		unit, number = 24*time.Hour, days
-	}
-	d, err := time.ParseDuration(text)
-	if count, notNumber := strconv.ParseFloat(number, 64); notNumber == nil && strings.Trim(number, "0123456789.") == "" && count <= float64(longest/unit) {
-		d, err = time.Duration(count*float64(unit)), nil
-	}
-	if err != nil || d < 0 || d > longest {
+	d, ok := parseDuration(strings.TrimSpace(text))
+	if !ok || d < 0 || d > longest {
 		return 0, errors.New("give seconds, or a span such as 90s, 5m, 2h or 3d")
 	}
-	return max(d, 1), nil
+	return max(d, time.Nanosecond), nil
 }
 
-// Time reads RFC 3339, a date (its start) or a time as lists print it, both in
-// the local zone, or a duration ago.
+// parseDuration adds bare seconds and days to what [time.ParseDuration] reads.
+func parseDuration(text string) (time.Duration, bool) {
+	unit := time.Second
+	number, inDays := strings.CutSuffix(text, "d")
+	if inDays {
+		unit = 24 * time.Hour
+	}
+	count, err := strconv.ParseFloat(number, 64)
+	// ParseFloat also takes signs, exponents and words such as "inf".
+	isDecimal := err == nil && strings.Trim(number, "0123456789.") == ""
+	if isDecimal && count <= float64(longest/unit) {
+		return time.Duration(count * float64(unit)), true
+	}
+	d, err := time.ParseDuration(text)
+	return d, err == nil
+}
+
+// Time reads RFC 3339, a date, a time as lists print it, or a duration ago.
+// A date stands for its start. Without a zone, the local one is meant.
 func Time(text string) (time.Time, error) {
 	text = strings.TrimSpace(text)
 	if t, err := time.Parse(time.RFC3339, text); err == nil {
@@ -44,7 +53,8 @@ func Time(text string) (time.Time, error) {
 	if d, err := Duration(text); err == nil {
 		return time.Now().Add(-d), nil
 	}
-	return time.Time{}, errors.New("give a time such as 2026-01-31T09:00:00Z, a date such as 2026-01-31, or how long ago, such as 2h")
+	return time.Time{}, errors.New(
+		"give a time such as 2026-01-31T09:00:00Z, a date such as 2026-01-31, or how long ago, such as 2h")
 }
 
 // End is like [Time], but a date stands for its last second.
