@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// catFileIdle is how long an unused git process stays. While it lives it keeps
-// packs open, and so on disk, that a repack has deleted.
+// catFileIdle is how long an unused git process stays. While it lives it holds
+// packs open, so their space is not freed when a repack deletes them.
 const catFileIdle = 2 * time.Second
 
 // catFile reads objects through one `git cat-file`, started on first use.
@@ -83,7 +83,9 @@ func (c *catFile) start() error {
 	if err := cmd.Start(); err != nil {
 		return gitError(cmd, nil, err)
 	}
-	c.cmd, c.in, c.out = cmd, in, bufio.NewReaderSize(out, 64<<10)
+	c.cmd = cmd
+	c.in = in
+	c.out = bufio.NewReaderSize(out, 64<<10)
 	return nil
 }
 
@@ -93,10 +95,12 @@ func (c *catFile) exchange(ctx context.Context, objects []*Object) (int, error) 
 	for _, object := range objects {
 		request = append(append(request, object.ID...), '\n')
 	}
-	in, process := c.in, c.cmd.Process
+	in := c.in
+	process := c.cmd.Process
 	// A failed write shows below, as an answer that ends early.
 	go func() { _, _ = in.Write(request) }()
-	defer context.AfterFunc(ctx, func() { _ = process.Kill() })()
+	stopKilling := context.AfterFunc(ctx, func() { _ = process.Kill() })
+	defer stopKilling()
 	for i, object := range objects {
 		if err := c.readAnswer(object); err != nil {
 			return i, err
@@ -129,7 +133,8 @@ func (c *catFile) readAnswer(object *Object) error {
 		}
 		object.Data = data[:size]
 	}
-	object.Kind, object.Size = Kind(fields[1]), size
+	object.Kind = Kind(fields[1])
+	object.Size = size
 	return nil
 }
 

@@ -47,11 +47,14 @@ func ParseCommit(data []byte) (Commit, error) {
 	c := Commit{Message: message}
 	for line := range strings.SplitSeq(head, "\n") {
 		valid := true
-		switch key, value, _ := strings.Cut(line, " "); key {
+		key, value, _ := strings.Cut(line, " ")
+		switch key {
 		case "tree":
-			valid, c.Tree = c.Tree == "", ID(value)
+			valid = c.Tree == ""
+			c.Tree = ID(value)
 		case "parent":
-			valid, c.Parents = ID(value).Valid(), append(c.Parents, ID(value))
+			valid = ID(value).Valid()
+			c.Parents = append(c.Parents, ID(value))
 		case "author":
 			valid = c.Author.parse(value)
 		case "committer":

@@ -58,7 +58,8 @@ func (r *Repo) isShared() bool {
 // the in-process path understands. Any unknown extension rules that out.
 func (r *Repo) suitsInProcess() bool {
 	for _, s := range r.where.Settings {
-		switch name, isExtension := strings.CutPrefix(s.Key, "extensions."); {
+		name, isExtension := strings.CutPrefix(s.Key, "extensions.")
+		switch {
 		case !isExtension:
 		case name == "worktreeconfig", name == "partialclone", name == "preciousobjects", name == "relativeworktrees":
 		case name == "objectformat" && s.Value == "sha1", name == "refstorage" && s.Value == "files":
@@ -100,7 +101,8 @@ func parseConfig(out []byte, where location, section string) (settings []Setting
 			dir, _ := filepath.Split(file)
 			sources = append(sources, configPath(dir, value))
 			if strings.HasPrefix(key, "includeif.onbranch:") {
-				sources = append(sources, filepath.Join(where.GitDir, "HEAD"), filepath.Join(where.GitDir, "reftable", "tables.list"))
+				sources = append(sources, filepath.Join(where.GitDir, "HEAD"))
+				sources = append(sources, filepath.Join(where.GitDir, "reftable", "tables.list"))
 			}
 		case strings.HasPrefix(key, section+"."), slices.Contains(gitSettings, key),
 			strings.HasPrefix(key, "extensions.") && row[0] == "local":

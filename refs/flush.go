@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// together runs disk jobs at once, so that their flushes share one wait.
-func together(jobs []func() error) error {
+// runAtOnce runs disk jobs at once, so that their flushes share one wait.
+func runAtOnce(jobs []func() error) error {
 	var group errgroup.Group
 	group.SetLimit(32)
 	for _, job := range jobs {
@@ -76,5 +76,5 @@ func flushAll(paths map[string]bool) error {
 			return nil
 		})
 	}
-	return together(jobs)
+	return runAtOnce(jobs)
 }

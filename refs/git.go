@@ -85,7 +85,8 @@ func (r *Repo) Plumbing(ctx context.Context, args ...string) *exec.Cmd {
 		pinned = append(pinned, "-c", setting)
 	}
 	cmd := gitCommand(ctx, r.CommonDir(), append(pinned, args...)...)
-	if cmd.Env = append(cmd.Env, pinnedEnv...); r.apart {
+	cmd.Env = append(cmd.Env, pinnedEnv...)
+	if r.isQuarantine {
 		cmd.Env = append(cmd.Env, "GIT_OBJECT_DIRECTORY="+r.objectsDir())
 	}
 	return cmd

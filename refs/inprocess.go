@@ -35,7 +35,7 @@ func (b *inProcess) stage(ctx context.Context, w *write) error {
 		jobs = append(jobs, func() error { return r.stageRef(r.stagedRefPath(i), m.New) })
 	}
 	if needsPack(w.objects) {
-		if err := together(jobs); err != nil {
+		if err := runAtOnce(jobs); err != nil {
 			return err
 		}
 		return r.storePack(ctx, w)
@@ -71,7 +71,8 @@ func (b *inProcess) publish(ctx context.Context, w *write) error {
 		err := b.lockRef(r.stagedRefPath(i), m)
 		if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EPERM) {
 			return b.publishThroughGit(ctx, w)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -97,8 +98,10 @@ func (b *inProcess) publishThroughGit(ctx context.Context, w *write) error {
 
 func (b *inProcess) lockRef(staged string, m move) error {
 	lock := b.repo.refPath(m.Name) + ".lock"
-	for deadline := time.Now().Add(refLockPatience); ; time.Sleep(time.Millisecond) {
-		switch err := os.Link(staged, lock); {
+	deadline := time.Now().Add(refLockPatience)
+	for {
+		err := os.Link(staged, lock)
+		switch {
 		case err == nil:
 			return os.Remove(staged)
 		case !errors.Is(err, os.ErrExist):
@@ -106,6 +109,7 @@ func (b *inProcess) lockRef(staged string, m move) error {
 		case time.Now().After(deadline):
 			return &BusyError{Path: lock}
 		}
+		time.Sleep(time.Millisecond)
 	}
 }
 
@@ -132,7 +136,8 @@ func (r *Repo) checkUnmoved(ctx context.Context, moves []move) error {
 // readRefs reads loose refs before packed ones. `git pack-refs` moves a ref the
 // same way, so a ref on the move is found in one place or the other.
 func (b *inProcess) readRefs(_ context.Context, names []string) (map[string]ID, error) {
-	r, all := b.repo, names == nil
+	r := b.repo
+	all := names == nil
 	if all {
 		entries, err := os.ReadDir(r.refsDir())
 		if err != nil && !errors.Is(err, os.ErrNotExist) {
@@ -168,7 +173,8 @@ func (b *inProcess) readRefs(_ context.Context, names []string) (map[string]ID, 
 
 func readLooseRef(path string) (ID, error) {
 	text, err := readFile(path)
-	switch id := ID(strings.TrimSpace(string(text))); {
+	id := ID(strings.TrimSpace(string(text)))
+	switch {
 	case errors.Is(err, os.ErrNotExist):
 		return "", nil
 	case errors.Is(err, syscall.EISDIR):
@@ -187,9 +193,10 @@ func directRefs(refs map[string]ID) map[string]ID {
 	direct := make(map[string]ID, len(refs))
 	for name, id := range refs {
 		if folder, _, nested := strings.Cut(name, "/"); nested {
-			name, id = folder, NotAnID
+			direct[folder] = NotAnID
+		} else {
+			direct[name] = id
 		}
-		direct[name] = id
 	}
 	return direct
 }

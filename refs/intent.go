@@ -44,13 +44,14 @@ type intent struct {
 func newIntent(w *write) *intent {
 	record := &intent{Nonce: rand.Uint32(), Moves: w.moves, Packed: needsPack(w.objects)}
 	if len(w.moves) > 1 && !record.Packed {
-		record.Objects = exposed(w.objects, w.moves)
+		record.Objects = prunable(w.objects, w.moves)
 	}
 	return record
 }
 
-// exposed lists the objects that not every move reaches.
-func exposed(objects []Object, moves []move) []Object {
+// prunable lists the objects that not every move reaches, which gc could
+// therefore take while only some refs have moved.
+func prunable(objects []Object, moves []move) []Object {
 	links := make(map[ID][]ID, len(objects))
 	for _, object := range objects {
 		links[object.ID] = object.links()
@@ -60,7 +61,8 @@ func exposed(objects []Object, moves []move) []Object {
 		seen := map[ID]bool{}
 		for queue := []ID{m.New}; len(queue) > 0; queue = queue[1:] {
 			if id := queue[0]; !seen[id] {
-				seen[id], queue = true, append(queue, links[id]...)
+				seen[id] = true
+				queue = append(queue, links[id]...)
 				reachedBy[id]++
 			}
 		}
@@ -146,8 +148,11 @@ func readIntent(file io.ReaderAt) (header string, pending *intent, err error) {
 	}
 	body, err := io.ReadAll(io.NewSectionReader(file, int64(headerSize), int64(length)))
 	pending = &intent{stalled: state == stateStalled}
-	if err != nil || crc32.ChecksumIEEE(body) != sum || json.Unmarshal(body, pending) != nil || !pending.isSound() {
+	if err != nil || crc32.ChecksumIEEE(body) != sum {
 		return header, nil, err
+	}
+	if err := json.Unmarshal(body, pending); err != nil || !pending.isSound() {
+		return header, nil, nil
 	}
 	return header, pending, nil
 }
@@ -157,7 +162,8 @@ func (r *Repo) peekIntent() (header string, pending *intent, err error) {
 	file, err := openFile(r.StatePath(intentName), os.O_RDONLY, 0)
 	if errors.Is(err, os.ErrNotExist) {
 		return "", nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", nil, err
 	}
 	defer file.Close()

@@ -62,7 +62,8 @@ func askLocation(ctx context.Context, dir string) (location, error) {
 	case len(lines) < 4 && err != nil:
 		return location{}, fmt.Errorf("%w: %w", ErrNoRepository, err)
 	case len(lines) < 4 || len(lines) > 5 || !filepath.IsAbs(lines[1]):
-		return location{}, fmt.Errorf("cannot tell where the repository is from %q: git is older than 2.31, or a path holds a line break", out)
+		return location{}, fmt.Errorf("cannot tell where the repository is from %q: "+
+			"git is older than 2.31, or a path holds a line break", out)
 	}
 	return location{
 		ObjectFormat: lines[0],

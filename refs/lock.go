@@ -58,7 +58,8 @@ func acquire(ctx context.Context, file *os.File, patience time.Duration) error {
 		}
 		return busy(file.Name())
 	}
-	outcome, abandoned := make(chan error), make(chan struct{})
+	outcome := make(chan error)
+	abandoned := make(chan struct{})
 	defer close(abandoned)
 	go func() {
 		_, err := lockFile(file, true)

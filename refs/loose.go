@@ -76,9 +76,9 @@ func (e looseEncoder) encode(object Object) []byte {
 	return buffer.Bytes()
 }
 
-// storeLoose makes objects durable in two rounds of flushes, the first shared
-// with jobs: contents under temporary names, then the folders with the real
-// names. So a power cut never leaves a torn object under a real name.
+// storeLoose makes objects durable in two rounds of flushes. The first flushes
+// their contents under temporary names, and runs jobs too. The second flushes the
+// folders with the real names. So a power cut never leaves a torn object under a real name.
 func (r *Repo) storeLoose(objects []Object, jobs []func() error) error {
 	temps := map[string]string{}
 	defer func() {
@@ -86,7 +86,8 @@ func (r *Repo) storeLoose(objects []Object, jobs []func() error) error {
 			_ = os.Remove(temp)
 		}
 	}()
-	dirs, encoder := map[string]bool{}, looseEncoder{}
+	dirs := map[string]bool{}
+	encoder := looseEncoder{}
 	var madeDir atomic.Bool
 	for _, object := range objects {
 		path := r.loosePath(object.ID)
@@ -102,7 +103,7 @@ func (r *Repo) storeLoose(objects []Object, jobs []func() error) error {
 		temps[temp] = path
 		jobs = append(jobs, func() error { return writeObjectFile(temp, data, &madeDir) })
 	}
-	if err := together(jobs); err != nil {
+	if err := runAtOnce(jobs); err != nil {
 		return err
 	}
 	for temp, path := range temps {

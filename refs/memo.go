@@ -42,7 +42,8 @@ func findMemo(dir string, options Options) memo {
 	}
 	key := slices.Clone(gitSettings)
 	for _, variable := range os.Environ() {
-		switch name, _, _ := strings.Cut(variable, "="); {
+		name, _, _ := strings.Cut(variable, "=")
+		switch {
 		case name == "GIT_DIR", name == "GIT_WORK_TREE", name == "GIT_COMMON_DIR":
 			return memo{}
 		case name == "GIT_CEILING_DIRECTORIES":
@@ -94,13 +95,20 @@ func resolvePath(base, path string) string {
 }
 
 func (m memo) agrees(where location) bool {
-	return m.path != "" && where.GitDir == m.guess.GitDir && where.CommonDir == m.guess.CommonDir && where.WorkTree == m.guess.WorkTree
+	return m.path != "" && where.GitDir == m.guess.GitDir &&
+		where.CommonDir == m.guess.CommonDir && where.WorkTree == m.guess.WorkTree
 }
 
 func (m memo) recall() (location, bool) {
 	text, err := readFile(m.path)
+	if err != nil || !isOwn(m.path) {
+		return location{}, false
+	}
 	var content memoContent
-	if err != nil || !isOwn(m.path) || json.Unmarshal(text, &content) != nil || !m.agrees(content.Location) || len(content.Stamps) == 0 {
+	if err := json.Unmarshal(text, &content); err != nil {
+		return location{}, false
+	}
+	if !m.agrees(content.Location) || len(content.Stamps) == 0 {
 		return location{}, false
 	}
 	for file, was := range content.Stamps {

@@ -24,22 +24,28 @@ const packPart = 2048
 func (r *Repo) writePack(w io.Writer, objects []Object, progress func(done, total int)) error {
 	sum := r.newHash()
 	out := io.MultiWriter(w, sum)
-	_, err := out.Write(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(objects))))
-	var ahead []chan []byte
-	for done, started := 0, 0; err == nil && done < len(objects); ahead = ahead[1:] {
-		for ; started < len(objects) && len(ahead) <= runtime.GOMAXPROCS(0); started += packPart {
-			encoded, part := make(chan []byte, 1), objects[started:min(started+packPart, len(objects))]
+	header := binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(objects)))
+	if _, err := out.Write(header); err != nil {
+		return err
+	}
+	// A few parts are encoded ahead of the one that is being written.
+	parts := slices.Collect(slices.Chunk(objects, packPart))
+	var encoding []chan []byte
+	for i := range parts {
+		for len(encoding) < len(parts) && len(encoding) <= i+runtime.GOMAXPROCS(0) {
+			part := parts[len(encoding)]
+			encoded := make(chan []byte, 1)
 			go func() { encoded <- encodePackPart(part) }()
-			ahead = append(ahead, encoded)
+			encoding = append(encoding, encoded)
 		}
-		_, err = out.Write(<-ahead[0])
-		if done = min(done+packPart, len(objects)); progress != nil {
-			progress(done, len(objects))
+		if _, err := out.Write(<-encoding[i]); err != nil {
+			return err
+		}
+		if progress != nil {
+			progress(min((i+1)*packPart, len(objects)), len(objects))
 		}
 	}
-	if err == nil {
-		_, err = w.Write(sum.Sum(nil))
-	}
+	_, err := w.Write(sum.Sum(nil))
 	return err
 }
 

@@ -48,7 +48,8 @@ func (b *plumbing) list(ctx context.Context) (map[string]ID, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.listed, b.tables = parseRefList(string(out), r.RefName("")), tables
+	b.listed = parseRefList(string(out), r.RefName(""))
+	b.tables = tables
 	return maps.Clone(b.listed), nil
 }
 
@@ -56,7 +57,9 @@ func parseRefList(out, prefix string) map[string]ID {
 	listed := map[string]ID{}
 	for line := range strings.Lines(out) {
 		// Names may hold any space but ASCII's.
-		switch fields := strings.Split(strings.TrimRight(strings.TrimPrefix(line, prefix), " \n"), " "); len(fields) {
+		line = strings.TrimRight(strings.TrimPrefix(line, prefix), " \n")
+		fields := strings.Split(line, " ")
+		switch len(fields) {
 		case 2:
 			listed[fields[0]] = ID(fields[1])
 		case 3:
@@ -140,7 +143,8 @@ func (r *Repo) CheckWritable() error {
 // publish tries more than once, because git refuses now and then while `git
 // pack-refs` runs. Git can also fail after it has moved some refs, or all.
 func (b *plumbing) publish(ctx context.Context, w *write) error {
-	for tries, moves := 1, w.moves; len(moves) > 0; tries++ {
+	moves := w.moves
+	for tries := 1; len(moves) > 0; tries++ {
 		refusal := b.updateRefs(ctx, w.lock, b.script(moves))
 		if refusal == nil {
 			break
@@ -155,7 +159,8 @@ func (b *plumbing) publish(ctx context.Context, w *write) error {
 			return errRefChanged
 		}
 		var busy *BusyError
-		if refusal = b.explain(refusal); changed || errors.As(refusal, &busy) || tries == 3 {
+		refusal = b.explain(refusal)
+		if changed || errors.As(refusal, &busy) || tries == 3 {
 			return refusal
 		}
 	}
@@ -165,7 +170,8 @@ func (b *plumbing) publish(ctx context.Context, w *write) error {
 func (b *plumbing) script(moves []move) string {
 	var script strings.Builder
 	for _, m := range moves {
-		switch name := b.repo.RefName(m.Name); {
+		name := b.repo.RefName(m.Name)
+		switch {
 		case m.Old == "":
 			fmt.Fprintf(&script, "create %s %s\n", name, m.New)
 		case m.New == "":
@@ -209,7 +215,8 @@ func (b *plumbing) updateRefs(ctx context.Context, lock *Lock, script string) er
 		return err
 	}
 	cmd := b.repo.Plumbing(ctx, "update-ref", "--no-deref", "--stdin")
-	cmd.Stdin, cmd.Stderr = strings.NewReader(script), log
+	cmd.Stdin = strings.NewReader(script)
+	cmd.Stderr = log
 	detach(cmd, lock.file)
 	err = cmd.Run()
 	_, _ = log.ReadAt(said, 0)

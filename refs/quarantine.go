@@ -23,12 +23,12 @@ type Quarantine struct {
 	admitted []Object
 }
 
-// Quarantine makes an empty quarantine. The caller holds the lock that it holds
-// for [Repo.SweepExchanges].
+// Quarantine makes an empty quarantine. The caller must hold the same lock as
+// for [Repo.SweepExchanges], which would otherwise remove it.
 func (r *Repo) Quarantine() (*Quarantine, error) {
 	dir := tempName(r.StatePath(exchangePrefix + "fetch"))
-	view := &Repo{where: location{GitDir: dir, CommonDir: dir, ObjectFormat: r.where.ObjectFormat}, options: r.options, apart: true}
-	view.contents, view.sizes, view.backend = &catFile{repo: view, withData: true}, &catFile{repo: view}, &plumbing{repo: view}
+	view := newRepo(location{GitDir: dir, CommonDir: dir, ObjectFormat: r.where.ObjectFormat}, r.options)
+	view.isQuarantine = true
 	q := &Quarantine{Repo: view, owner: r}
 	if err := q.create(); err != nil {
 		return nil, errors.Join(markReadOnly(err), q.Close())
@@ -45,9 +45,11 @@ func (q *Quarantine) create() error {
 		}
 		q.owner.Share(dir)
 	}
+	config := "[core]\nrepositoryFormatVersion = 1\nbare = true\n" +
+		"[extensions]\nobjectFormat = " + q.where.ObjectFormat + "\n"
 	for name, text := range map[string]string{
 		"HEAD":                    "ref: refs/heads/none\n",
-		"config":                  "[core]\nrepositoryFormatVersion = 1\nbare = true\n[extensions]\nobjectFormat = " + q.where.ObjectFormat + "\n",
+		"config":                  config,
 		"objects/info/alternates": filepath.ToSlash(q.owner.objectsDir()) + "\n",
 	} {
 		if err := os.WriteFile(filepath.Join(q.CommonDir(), name), []byte(text), 0o666); err != nil {
@@ -85,8 +87,9 @@ func (q *Quarantine) pipePack(ctx context.Context, objects []Object, store []str
 	for _, object := range objects {
 		list.WriteString(string(object.ID) + "\n")
 	}
-	from, to := q.Plumbing(ctx, "pack-objects", "--stdout", "--quiet", "--delta-base-offset", "--window=0"), q.owner.Plumbing(ctx, store...)
-	from.Stdin, from.Stderr = &list, &said
+	from := q.Plumbing(ctx, "pack-objects", "--stdout", "--quiet", "--delta-base-offset", "--window=0")
+	from.Stdin = &list
+	from.Stderr = &said
 	pack, err := from.StdoutPipe()
 	if err != nil {
 		return err
@@ -94,6 +97,7 @@ func (q *Quarantine) pipePack(ctx context.Context, objects []Object, store []str
 	if err := from.Start(); err != nil {
 		return gitError(from, nil, err)
 	}
+	to := q.owner.Plumbing(ctx, store...)
 	to.Stdin = pack
 	_, err = Output(to)
 	_ = pack.Close()
@@ -101,8 +105,8 @@ func (q *Quarantine) pipePack(ctx context.Context, objects []Object, store []str
 	return errors.Join(err, gitError(from, said.Bytes(), packErr))
 }
 
-// Close throws the quarantine away. Refs must by now reach what is to be kept
-// of all that was admitted.
+// Close throws the quarantine away. From then on, gc may take any admitted
+// object that no ref reaches.
 func (q *Quarantine) Close() error {
 	_ = q.Repo.Close()
 	q.owner.releaseKept(q.owner.admitNote())

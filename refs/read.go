@@ -37,8 +37,10 @@ func (r *Repo) snapshot(ctx context.Context, names []string) (map[string]ID, err
 		if err != nil {
 			return nil, err
 		}
-		if pending != nil && attempt == 0 && r.tryRecover(ctx) {
-			continue
+		if pending != nil && attempt == 0 {
+			if recovered := r.tryRecover(ctx); recovered {
+				continue
+			}
 		}
 		untouched := len(names) == 1 && (pending == nil || !slices.Contains(movedNames(pending.Moves), names[0]))
 		if untouched || r.usesReftable() {
@@ -52,7 +54,7 @@ func (r *Repo) snapshot(ctx context.Context, names []string) (map[string]ID, err
 }
 
 // readThrough reads refs as they will be once the pending write is finished.
-// Names is nil, or one of the write's.
+// Names is nil, or names one of the refs that the write moves.
 func (r *Repo) readThrough(ctx context.Context, names []string, pending *intent) (map[string]ID, error) {
 	if pending == nil {
 		return r.backend.readRefs(ctx, names)
@@ -60,7 +62,8 @@ func (r *Repo) readThrough(ctx context.Context, names []string, pending *intent)
 	found := map[string]ID{}
 	if names == nil {
 		var err error
-		if found, err = r.backend.readRefs(ctx, nil); err != nil {
+		found, err = r.backend.readRefs(ctx, nil)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -89,7 +92,8 @@ func (r *Repo) asFinished(ctx context.Context, pending *intent) (map[string]ID, 
 	if err != nil {
 		return nil, err
 	}
-	if now, err = r.backend.readRefs(ctx, movedNames(moves)); err != nil {
+	now, err = r.backend.readRefs(ctx, movedNames(moves))
+	if err != nil {
 		return nil, err
 	}
 	for _, m := range unmade {
@@ -100,10 +104,9 @@ func (r *Repo) asFinished(ctx context.Context, pending *intent) (map[string]ID, 
 
 // checkNames refuses what is not a plain ref name directly in the namespace.
 func checkNames(names []string) error {
+	forbidden := func(c rune) bool { return c <= ' ' || c >= 0x7f || strings.ContainsRune(`/\.~^:?*[@`, c) }
 	for _, name := range names {
-		if name == "" || len(name) > 240 || strings.ContainsFunc(name, func(c rune) bool {
-			return c <= ' ' || c >= 0x7f || strings.ContainsRune(`/\.~^:?*[@`, c)
-		}) {
+		if name == "" || len(name) > 240 || strings.ContainsFunc(name, forbidden) {
 			return fmt.Errorf("invalid ref name %q", name)
 		}
 	}

@@ -46,12 +46,12 @@ func (r *Repo) finish(ctx context.Context, lock *Lock, file *intentFile) error {
 	if err != nil {
 		return err
 	}
-	return r.wrapUp(file, record)
+	return r.cleanUp(file, record)
 }
 
-// wrapUp ends a write that did not run its course. The intent stays pending
+// cleanUp ends a write that did not run its course. The intent stays pending
 // until the write's locks are gone for good: nothing else says whose they are.
-func (r *Repo) wrapUp(file *intentFile, record *intent) error {
+func (r *Repo) cleanUp(file *intentFile, record *intent) error {
 	if err := r.removeRefLocks(record.Moves); err != nil {
 		return err
 	}
@@ -106,28 +106,38 @@ func (r *Repo) outstanding(ctx context.Context, record *intent) ([]move, error) 
 	return r.unmade(record, now)
 }
 
-// unmade lists the moves whose refs are as they were. A ref that was to be
-// created is absent both before its move and after a person has deleted it. It
-// is yet to be made if its lock is still there, or if its turn never came: the
-// write stalled, or the locks of its other unmade moves have been cleared away too.
+// unmade lists the moves that are still to be made: those whose refs are as they were.
+//
+// A ref that the write creates needs more care, because it is absent both before
+// its move and after a person has deleted it. It is still to be made if its lock
+// is there. It is also if it comes after the last move that was made, and the
+// missing lock proves nothing: the write stalled, or someone has removed the
+// locks of its other unmade moves too.
 func (r *Repo) unmade(record *intent, now map[string]ID) ([]move, error) {
 	moves := record.Moves
-	locked, cleared, reached := make([]bool, len(moves)), record.stalled, 0
+	locked := make([]bool, len(moves))
+	locksProveNothing := record.stalled
+	lastMade := 0
 	for i, m := range moves {
 		var err error
-		if locked[i], err = r.ownsRefLock(m); err != nil {
+		locked[i], err = r.ownsRefLock(m)
+		if err != nil {
 			return nil, err
 		}
-		switch now[m.Name] {
-		case m.New:
-			reached = i
-		case m.Old:
-			cleared = cleared || m.Old != "" && m.New != "" && !locked[i]
+		isUpdate := m.Old != "" && m.New != ""
+		if now[m.Name] == m.New {
+			lastMade = i
+		} else if now[m.Name] == m.Old && isUpdate && !locked[i] {
+			locksProveNothing = true
 		}
 	}
 	var unmade []move
 	for i, m := range moves {
-		if now[m.Name] == m.Old && (m.Old != "" || locked[i] || cleared && i > reached) {
+		if now[m.Name] != m.Old {
+			continue
+		}
+		neverReached := locksProveNothing && i > lastMade
+		if m.Old != "" || locked[i] || neverReached {
 			unmade = append(unmade, m)
 		}
 	}

@@ -71,8 +71,8 @@ func (r *Repo) Remote(ctx context.Context, given string) (*Remote, error) {
 	if err != nil {
 		return nil, err
 	}
-	var path string
-	if path, m.local = localPath(strings.TrimSuffix(string(rewritten), "\n")); m.local {
+	if path, isLocal := localPath(strings.TrimSuffix(string(rewritten), "\n")); isLocal {
+		m.local = true
 		m.unchecked = path
 	}
 	return m, m.checkBare(ctx)
@@ -97,12 +97,14 @@ func pushAddress(given string, remote, rewrites map[string][]string) string {
 		return pushURL
 	}
 	plain := cmp.Or(firstURL(remote["url"]), given)
-	address, longest := plain, -1
+	address := plain
+	longest := -1
 	for _, key := range slices.Sorted(maps.Keys(rewrites)) {
 		base, forPush := strings.CutSuffix(key, ".pushinsteadof")
 		for _, prefix := range rewrites[key] {
 			if forPush && len(prefix) > longest && strings.HasPrefix(plain, prefix) {
-				address, longest = base+plain[len(prefix):], len(prefix)
+				address = base + plain[len(prefix):]
+				longest = len(prefix)
 			}
 		}
 	}
@@ -157,11 +159,14 @@ func (m *Remote) checkBare(ctx context.Context) error {
 			continue
 		}
 		bare, err := Output(gitCommand(ctx, m.repo.CommonDir(), "--git-dir="+dir, "rev-parse", "--is-bare-repository"))
-		if err == nil && (string(bare) != "true\n" || exists(dir+"/"+m.repo.options.Namespace+"/"+writeLockName)) {
-			return ErrRemoteInUse
-		} else if err == nil {
-			m.unchecked = ""
+		if err != nil {
+			break
 		}
+		hasOwnWriters := exists(dir + "/" + m.repo.options.Namespace + "/" + writeLockName)
+		if string(bare) != "true\n" || hasOwnWriters {
+			return ErrRemoteInUse
+		}
+		m.unchecked = ""
 		break
 	}
 	return nil
@@ -176,16 +181,18 @@ func (m *Remote) command(ctx context.Context, settings []string, args ...string)
 	}
 	cmd := m.repo.Porcelain(ctx, append(pinned, args...)...)
 	cmd.Env = append(cmd.Env, pinnedEnv...)
-	// An interrupt lets git remove its lock files. A helper that outlives git,
-	// such as ssh's control master, may hold its output open.
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, time.Second/2
+	// An interrupt lets git remove its lock files.
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	// A helper that outlives git, such as ssh's control master, may hold its output open.
+	cmd.WaitDelay = time.Second / 2
 	return cmd
 }
 
 // run is like [Output], but passes git's progress on and keeps it out of the error.
 func (m *Remote) run(cmd *exec.Cmd) ([]byte, error) {
 	var stderr bytes.Buffer
-	if cmd.Stderr = &stderr; m.Progress != nil {
+	cmd.Stderr = &stderr
+	if m.Progress != nil {
 		cmd.Stderr = io.MultiWriter(&stderr, m.Progress)
 	}
 	out, err := cmd.Output()
@@ -279,7 +286,10 @@ func (m *Remote) Fetch(ctx context.Context, into *Quarantine, wanted, offered []
 
 // mentions reports whether git's complaint holds one of the phrases.
 func mentions(err error, phrases ...string) bool {
-	return err != nil && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
+	if err == nil {
+		return false
+	}
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
 }
 
 // Push is a change to one of a remote's refs.
@@ -295,7 +305,10 @@ type Push struct {
 // Push moves the remote's refs: all of them or none. A remote that is too
 // damaged to take them gives [ErrMissing].
 func (m *Remote) Push(ctx context.Context, pushes []Push) error {
-	args := []string{"push", "--atomic", "--quiet", m.progressFlag(), "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"}
+	args := []string{
+		"push", "--atomic", "--quiet", m.progressFlag(),
+		"--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
+	}
 	// The refspecs go in a file, since there may be more than a command line holds.
 	refspecs := fmt.Appendf(nil, "[remote %q]\n", standIn)
 	for _, push := range pushes {
@@ -321,7 +334,8 @@ func (m *Remote) Push(ctx context.Context, pushes []Push) error {
 		// The remote's side is our descendant, and killed with us would leave its locks behind.
 		detach(cmd, nil)
 	}
-	switch _, err := m.run(cmd); {
+	_, err := m.run(cmd)
+	switch {
 	case mentions(err, "this repository's hash algorithm"):
 		return ErrObjectFormat
 	case mentions(err, "missing necessary objects", "reference broken"):

@@ -36,8 +36,8 @@ type Repo struct {
 	backend  backend
 	contents *catFile
 	sizes    *catFile
-	// apart marks a quarantine, whose objects are not where the environment says.
-	apart bool
+	// isQuarantine says that the objects are not where the environment says.
+	isQuarantine bool
 }
 
 // backend is a way into git. The plumbing one serves every repository; the
@@ -62,14 +62,20 @@ func Open(ctx context.Context, dir string, options Options) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Repo{where: where, options: options}
-	r.contents = &catFile{repo: r, withData: true}
-	r.sizes = &catFile{repo: r}
-	r.backend = &plumbing{repo: r}
+	r := newRepo(where, options)
 	if !options.PlumbingOnly && r.suitsInProcess() {
 		r.backend = &inProcess{repo: r}
 	}
 	return r, nil
+}
+
+// newRepo gives a Repo that works through git's commands.
+func newRepo(where location, options Options) *Repo {
+	r := &Repo{where: where, options: options}
+	r.contents = &catFile{repo: r, withData: true}
+	r.sizes = &catFile{repo: r}
+	r.backend = &plumbing{repo: r}
+	return r
 }
 
 // Close ends the git processes that r keeps for reading.
@@ -100,7 +106,7 @@ func (r *Repo) WritableDirs() []string {
 }
 
 func (r *Repo) objectsDir() string {
-	if dir := objectDirOverride(); dir != "" && !r.apart {
+	if dir := objectDirOverride(); dir != "" && !r.isQuarantine {
 		return dir
 	}
 	return filepath.Join(r.where.CommonDir, "objects")

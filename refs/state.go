@@ -92,7 +92,8 @@ func (r *Repo) makeDir(dir string) error {
 	}
 	if errors.Is(err, os.ErrExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	r.Share(dir)
@@ -109,7 +110,8 @@ func (r *Repo) openState(path string) (*os.File, error) {
 	if err := r.makeDir(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
-	if file, err = openFile(path, os.O_RDWR|os.O_CREATE, 0o666); err != nil {
+	file, err = openFile(path, os.O_RDWR|os.O_CREATE, 0o666)
+	if err != nil {
 		return nil, err
 	}
 	r.Share(path)

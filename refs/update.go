@@ -76,10 +76,12 @@ func (r *Repo) updateLocked(ctx context.Context, lock *Lock, build func(*Tx) err
 			return nil, err
 		}
 		w := &write{lock: lock, intent: intent, objects: tx.objects, progress: tx.Progress}
-		if w.moves, err = tx.moves(ctx); err != nil || len(w.moves) == 0 {
+		w.moves, err = tx.moves(ctx)
+		if err != nil || len(w.moves) == 0 {
 			return nil, err
 		}
-		if err = r.commit(ctx, w); !errors.Is(err, errRefChanged) {
+		err = r.commit(ctx, w)
+		if !errors.Is(err, errRefChanged) {
 			return w.objects, err
 		}
 	}
@@ -109,7 +111,7 @@ func (r *Repo) commit(ctx context.Context, w *write) error {
 		}
 	}
 	// Another try would overwrite the intent, which the next writer now needs.
-	if leftover := r.wrapUp(w.intent, record); leftover != nil && errors.Is(err, errRefChanged) {
+	if leftover := r.cleanUp(w.intent, record); leftover != nil && errors.Is(err, errRefChanged) {
 		return leftover
 	}
 	return err
@@ -150,7 +152,10 @@ func (tx *Tx) Get(ctx context.Context, name string) (ID, error) {
 }
 
 func (tx *Tx) load(ctx context.Context, names []string) error {
-	names = slices.DeleteFunc(names, func(name string) bool { _, known := tx.old[name]; return known })
+	names = slices.DeleteFunc(names, func(name string) bool {
+		_, known := tx.old[name]
+		return known
+	})
 	if len(names) == 0 {
 		return nil
 	}
@@ -210,7 +215,8 @@ func (tx *Tx) moves(ctx context.Context) ([]move, error) {
 	}
 	var creations, others []move
 	for _, name := range slices.Sorted(maps.Keys(tx.moved)) {
-		switch m := (move{Name: name, Old: tx.old[name], New: tx.moved[name]}); {
+		m := move{Name: name, Old: tx.old[name], New: tx.moved[name]}
+		switch {
 		case m.Old == m.New:
 		case m.Old == NotAnID, m.New != "" && !m.New.Valid():
 			return nil, fmt.Errorf("cannot move %s from %q to %q", tx.repo.RefName(name), m.Old, m.New)

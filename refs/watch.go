@@ -30,7 +30,8 @@ func (r *Repo) Watch(ctx context.Context) <-chan struct{} {
 }
 
 func (r *Repo) watchWith(ctx context.Context, watcher *fsnotify.Watcher, poll time.Duration) <-chan struct{} {
-	signal, dir := make(chan struct{}, 1), r.refsDir()
+	signal := make(chan struct{}, 1)
+	dir := r.refsDir()
 	// The folder is made by the first write, and a person may remove it.
 	watchDir := func() { _ = watcher.Add(dir) }
 	if !r.usesReftable() {
@@ -45,7 +46,10 @@ func (r *Repo) watchWith(ctx context.Context, watcher *fsnotify.Watcher, poll ti
 	return signal
 }
 
-func forward(ctx context.Context, signal chan<- struct{}, poll time.Duration, watcher *fsnotify.Watcher, rewatch func()) {
+// forward signals after each of the watcher's events, and after each poll.
+func forward(
+	ctx context.Context, signal chan<- struct{}, poll time.Duration, watcher *fsnotify.Watcher, rewatch func(),
+) {
 	ticker := time.NewTicker(poll)
 	defer ticker.Stop()
 	for {
