@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"git-mail/gitmail"
+	"git-mail/gitmail/internal/authority"
 )
 
 // ErrHeld means that another mailbox has a claim on what was asked for.
@@ -142,8 +143,9 @@ func List(store *gitmail.Store, paths Paths) ([]Claim, error) {
 }
 
 func areasFor(box *gitmail.Mailbox, paths Paths) ([]area, error) {
-	if box.Name() == gitmail.User && *box != *box.Store().Person() {
-		return nil, gitmail.ErrNotAllowed.Errorf("only the person can act as '%s'", gitmail.User).Hintf("an agent gets a name with 'git mail login'")
+	byPerson := *box == *box.Store().Person()
+	if err := authority.CheckActor(box.Name(), byPerson); err != nil {
+		return nil, err
 	}
 	return paths.areas(box.Store().Repository())
 }

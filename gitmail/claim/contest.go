@@ -25,11 +25,12 @@ type Contest struct {
 
 // Contests gives the blocked writes that the holder has not been told of. A writer
 // who tries the same file again, while the claim lasts, is not listed again.
+// It is plumbing for package session.
 func Contests(box *gitmail.Mailbox) []Contest {
 	return readContests(box.Store().Repository(), box.Name())
 }
 
-// Told records that the holder has been told of contests.
+// Told records that the holder has been told of contests. It is plumbing for package session.
 func Told(box *gitmail.Mailbox, contests []Contest) error {
 	if len(contests) == 0 {
 		return nil

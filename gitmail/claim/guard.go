@@ -181,6 +181,7 @@ func (r *remarks) hold(t *table, actor string, file area) {
 }
 
 // EndTurn drops the holds that the mailbox's writes took. What it claimed with [Take] stays.
+// It is plumbing for package session.
 func EndTurn(box *gitmail.Mailbox) error {
 	held := func(e *entry) bool { return e.Turn && e.Actor == box.Name() }
 	if len(load(box.Store().Repository()).filter(held)) == 0 {

@@ -33,7 +33,7 @@ type Harness struct {
 	Notes func(SetupRun) []string
 }
 
-// Identity says how a process tells which session it belongs to. Package session
+// Identity says how a process tells which session it belongs to. Package shell
 // has a struct with the same fields.
 type Identity struct {
 	// IDVariables hold a session's id in the agent's shell.
