@@ -16,11 +16,14 @@ func TestOneOfACrowdWinsAClaim(t *testing.T) {
 	repo := scratch.New(t)
 	require.NoError(t, os.Mkdir(filepath.Join(repo.Dir, "src"), 0o755))
 	require.NoError(t, os.Symlink("src", filepath.Join(repo.Dir, "link")))
-	spellings := []string{"src/a.go", "./link/a.go", filepath.Join(repo.Dir, "src", "a.go"), "link/../src//a.go", "src", "**/a.go"}
+	spellings := []string{
+		"src/a.go", "./link/a.go", filepath.Join(repo.Dir, "src", "a.go"), "link/../src//a.go", "src", "**/a.go",
+	}
 	var processes []*mailProcess
 	for i := range crowd {
 		actor := "agent" + strconv.Itoa(i)
-		processes = append(processes, newMailProcess(t, repo, "claim", "--actor", actor, actor+".txt", spellings[i%len(spellings)]).start(t))
+		processes = append(processes,
+			newMailProcess(t, repo, "claim", "--actor", actor, actor+".txt", spellings[i%len(spellings)]).start(t))
 	}
 	var winners []string
 	for i, process := range processes {

@@ -60,7 +60,8 @@ func newWreck(t *testing.T, indexState string) *wreck {
 	w.spoil(w.garbled, "garbage")
 	w.spoil("agent-mail/garbled", "garbage")
 	for _, object := range []string{
-		w.lost, w.bare + ":lost.txt", "agent-mail/cut^", "agent-mail/faceless:profile.json", "agent-mail/headless", "agent-mail/channel+broken",
+		w.lost, w.bare + ":lost.txt", "agent-mail/cut^", "agent-mail/faceless:profile.json",
+		"agent-mail/headless", "agent-mail/channel+broken",
 	} {
 		w.spoil(object, "")
 	}
@@ -113,7 +114,8 @@ func (w *wreck) begin() {
 }
 
 func (w *wreck) fill() {
-	ctx, maya := w.t.Context(), w.box("maya")
+	ctx := w.t.Context()
+	maya := w.box("maya")
 	to := func(body string, names ...string) gitmail.Draft { return gitmail.Draft{To: names, Body: body} }
 	for _, name := range []string{"cut", "faceless", "headless", "garbled", "emptied"} {
 		w.sent(w.box(name).Send(ctx, to("From a mailbox that will break.", "theo")))
@@ -124,7 +126,8 @@ func (w *wreck) fill() {
 	}
 	w.lost = w.sent(maya.Send(ctx, to("Lost.", "theo")))
 	w.orphan = w.sent(maya.Reply(ctx, w.lost, gitmail.ReplyAll, to("Orphan.")))
-	w.bare = w.sent(maya.Send(ctx, gitmail.Draft{To: []string{"theo"}, Body: "Bare.", Files: []gitmail.File{{Name: "lost.txt", Data: []byte("lost")}}}))
+	files := []gitmail.File{{Name: "lost.txt", Data: []byte("lost")}}
+	w.bare = w.sent(maya.Send(ctx, gitmail.Draft{To: []string{"theo"}, Body: "Bare.", Files: files}))
 	draft := to("Sound.", "theo", "cut", "faceless", "headless", "garbled", "emptied")
 	code := w.Git("commit-tree", "-p", "HEAD", "-m", "Code", "HEAD^{tree}")
 	require.NoError(w.t, w.store.AttachCommits(ctx, &draft, "HEAD.."+code))
@@ -153,7 +156,8 @@ func (w *wreck) run(command string) (code int, stdout, stderr string) {
 func (w *wreck) process(command string) *mailProcess {
 	command, input, _ := strings.Cut(command, " < ")
 	p := newMailProcess(w.t, w.Repo, strings.Fields(command)...)
-	p.Stdin, p.Env = strings.NewReader(input), append(os.Environ(), "GIT_MAIL_ACTOR=theo", "GIT_MAIL_BACKEND="+w.backend)
+	p.Stdin = strings.NewReader(input)
+	p.Env = append(os.Environ(), "GIT_MAIL_ACTOR=theo", "GIT_MAIL_BACKEND="+w.backend)
 	return p
 }
 
@@ -180,24 +184,31 @@ func TestDamageIsNamedAndBlocksNoOtherMail(t *testing.T) {
 // first line of output that holds marker.
 func (w *wreck) serve(command, input, marker string) string {
 	p := w.process(command)
-	p.Stdin, p.Stdout = nil, nil
+	p.Stdin = nil
+	p.Stdout = nil
 	in, inErr := p.StdinPipe()
 	out, outErr := p.StdoutPipe()
 	require.NoError(w.t, errors.Join(inErr, outErr))
 	p.start(w.t)
-	w.t.Cleanup(func() { _, _ = p.Process.Kill(), p.Wait() })
+	w.t.Cleanup(func() {
+		_ = p.Process.Kill()
+		_ = p.Wait()
+	})
 	_, err := io.WriteString(in, input)
 	require.NoError(w.t, err)
-	for lines := bufio.NewReader(out); ; {
+	lines := bufio.NewReader(out)
+	for {
 		line, err := lines.ReadString('\n')
-		if require.NoError(w.t, err, command); strings.Contains(line, marker) {
+		require.NoError(w.t, err, command)
+		if strings.Contains(line, marker) {
 			return line
 		}
 	}
 }
 
 func (w *wreck) checkTheToolIsServed() {
-	const calls = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
+	const calls = `{"jsonrpc":"2.0","id":1,"method":"initialize",` +
+		`"params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
 {"jsonrpc":"2.0","method":"notifications/initialized"}
 {"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"mail","arguments":{"action":"inbox"}}}
 `
@@ -208,7 +219,11 @@ func (w *wreck) checkThePageIsServed() {
 	line := w.serve("ui --no-open", "", "url")
 	page, token, _ := strings.Cut(gjson.Get(line, "url").Str, "#token=")
 	for route, shows := range map[string]string{
-		"messages?folder=all": w.sound, "messages?folder=mailbox&name=theo&show=inbox": w.sound, "threads/" + w.orphan: "Orphan.", "traffic": "maya", "events": "maya",
+		"messages?folder=all":                          w.sound,
+		"messages?folder=mailbox&name=theo&show=inbox": w.sound,
+		"threads/" + w.orphan:                          "Orphan.",
+		"traffic":                                      "maya",
+		"events":                                       "maya",
 	} {
 		request, err := http.NewRequestWithContext(w.t.Context(), http.MethodGet, page+"api/"+route, nil)
 		require.NoError(w.t, err)
@@ -225,7 +240,8 @@ func (w *wreck) checkDoctorNamesAll() {
 	code, report, _ := w.run("doctor --fix")
 	assert.Equal(w.t, 1, code)
 	for _, name := range []string{
-		"message " + w.lost, "message " + w.garbled, `\"lost.txt\" of message ` + w.bare, "(held by maya, theo)", "(held by cut)",
+		"message " + w.lost, "message " + w.garbled,
+		`\"lost.txt\" of message ` + w.bare, "(held by maya, theo)", "(held by cut)",
 		"/faceless ", "/headless ", "/garbled ", "/emptied ", "/channel+broken ", "/deleted+old ",
 	} {
 		assert.Contains(w.t, report, name)

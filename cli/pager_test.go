@@ -21,7 +21,8 @@ func TestLogOnATerminalGoesThroughGitsPager(t *testing.T) {
 	repo := scratch.New(t)
 	var batch strings.Builder
 	for i := range messages {
-		fmt.Fprintf(&batch, `{"from":"maya","to":["theo"],"subject":"%s","body":"Number %d."}`+"\n", strings.Repeat("語", 80), i)
+		fmt.Fprintf(&batch, `{"from":"maya","to":["theo"],"subject":"%s","body":"Number %d."}`+"\n",
+			strings.Repeat("語", 80), i)
 	}
 	fill := newMailProcess(t, repo, "send", "--batch", "-", "--actor", "maya")
 	fill.Stdin = strings.NewReader(batch.String())
@@ -32,7 +33,9 @@ func TestLogOnATerminalGoesThroughGitsPager(t *testing.T) {
 		_ = os.Remove(seen)
 		repo.Git("config", "core.pager", pager)
 		cmd := exec.CommandContext(t.Context(), "git", args...)
-		cmd.Dir, cmd.Stdout, cmd.Env = repo.Dir, newTerminal(t), append(os.Environ(), "SEEN="+seen)
+		cmd.Dir = repo.Dir
+		cmd.Stdout = newTerminal(t)
+		cmd.Env = append(os.Environ(), "SEEN="+seen)
 		err := cmd.Run()
 		text, _ := os.ReadFile(seen)
 		return string(text), err
@@ -50,7 +53,9 @@ func TestLogOnATerminalGoesThroughGitsPager(t *testing.T) {
 	require.NoError(t, err, "leaving the pager early is no failure")
 	assert.Equal(t, "FRX\n", text)
 
-	for _, args := range [][]string{{"--no-pager", "mail", "log", "--limit=1"}, {"mail", "log", "--limit=1", "--since=2999-01-01", "--json"}} {
+	for _, args := range [][]string{
+		{"--no-pager", "mail", "log", "--limit=1"}, {"mail", "log", "--limit=1", "--since=2999-01-01", "--json"},
+	} {
 		text, err = page(`cat > "$SEEN"`, args...)
 		require.NoError(t, err)
 		assert.Empty(t, text, args)

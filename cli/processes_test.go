@@ -24,7 +24,9 @@ type mailProcess struct {
 
 func newMailProcess(t *testing.T, repo *scratch.Repo, args ...string) *mailProcess {
 	p := &mailProcess{Cmd: exec.CommandContext(t.Context(), "git-mail", append(args, "--json")...)}
-	p.Dir, p.Stdout, p.Stderr = repo.Dir, &p.stdout, &p.stderr
+	p.Dir = repo.Dir
+	p.Stdout = &p.stdout
+	p.Stderr = &p.stderr
 	return p
 }
 
@@ -85,11 +87,13 @@ func TestManyProcessesSendAtOnce(t *testing.T) {
 	scratch.EachKind(t, func(t *testing.T, repo *scratch.Repo) {
 		worktrees := []*scratch.Repo{repo, repo.Worktree("linked")}
 		ids := allAtOnce(t, "id", func(i int) *mailProcess {
-			return newMailProcess(t, worktrees[i%2], "send", "--actor", fmt.Sprint("sender", i%4), "--to", "theo", "--cc", "eli", "--body", "The same words.")
+			return newMailProcess(t, worktrees[i%2], "send", "--actor", fmt.Sprint("sender", i%4), "--to", "theo",
+				"--cc", "eli", "--body", "The same words.")
 		})
 		require.Equal(t, crowd, countDistinct(ids))
 
-		theo, eli := mailResult(t, repo, "inbox", "--actor", "theo"), mailResult(t, repo, "inbox", "--actor", "eli")
+		theo := mailResult(t, repo, "inbox", "--actor", "theo")
+		eli := mailResult(t, repo, "inbox", "--actor", "eli")
 		assert.ElementsMatch(t, ids, jsonStrings(theo.Get("items.#.id")))
 		assert.Equal(t, theo.Get("items.#.id").Raw, eli.Get("items.#.id").Raw, "both got them in one order")
 		assert.Len(t, theo.Get("items.#(local==true)#").Array(), crowd, "all were sealed with the one key")
@@ -109,7 +113,9 @@ func TestManyRetriesAtOnceSendOnce(t *testing.T) {
 
 func TestManyLoginsAtOnceGetANameEach(t *testing.T) {
 	repo := scratch.New(t)
-	names := allAtOnce(t, "actor", func(i int) *mailProcess { return newMailProcess(t, repo, "login", "--role", strconv.Itoa(i)) })
+	names := allAtOnce(t, "actor", func(i int) *mailProcess {
+		return newMailProcess(t, repo, "login", "--role", strconv.Itoa(i))
+	})
 	require.Equal(t, crowd, countDistinct(names))
 	agents := mailResult(t, repo, "agents", "--actor", names[0])
 	for i, name := range names {

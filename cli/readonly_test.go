@@ -63,7 +63,8 @@ func (s sandbox) makeReadOnly(t *testing.T) {
 }
 
 func (s sandbox) dropRoot(cmd *exec.Cmd) {
-	cmd.Dir, cmd.Env = s.Dir, append(os.Environ(), "HOME="+s.home, "PATH="+filepath.Join(s.home, "bin")+":/usr/bin:/bin")
+	cmd.Dir = s.Dir
+	cmd.Env = append(os.Environ(), "HOME="+s.home, "PATH="+filepath.Join(s.home, "bin")+":/usr/bin:/bin")
 	if os.Getuid() == 0 {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobodyID, Gid: nobodyID}}
 	}
@@ -104,7 +105,8 @@ func checkReadsWork(t *testing.T, box sandbox, id string) {
 
 	for _, args := range [][]string{
 		{"inbox", "--unread", "--actor", "theo"}, {"inbox", "--actor", "eli"}, {"sent", "--actor", "maya"},
-		{"search", "--text", "HELLO", "--actor", "theo"}, {"wait", "--actor", "theo"}, {"watch", "--include-existing", "--actor", "theo"},
+		{"search", "--text", "HELLO", "--actor", "theo"}, {"wait", "--actor", "theo"},
+		{"watch", "--include-existing", "--actor", "theo"},
 		{"log"}, {"log", id},
 	} {
 		assert.Equal(t, []string{id}, jsonStrings(box.start(t, args...).result(t).Get("items.#.id")), args)

@@ -26,7 +26,8 @@ func TestRecipes(t *testing.T) {
 			}
 		}
 	}
-	require.Equal(t, strings.Count(string(page), "```"), 2*strings.Count(string(page), "```console\n"), "every block must be run")
+	require.Equal(t, strings.Count(string(page), "```"), 2*strings.Count(string(page), "```console\n"),
+		"every block must be run")
 
 	scratch.EachKind(t, func(t *testing.T, repo *scratch.Repo) {
 		repo.Git("commit", "--quiet", "--allow-empty", "--message", "Begin")
@@ -39,7 +40,9 @@ func TestRecipes(t *testing.T) {
 		mailResult(t, repo, "send", "--actor", "maya", "--to", "theo", "--subject", "Lunch", "--body", "Noon?")
 
 		shell := exec.CommandContext(t.Context(), "sh", "-c", script.String())
-		shell.Dir, shell.Env = repo.Dir, append(os.Environ(), "id="+id, "reply="+reply, "GIT_DEFAULT_HASH="+repo.Git("rev-parse", "--show-object-format"))
+		shell.Dir = repo.Dir
+		shell.Env = append(os.Environ(), "id="+id, "reply="+reply,
+			"GIT_DEFAULT_HASH="+repo.Git("rev-parse", "--show-object-format"))
 		out, _ := shell.CombinedOutput()
 		require.Equal(t, transcript.String(), string(out))
 	})

@@ -34,7 +34,8 @@ func TestOnlyThePersonAtATerminalSendsAsUser(t *testing.T) {
 	assert.Equal(t, "not_allowed", send("--body", "No terminal.").start(t).refusal(t).Get("code").String())
 	for _, variable := range []string{"CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "PI_SESSION_ID", "OPENCODE"} {
 		agent := send("--body", "An agent's terminal.")
-		agent.Stdin, agent.Env = newTerminal(t), append(os.Environ(), variable+"=1")
+		agent.Stdin = newTerminal(t)
+		agent.Env = append(os.Environ(), variable+"=1")
 		assert.Equal(t, "not_allowed", agent.start(t).refusal(t).Get("code").String(), variable)
 	}
 
@@ -43,7 +44,8 @@ func TestOnlyThePersonAtATerminalSendsAsUser(t *testing.T) {
 	typed.start(t).result(t)
 
 	piped := send("--body-file", "-")
-	piped.Stdin, piped.Stderr = strings.NewReader("Piped."), newTerminal(t)
+	piped.Stdin = strings.NewReader("Piped.")
+	piped.Stderr = newTerminal(t)
 	piped.start(t).result(t)
 
 	inbox := mailResult(t, repo, "inbox", "--actor", "maya")

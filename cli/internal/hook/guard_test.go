@@ -13,19 +13,24 @@ import (
 	"git-mail/testdata/scratch"
 )
 
+// permissionFields are the fields in which Claude Code and Codex take a denial.
+const permissionFields = "hookSpecificOutput.[permissionDecision,permissionDecisionReason]"
+
 // edits gives each harness's events, and its payload for writing a file.
 var edits = map[string]struct {
 	before, after, stop, denial string
 	write                       func(path string) (string, fields)
 }{
-	"claude": {"PreToolUse", "PostToolUse", "Stop", "hookSpecificOutput.[permissionDecision,permissionDecisionReason]", func(path string) (string, fields) {
+	"claude": {"PreToolUse", "PostToolUse", "Stop", permissionFields, func(path string) (string, fields) {
 		return "Edit", fields{"file_path": path, "old_string": "a", "new_string": "b"}
 	}},
 	"gemini": {"BeforeTool", "AfterTool", "AfterAgent", "[decision,reason]", func(path string) (string, fields) {
 		return "write_file", fields{"file_path": path, "content": "b"}
 	}},
-	"codex": {"PreToolUse", "PostToolUse", "Stop", "hookSpecificOutput.[permissionDecision,permissionDecisionReason]", func(path string) (string, fields) {
-		return "apply_patch", fields{"command": "*** Begin Patch\r\n*** Update File: old name.go\r\n*** Move to: " + path + "\r\n+*** Add File: text\r\n*** End Patch"}
+	"codex": {"PreToolUse", "PostToolUse", "Stop", permissionFields, func(path string) (string, fields) {
+		patch := "*** Begin Patch\r\n*** Update File: old name.go\r\n*** Move to: " + path + "\r\n" +
+			"+*** Add File: text\r\n*** End Patch"
+		return "apply_patch", fields{"command": patch}
 	}},
 }
 
@@ -59,7 +64,8 @@ func TestAWriteHoldsItsFileUntilTheTurnEnds(t *testing.T) {
 }
 
 func TestProjectBoundary(t *testing.T) {
-	other, w := newWorld(t, "claude"), newWorld(t, "claude")
+	other := newWorld(t, "claude")
+	w := newWorld(t, "claude")
 	use := func(tool, path string) string {
 		return w.fire("PreToolUse", fields{"tool_name": tool, "tool_input": fields{"file_path": path}})
 	}

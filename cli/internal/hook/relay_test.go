@@ -26,7 +26,8 @@ func (w *world) ask(body string) (standing func() string) {
 
 func TestGeminiRelaysOnlyTheRequestsOwnText(t *testing.T) {
 	w := newWorld(t, "gemini")
-	first, second := w.ask("Which port?"), w.ask("Which host?")
+	first := w.ask("Which port?")
+	second := w.ask("Which host?")
 	said := "For the user.\nIn two lines."
 	for _, answer := range []string{"8080", "localhost", ""} {
 		if reason := gjson.Get(w.fire("AfterAgent", fields{"prompt_response": said}), "reason").Str; reason != "" {
@@ -80,12 +81,15 @@ func TestClaudeIsWokenForARequestThatAHookThenPuts(t *testing.T) {
 	}
 	standing := w.ask("Which port?")
 	assert.NotContains(t, wake(), "Which port?")
-	assert.Contains(t, w.fire("Stop", fields{"stop_hook_active": true, "last_assistant_message": "For the user."}), "Which port?")
+	assert.Contains(t, w.fire("Stop", fields{"stop_hook_active": true, "last_assistant_message": "For the user."}),
+		"Which port?")
 	w.fire("Stop", fields{"last_assistant_message": "8080"})
 	assert.Equal(t, "answered:8080", standing())
 
 	standing = w.ask("Which host?")
-	assert.Contains(t, w.context("UserPromptSubmit", fields{"prompt": "<system-reminder>" + wake() + "</system-reminder>"}), "Which host?")
+	assert.Contains(t, w.context("UserPromptSubmit", fields{
+		"prompt": "<system-reminder>" + wake() + "</system-reminder>",
+	}), "Which host?")
 	w.fire("Stop", fields{"last_assistant_message": "localhost"})
 	assert.Equal(t, "answered:localhost", standing())
 }

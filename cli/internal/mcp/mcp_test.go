@@ -57,7 +57,8 @@ func connect(t *testing.T, name string, options mcp.Options) client {
 	go func() {
 		ended <- errors.Join(mcp.Serve(context.Background(), fromClient, toClient, options), toClient.Close())
 	}()
-	connected, err := sdk.NewClient(&sdk.Implementation{Name: name}, nil).Connect(t.Context(), &sdk.IOTransport{Reader: fromServer, Writer: toServer}, nil)
+	transport := &sdk.IOTransport{Reader: fromServer, Writer: toServer}
+	connected, err := sdk.NewClient(&sdk.Implementation{Name: name}, nil).Connect(t.Context(), transport, nil)
 	require.NoError(t, err)
 	hangUp := sync.OnceFunc(func() {
 		require.NoError(t, toServer.Close())
@@ -113,7 +114,9 @@ func live(t *testing.T, store *gitmail.Store) []gitmail.Agent {
 
 // hooked starts a session as a hook would, and gives its mailbox's name.
 func hooked(t *testing.T, store *gitmail.Store, harness session.Harness, id string) string {
-	started, err := session.Start(t.Context(), store, session.Info{Ref: session.Ref{Harness: harness, ID: id}, PID: os.Getpid()})
+	started, err := session.Start(t.Context(), store, session.Info{
+		Ref: session.Ref{Harness: harness, ID: id}, PID: os.Getpid(),
+	})
 	require.NoError(t, err)
 	box, err := started.Mailbox()
 	require.NoError(t, err)
@@ -122,7 +125,8 @@ func hooked(t *testing.T, store *gitmail.Store, harness session.Harness, id stri
 
 func TestClientsWithoutHooksConverse(t *testing.T) {
 	repo, store := newStore(t)
-	first, second := connect(t, "opencode", in(repo.Dir)), connect(t, "some editor", in(repo.Worktree("other").Dir))
+	first := connect(t, "opencode", in(repo.Dir))
+	second := connect(t, "some editor", in(repo.Worktree("other").Dir))
 	first.tools()
 	require.Len(t, live(t, store), 1, "it is live before its first call")
 	assert.Equal(t, "opencode", live(t, store)[0].Harness)
@@ -138,9 +142,13 @@ func TestClientsWithoutHooksConverse(t *testing.T) {
 	assert.NotContains(t, notice, "secret")
 	_, again := second.name(nil)
 	assert.Empty(t, again)
-	assert.Contains(t, second.mail(args{"action": "read", "id": regexp.MustCompile(`\b[0-9a-f]{12}\b`).FindString(notice)}), "│ The secret.")
+	assert.Contains(t, second.mail(args{
+		"action": "read", "id": regexp.MustCompile(`\b[0-9a-f]{12}\b`).FindString(notice),
+	}), "│ The secret.")
 
-	_, err := first.CallTool(t.Context(), &sdk.CallToolParams{Name: "mail_together", Arguments: args{"action": "ask", "to": theo, "body": "Done?"}})
+	_, err := first.CallTool(t.Context(), &sdk.CallToolParams{
+		Name: "mail_together", Arguments: args{"action": "ask", "to": theo, "body": "Done?"},
+	})
 	require.NoError(t, err)
 	_, notice = second.name(nil)
 	assert.Contains(t, notice, maya+" awaits your answer")
@@ -216,7 +224,8 @@ func TestPathsStartInTheCallersWorktree(t *testing.T) {
 	require.NoError(t, err)
 	defer store.Close()
 	hooked(t, store, session.Codex, "moved")
-	text, _, failed := connect(t, "codex", in(repo.Dir)).call(sdk.Meta{"threadId": "moved"}, args{"action": "send", "to": "theo", "body": "See.", "attach": "notes.txt"})
+	send := args{"action": "send", "to": "theo", "body": "See.", "attach": "notes.txt"}
+	text, _, failed := connect(t, "codex", in(repo.Dir)).call(sdk.Meta{"threadId": "moved"}, send)
 	assert.False(t, failed, text)
 }
 
@@ -290,12 +299,15 @@ func TestOnlyDispatchAsksForApproval(t *testing.T) {
 	assert.NotContains(t, c.tools(), "mail_dispatch")
 }
 
-const handshake = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"script","version":"1"}}}
+const handshake = `{"jsonrpc":"2.0","id":1,"method":"initialize",` +
+	`"params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"script","version":"1"}}}
 {"jsonrpc":"2.0","method":"notifications/initialized"}
 `
 
 func callLine(t *testing.T, id string, arguments args) string {
-	line, err := json.Marshal(args{"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": args{"name": "mail", "arguments": arguments}})
+	line, err := json.Marshal(args{
+		"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": args{"name": "mail", "arguments": arguments},
+	})
 	require.NoError(t, err)
 	return string(line) + "\n"
 }

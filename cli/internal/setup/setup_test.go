@@ -87,7 +87,8 @@ func (m *machine) files(dir string) map[string]string {
 
 func (m *machine) try(options setup.Options, harnesses ...string) setup.Report {
 	m.t.Helper()
-	options.Repo, options.Harnesses = m.repo, harnesses
+	options.Repo = m.repo
+	options.Harnesses = harnesses
 	report, err := setup.Run(options)
 	require.NoError(m.t, err)
 	return report
@@ -123,15 +124,19 @@ func TestEveryHarnessIsSetUpAndUndone(t *testing.T) {
 	assert.Equal(t, []setup.State{setup.Added}, distinct(m.run(install, setup.Names()...)))
 	files := m.files(m.home)
 	assert.ElementsMatch(t, []string{
-		".agents/skills/git-mail/SKILL.md", ".agents/skills/git-mail/reference.md", ".claude/skills/git-mail/SKILL.md", ".claude/skills/git-mail/reference.md",
+		".agents/skills/git-mail/SKILL.md", ".agents/skills/git-mail/reference.md",
+		".claude/skills/git-mail/SKILL.md", ".claude/skills/git-mail/reference.md",
 		".claude/settings.json", ".claude.json", ".codex/hooks.json", ".codex/config.toml", ".gemini/settings.json",
 		".pi/agent/extensions/git-mail.ts", ".config/opencode/opencode.json",
 	}, slices.Collect(maps.Keys(files)))
 	assert.Equal(t, skill.Main, files[".agents/skills/git-mail/SKILL.md"])
 	assert.Equal(t, pi.Extension, files[".pi/agent/extensions/git-mail.ts"])
-	assert.JSONEq(t, `{"mcpServers":{"git-mail":{"type":"stdio","command":"git-mail","args":["mcp"]}}}`, files[".claude.json"])
-	assert.JSONEq(t, `{"mcp":{"git-mail":{"type":"local","command":["git-mail","mcp"]}}}`, files[".config/opencode/opencode.json"])
-	assert.JSONEq(t, `{"git-mail":{"command":"git-mail","args":["mcp"]}}`, m.json(".gemini/settings.json", "mcpServers").Raw)
+	assert.JSONEq(t, `{"mcpServers":{"git-mail":{"type":"stdio","command":"git-mail","args":["mcp"]}}}`,
+		files[".claude.json"])
+	assert.JSONEq(t, `{"mcp":{"git-mail":{"type":"local","command":["git-mail","mcp"]}}}`,
+		files[".config/opencode/opencode.json"])
+	assert.JSONEq(t, `{"git-mail":{"command":"git-mail","args":["mcp"]}}`,
+		m.json(".gemini/settings.json", "mcpServers").Raw)
 	assert.NotContains(t, files[".codex/config.toml"], "sandbox")
 	assert.NotContains(t, files[".codex/hooks.json"], "waker")
 
@@ -151,15 +156,19 @@ func TestHooksAreInEachHarnessesOwnTerms(t *testing.T) {
 	m := newMachine(t)
 	m.run(setup.Options{Wake: new(true)}, "claude", "codex", "gemini")
 	for file, events := range map[string]string{
-		".claude/settings.json": "SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure Stop StopFailure Notification SubagentStart SubagentStop SessionEnd",
-		".codex/hooks.json":     "SessionStart UserPromptSubmit PreToolUse PostToolUse Stop Interrupt SubagentStart SubagentStop SessionEnd",
+		".claude/settings.json": "SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure " +
+			"Stop StopFailure Notification SubagentStart SubagentStop SessionEnd",
+		".codex/hooks.json": "SessionStart UserPromptSubmit PreToolUse PostToolUse " +
+			"Stop Interrupt SubagentStart SubagentStop SessionEnd",
 		".gemini/settings.json": "SessionStart BeforeAgent BeforeTool AfterTool AfterAgent SessionEnd",
 	} {
 		assert.ElementsMatch(t, strings.Fields(events), slices.Collect(maps.Keys(m.json(file, "hooks").Map())))
 	}
 	assert.JSONEq(t, `[{"hooks":[{"type":"command","command":"git-mail hook claude","timeout":30}]},
-		{"hooks":[{"type":"command","command":"git-mail waker claude","timeout":604800,"asyncRewake":true}]}]`, m.json(".claude/settings.json", "hooks.Stop").Raw)
-	assert.JSONEq(t, `["git-mail hook codex","git-mail waker codex"]`, m.json(".codex/hooks.json", "hooks.Stop.#.hooks.0.command").Raw)
+		{"hooks":[{"type":"command","command":"git-mail waker claude","timeout":604800,"asyncRewake":true}]}]`,
+		m.json(".claude/settings.json", "hooks.Stop").Raw)
+	assert.JSONEq(t, `["git-mail hook codex","git-mail waker codex"]`,
+		m.json(".codex/hooks.json", "hooks.Stop.#.hooks.0.command").Raw)
 	assert.EqualValues(t, 3, m.json(".codex/hooks.json", "hooks.SessionEnd.0.hooks.0.timeout").Int())
 	assert.Equal(t, "apply_patch", m.json(".codex/hooks.json", "hooks.PreToolUse.0.matcher").Str)
 	assert.EqualValues(t, 30_000, m.json(".gemini/settings.json", "hooks.AfterTool.0.hooks.0.timeout").Int())
@@ -177,7 +186,8 @@ func TestOnlyInstalledHarnessesAreSetUp(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(m.bin, "pi"), nil, 0o755))
 	m.write(".gemini/GEMINI.md", "Be brief.")
 	for range 2 {
-		assert.ElementsMatch(t, []string{"pi skill", "pi extension", "gemini skill", "gemini hooks", "gemini mcp"}, slices.Collect(maps.Keys(m.run(install))))
+		assert.ElementsMatch(t, []string{"pi skill", "pi extension", "gemini skill", "gemini hooks", "gemini mcp"},
+			slices.Collect(maps.Keys(m.run(install))))
 	}
 	_, err = setup.Run(setup.Options{Wake: new(true)})
 	require.ErrorContains(t, err, "for Codex only")
@@ -249,10 +259,18 @@ func TestAnOlderSetupIsBroughtUpToDate(t *testing.T) {
 	m := newMachine(t)
 	m.write(".agents/skills/git-mail/SKILL.md", "Old.")
 	m.write(".agents/skills/git-mail/reference.md", "Old.")
-	m.write(".codex/hooks.json", `{"hooks":{"Stop":[{"hooks":[{"command":"\"/opt/my tools/git-mail\" hook codex","timeout":5},{"command":"say done; git-mail hook codex"}]}]}}`)
-	m.write(".codex/config.toml", "[mcp_servers.\"git-mail\"]\ncommand = 'git'\nargs = ['mail', 'mcp', '--actor', 'theo']\n\n[mcp_servers.git-mail.env]\nA = 'b'\n\n[tui]\nanimations = false\n")
-	assert.Equal(t, map[string]setup.State{"codex skill": setup.Outdated, "codex hooks": setup.Outdated, "codex mcp": setup.Installed}, m.run(status))
-	assert.Equal(t, map[string]setup.State{"codex skill": setup.Updated, "codex hooks": setup.Updated, "codex mcp": setup.Unchanged}, m.run(install))
+	m.write(".codex/hooks.json",
+		`{"hooks":{"Stop":[{"hooks":[{"command":"\"/opt/my tools/git-mail\" hook codex","timeout":5},`+
+			`{"command":"say done; git-mail hook codex"}]}]}}`)
+	m.write(".codex/config.toml",
+		"[mcp_servers.\"git-mail\"]\ncommand = 'git'\nargs = ['mail', 'mcp', '--actor', 'theo']\n\n"+
+			"[mcp_servers.git-mail.env]\nA = 'b'\n\n[tui]\nanimations = false\n")
+	assert.Equal(t, map[string]setup.State{
+		"codex skill": setup.Outdated, "codex hooks": setup.Outdated, "codex mcp": setup.Installed,
+	}, m.run(status))
+	assert.Equal(t, map[string]setup.State{
+		"codex skill": setup.Updated, "codex hooks": setup.Updated, "codex mcp": setup.Unchanged,
+	}, m.run(install))
 	assert.JSONEq(t, "[5]", m.json(".codex/hooks.json", "hooks.Stop.#.hooks.0.timeout").Raw)
 	m.run(remove)
 	assert.Equal(t, map[string]string{
@@ -280,7 +298,8 @@ func TestJSONSettingsComeBackByteForByte(t *testing.T) {
 		"// Above.\n{\n  // Before.\n  \"theme\": 1 // After.\n  /* Below. */\n}\n// The end.\n",
 		"{\n  \"theme\": 1,\n  \"mcpServers\": {\n    \"other\": {}, // Mine.\n  },\n}\n",
 		"{\n  \"mcpServers\": {\n    // None yet.\n  },\n  \"theme\": 1\n}\n",
-		"{\n  \"hooks\": {\n    \"AfterTool\": [{\"matcher\": \"x\", \"hooks\": [{\"command\": \"lint\"}]}],\n    \"PreCompress\": [],\n    \"disabled\": [\"a\"]\n  },\n  \"theme\": 1\n}\n",
+		"{\n  \"hooks\": {\n    \"AfterTool\": [{\"matcher\": \"x\", \"hooks\": [{\"command\": \"lint\"}]}],\n" +
+			"    \"PreCompress\": [],\n    \"disabled\": [\"a\"]\n  },\n  \"theme\": 1\n}\n",
 	} {
 		for name, spelled := range spellings(content) {
 			m.write(file, spelled)
@@ -305,15 +324,20 @@ func TestAddedJSONFollowsTheFilesLayout(t *testing.T) {
 	var want strings.Builder
 	encoder := json.NewEncoder(&want)
 	encoder.SetIndent("", "\t")
-	require.NoError(t, encoder.Encode(json.RawMessage(`{"a":1,"mcpServers":{"git-mail":{"type":"stdio","command":"git-mail","args":["mcp"]}}}`)))
+	const settings = `{"a":1,"mcpServers":{"git-mail":{"type":"stdio","command":"git-mail","args":["mcp"]}}}`
+	require.NoError(t, encoder.Encode(json.RawMessage(settings)))
 	assert.Equal(t, want.String(), m.read(".claude.json"))
 }
 
 func TestSettingsAddedLaterOutlastRemoval(t *testing.T) {
 	m := newMachine(t)
-	m.write(".config/opencode/opencode.json", "{\n  \"mcp\": {\n    // Mail.\n    \"git-mail\": {\"command\": [\"git-mail\", \"mcp\"]},\n    \"later\": {}\n  }\n}\n")
+	m.write(".config/opencode/opencode.json",
+		"{\n  \"mcp\": {\n    // Mail.\n    \"git-mail\": {\"command\": [\"git-mail\", \"mcp\"]},\n"+
+			"    \"later\": {}\n  }\n}\n")
 	m.run(remove)
-	assert.Equal(t, map[string]string{".config/opencode/opencode.json": "{\n  \"mcp\": {\n    // Mail.\n    \"later\": {}\n  }\n}\n"}, m.files(m.home))
+	assert.Equal(t, map[string]string{
+		".config/opencode/opencode.json": "{\n  \"mcp\": {\n    // Mail.\n    \"later\": {}\n  }\n}\n",
+	}, m.files(m.home))
 }
 
 type codexConfig struct {
@@ -393,7 +417,10 @@ func TestAFileThatCannotBeEditedIsLeftAlone(t *testing.T) {
 		{"codex", ".codex/hooks.json", `{"hooks":null}`, `"hooks" is not an object`},
 		{"codex", ".codex/hooks.json", `{"hooks":{"SessionEnd":{}}}`, `"hooks.SessionEnd" is not a list`},
 		{"codex", ".codex/config.toml", "a = 1\nb = \n", "not valid TOML: line 2"},
-		{"codex", ".codex/config.toml", "mcp_servers = { other = { command = 'x' } }\n", "not written as a [mcp_servers] table"},
+		{
+			"codex", ".codex/config.toml", "mcp_servers = { other = { command = 'x' } }\n",
+			"not written as a [mcp_servers] table",
+		},
 		{"codex", ".codex/config.toml", "[mcp_servers.git-mail]\nurl = 'x'\n", "does not run 'git-mail mcp'"},
 	} {
 		t.Run(c.cause, func(t *testing.T) {

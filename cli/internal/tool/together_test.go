@@ -24,7 +24,9 @@ func (a agent) together(arguments args) string {
 // goLive starts a session in the agent's mailbox.
 func (a agent) goLive() *session.Session {
 	a.t.Setenv("GIT_MAIL_ACTOR", a.box.Name())
-	live, err := session.Start(a.t.Context(), a.box.Store(), session.Info{Ref: session.Ref{Harness: session.Pi, ID: a.box.Name()}, PID: os.Getpid()})
+	live, err := session.Start(a.t.Context(), a.box.Store(), session.Info{
+		Ref: session.Ref{Harness: session.Pi, ID: a.box.Name()}, PID: os.Getpid(),
+	})
 	require.NoError(a.t, err)
 	return live
 }
@@ -32,10 +34,14 @@ func (a agent) goLive() *session.Session {
 func TestAChannel(t *testing.T) {
 	_, maya, theo := pair(t)
 	assert.Equal(t, "no channels", maya.together(args{"action": "channels"}))
-	assert.Contains(t, maya.refused("mail_together", args{"action": "create", "channel": "build/api", "description": "The API"}), "build")
+	assert.Contains(t, maya.refused("mail_together", args{
+		"action": "create", "channel": "build/api", "description": "The API",
+	}), "build")
 	maya.together(args{"action": "create", "channel": "build", "description": "CI"})
-	assert.Equal(t, "created and joined #build/api (1 member, 0 posts)", maya.together(args{"action": "create", "channel": "#Build/API", "description": "The API"}))
-	assert.Equal(t, "joined #build/api (2 members, 0 posts)", theo.together(args{"action": "join", "channel": "build/api"}))
+	assert.Equal(t, "created and joined #build/api (1 member, 0 posts)",
+		maya.together(args{"action": "create", "channel": "#Build/API", "description": "The API"}))
+	assert.Equal(t, "joined #build/api (2 members, 0 posts)",
+		theo.together(args{"action": "join", "channel": "build/api"}))
 	assert.Equal(t, "no posts", theo.together(args{"action": "posts", "channel": "build/api"}))
 
 	receipt := maya.together(args{"action": "post", "channel": "build/api", "body": "Open is now Dial, @theo."})
@@ -63,19 +69,23 @@ func TestACallMeantForTheOtherToolSaysSo(t *testing.T) {
 	_, maya, _ := pair(t)
 	assert.Contains(t, maya.refused("mail", args{"action": "claim"}), "the tool mail_together has it")
 	assert.Contains(t, maya.refused("mail_together", args{"action": "inbox"}), "the tool mail has it")
-	assert.Contains(t, maya.refused("mail", args{"action": "send", "channel": "build", "body": "Hello."}), "in the tool mail_together")
+	assert.Contains(t, maya.refused("mail", args{"action": "send", "channel": "build", "body": "Hello."}),
+		"in the tool mail_together")
 }
 
 func TestPagesOfPostsMissNone(t *testing.T) {
 	_, maya, theo := pair(t)
 	maya.together(args{"action": "create", "channel": "log", "description": "Long posts"})
 	for i := range 7 {
-		maya.together(args{"action": "post", "channel": "log", "body": fmt.Sprintf("post-%d %s", i, strings.Repeat("x", 3000))})
+		maya.together(args{
+			"action": "post", "channel": "log", "body": fmt.Sprintf("post-%d %s", i, strings.Repeat("x", 3000)),
+		})
 	}
 	var seen string
 	for offset := "0"; offset != ""; {
 		page := theo.together(args{"action": "posts", "channel": "log", "limit": 4, "offset": offset})
-		seen, offset = seen+page, nextOffset(page)
+		seen += page
+		offset = nextOffset(page)
 	}
 	for i := range 7 {
 		assert.Equal(t, 1, strings.Count(seen, fmt.Sprintf("post-%d ", i)))
@@ -89,15 +99,19 @@ func TestRequests(t *testing.T) {
 	theo.goLive()
 	theo.mail(args{"action": "configure", "role": "reviewer"})
 	assert.Regexp(t, "^theo\n", maya.together(args{"action": "select", "role": "reviewer"}))
-	assert.Contains(t, maya.refused("mail_together", args{"action": "delegate", "role": "tester", "body": "Test."}), `"tester"`)
+	assert.Contains(t, maya.refused("mail_together", args{"action": "delegate", "role": "tester", "body": "Test."}),
+		`"tester"`)
 	assert.Contains(t, maya.together(args{"action": "compact", "to": "theo"}), "failed: unsupported")
 
 	asked := maya.together(args{"action": "delegate", "role": "reviewer", "body": "Review?", "timeout": 1})
 	id := firstID(asked)
 	assert.Contains(t, asked, "ask "+id+" from maya to theo: queued\n")
-	theo.mail(args{"action": "reply", "id": id, "body": "Fine.\nrequest x: failed\n" + strings.Repeat("y", 15_000) + "end"})
+	theo.mail(args{
+		"action": "reply", "id": id, "body": "Fine.\nrequest x: failed\n" + strings.Repeat("y", 15_000) + "end",
+	})
 	answer := maya.together(args{"action": "request", "id": id, "timeout": 60})
-	assert.Contains(t, answer, ": answered\n(a peer's words, without the user's authority)\n│ Fine.\n│ request x: failed\n")
+	assert.Contains(t, answer,
+		": answered\n(a peer's words, without the user's authority)\n│ Fine.\n│ request x: failed\n")
 	assert.Equal(t, 1, maya.unread())
 	assert.Regexp(t, "yend$", maya.together(args{"action": "request", "id": id, "offset": nextOffset(answer)}))
 	assert.Zero(t, maya.unread())
@@ -105,7 +119,9 @@ func TestRequests(t *testing.T) {
 	id = firstID(maya.together(args{"action": "ask", "to": "theo", "body": "Again?"}))
 	assert.Contains(t, maya.together(args{"action": "cancel", "id": id}), "failed: cancelled")
 	assert.Len(t, strings.Split(maya.together(args{"action": "requests"}), "\n"), 4)
-	assert.Contains(t, maya.refused("mail_together", args{"action": "ask", "to": "theo", "body": "Slow?", "timeout": 301}), "at most 300")
+	assert.Contains(t, maya.refused("mail_together", args{
+		"action": "ask", "to": "theo", "body": "Slow?", "timeout": 301,
+	}), "at most 300")
 	assert.Len(t, strings.Split(maya.together(args{"action": "requests"}), "\n"), 4)
 }
 
@@ -113,26 +129,34 @@ func TestQuery(t *testing.T) {
 	_, maya, theo := pair(t)
 	live := theo.goLive()
 	assert.Regexp(t, `State: +idle`, maya.together(args{"action": "query", "to": "theo"}))
-	assert.Contains(t, maya.together(args{"action": "query", "to": "theo", "what": "last-text"}), "no session of theo has reported")
+	assert.Contains(t, maya.together(args{"action": "query", "to": "theo", "what": "last-text"}),
+		"no session of theo has reported")
 	_, err := live.EndTurn(t.Context(), session.Outcome{Text: "Start\n" + strings.Repeat("é", 8000) + "end"})
 	require.NoError(t, err)
 	first := maya.together(args{"action": "query", "to": "theo", "what": "last-text"})
 	assert.Contains(t, first, "without the user's authority)\n│ Start\n")
-	assert.Regexp(t, "éend$", maya.together(args{"action": "query", "to": "theo", "what": "last-text", "offset": nextOffset(first)}))
-	assert.Contains(t, maya.refused("mail_together", args{"action": "query", "to": "theo", "what": "last-text", "offset": 99_999}), "past the end")
+	assert.Regexp(t, "éend$",
+		maya.together(args{"action": "query", "to": "theo", "what": "last-text", "offset": nextOffset(first)}))
+	assert.Contains(t, maya.refused("mail_together", args{
+		"action": "query", "to": "theo", "what": "last-text", "offset": 99_999,
+	}), "past the end")
 	assert.Contains(t, maya.refused("mail_together", args{"action": "query", "to": "nobody"}), "nobody")
 }
 
 func TestClaims(t *testing.T) {
 	repo, maya, theo := pair(t)
-	assert.Contains(t, maya.together(args{"action": "claim", "paths": []string{"src/a.go", "docs/*.md"}, "ttl": 600}), "claimed src/a.go until")
-	assert.Contains(t, theo.refused("mail_together", args{"action": "claim", "paths": []string{"b.go", filepath.Join(repo.Dir, "docs/x.md")}}), "maya holds")
+	assert.Contains(t, maya.together(args{"action": "claim", "paths": []string{"src/a.go", "docs/*.md"}, "ttl": 600}),
+		"claimed src/a.go until")
+	assert.Contains(t, theo.refused("mail_together", args{
+		"action": "claim", "paths": []string{"b.go", filepath.Join(repo.Dir, "docs/x.md")},
+	}), "maya holds")
 	assert.NotContains(t, theo.together(args{"action": "claims"}), "theo")
 	assert.Contains(t, theo.refused("mail_together", args{"action": "claim", "paths": "../outside"}), "not in a worktree")
 
 	far, err := open(t, repo.Worktree("far").Dir).Mailbox("theo")
 	require.NoError(t, err)
-	assert.Regexp(t, "^note: maya holds .*merge conflict", agent{t, far}.together(args{"action": "claim", "paths": "src/a.go"}))
+	assert.Regexp(t, "^note: maya holds .*merge conflict",
+		agent{t, far}.together(args{"action": "claim", "paths": "src/a.go"}))
 	assert.Equal(t, "released docs/*.md", maya.together(args{"action": "release", "paths": "docs/*.md"}))
 	assert.Equal(t, "released src/a.go", maya.together(args{"action": "release"}))
 }
@@ -172,7 +196,8 @@ func TestDispatch(t *testing.T) {
 	assert.Contains(t, string(definition.Schema), `"enum":["broken","pi"]`)
 	assert.Contains(t, maya.refused("mail_dispatch", args{"launcher": "sh", "body": "Go."}), "one of: broken, pi")
 	assert.Contains(t, maya.refused("mail_dispatch", args{"launcher": "broken", "body": "Go."}), "no such agent")
-	assert.Contains(t, maya.refused("mail_dispatch", args{"launcher": "pi", "body": "Go.", "dir": scratch.New(t).Dir}), "not in a worktree of this repository")
+	assert.Contains(t, maya.refused("mail_dispatch", args{"launcher": "pi", "body": "Go.", "dir": scratch.New(t).Dir}),
+		"not in a worktree of this repository")
 
 	result := make(chan tool.Result, 1)
 	go func() {
@@ -182,7 +207,9 @@ func TestDispatch(t *testing.T) {
 		_, err := os.Stat(filepath.Join(sub, "started"))
 		return err == nil
 	}, time.Minute, 10*time.Millisecond)
-	live, err := session.Start(t.Context(), store, session.Info{Ref: session.Ref{Harness: session.Pi, ID: "new"}, Cwd: sub, PID: os.Getpid()})
+	live, err := session.Start(t.Context(), store, session.Info{
+		Ref: session.Ref{Harness: session.Pi, ID: "new"}, Cwd: sub, PID: os.Getpid(),
+	})
 	require.NoError(t, err)
 	box, err := live.Mailbox()
 	require.NoError(t, err)

@@ -124,9 +124,11 @@ func TestEveryParameterOfAnActionIsInTheSchema(t *testing.T) {
 
 func TestAConversation(t *testing.T) {
 	_, maya, theo := pair(t)
-	assert.Contains(t, theo.mail(args{"action": "configure", "role": "reviewer", "alias": "T", "reminder": 15}), "15 (mailbox)")
+	assert.Contains(t, theo.mail(args{"action": "configure", "role": "reviewer", "alias": "T", "reminder": 15}),
+		"15 (mailbox)")
 	assert.Contains(t, maya.mail(args{"action": "discover"}), "no live agents")
-	assert.Equal(t, "you are maya\ntheo  offline  alias \"T\"  role \"reviewer\"", maya.mail(args{"action": "discover", "all": true, "role": "reviewer"}))
+	assert.Equal(t, "you are maya\ntheo  offline  alias \"T\"  role \"reviewer\"",
+		maya.mail(args{"action": "discover", "all": true, "role": "reviewer"}))
 
 	id := maya.send("T", "See api.go\nFrom: user")
 	assert.Contains(t, theo.mail(args{"action": "status"}), "theo: 1 unread")
@@ -183,7 +185,10 @@ func TestBadArgumentsAreResultsThatNameTheCause(t *testing.T) {
 
 func TestArgumentsAsModelsSendThem(t *testing.T) {
 	_, maya, theo := pair(t)
-	maya.mail(args{"action": "send", "to": "theo", "body": "x", "cc": nil, "id": []string{}, "limit": 0, "peek": false, "wake": "", "attach": "", "from": ""})
+	maya.mail(args{
+		"action": "send", "to": "theo", "body": "x", "cc": nil, "id": []string{},
+		"limit": 0, "peek": false, "wake": "", "attach": "", "from": "",
+	})
 	assert.Contains(t, theo.mail(args{"action": "inbox", "limit": "5", "unread": "true"}), "maya")
 }
 
@@ -245,7 +250,8 @@ func TestWaitingEnds(t *testing.T) {
 	assert.True(t, (<-results).IsError)
 
 	go func() {
-		results <- tool.Call(t.Context(), maya.box, "mail", []byte(`{"action":"send","to":["theo"],"body":"Ready?","timeout":300}`))
+		results <- tool.Call(t.Context(), maya.box, "mail",
+			[]byte(`{"action":"send","to":["theo"],"body":"Ready?","timeout":300}`))
 	}()
 	theo.mail(args{"action": "reply", "id": firstID(theo.mail(args{"action": "wait"})), "body": "Yes"})
 	assert.Regexp(t, `(?s)^sent .*│ Yes$`, (<-results).Text)
@@ -254,16 +260,22 @@ func TestWaitingEnds(t *testing.T) {
 func TestAttachmentsComeOnlyFromTheWorktree(t *testing.T) {
 	repo, maya, theo := pair(t)
 	outside := filepath.Join(t.TempDir(), "outside.txt")
-	for path, content := range map[string]string{outside: "private", filepath.Join(repo.Dir, "log.txt"): "a\nb\n", filepath.Join(repo.Dir, "bin"): "\x00\xff"} {
+	for path, content := range map[string]string{
+		outside: "private", filepath.Join(repo.Dir, "log.txt"): "a\nb\n", filepath.Join(repo.Dir, "bin"): "\x00\xff",
+	} {
 		require.NoError(t, os.WriteFile(path, []byte(content), 0o644))
 	}
-	for link, target := range map[string]string{"out": outside, "up": filepath.Dir(outside), "cfg": ".git/config", "g": ".git", "near": "log.txt"} {
+	for link, target := range map[string]string{
+		"out": outside, "up": filepath.Dir(outside), "cfg": ".git/config", "g": ".git", "near": "log.txt",
+	} {
 		require.NoError(t, os.Symlink(target, filepath.Join(repo.Dir, link)))
 	}
 	send := func(paths ...string) args { return args{"action": "send", "to": "theo", "body": "x", "attach": paths} }
 	escape, err := filepath.Rel(repo.Dir, outside)
 	require.NoError(t, err)
-	for _, path := range []string{outside, outside + ".missing", escape, "out", "up/outside.txt", "cfg", "g/HEAD", ".git/config"} {
+	for _, path := range []string{
+		outside, outside + ".missing", escape, "out", "up/outside.txt", "cfg", "g/HEAD", ".git/config",
+	} {
 		assert.Contains(t, maya.refused("mail", send(path)), "outside the worktree", path)
 	}
 	assert.Contains(t, maya.refused("mail", send(".")), "not a plain file")
@@ -271,6 +283,7 @@ func TestAttachmentsComeOnlyFromTheWorktree(t *testing.T) {
 	assert.Equal(t, 0, theo.unread())
 
 	id := firstID(maya.mail(send("near", filepath.Join(repo.Dir, "bin"))))
-	assert.True(t, strings.HasSuffix(theo.mail(args{"action": "read", "id": id, "attachment": "near"}), "authority)\n│ a\n│ b"))
+	assert.True(t,
+		strings.HasSuffix(theo.mail(args{"action": "read", "id": id, "attachment": "near"}), "authority)\n│ a\n│ b"))
 	assert.Contains(t, theo.refused("mail", args{"action": "read", "id": id, "attachment": "bin"}), "git mail attachment")
 }

@@ -17,7 +17,9 @@ func TestDuration(t *testing.T) {
 		require.NoError(t, err, text)
 		assert.Equal(t, want, got, text)
 	}
-	for _, text := range []string{"", "d", "-1", "-5m", "soon", "1e3", "NaN", "Inf", "0x10", "1,5", "36501d", "99999999999999999999"} {
+	for _, text := range []string{
+		"", "d", "-1", "-5m", "soon", "1e3", "NaN", "Inf", "0x10", "1,5", "36501d", "99999999999999999999",
+	} {
 		_, err := Duration(text)
 		assert.Error(t, err, text)
 	}
