@@ -48,7 +48,7 @@ func TestPageNamesControlsThatExist(t *testing.T) {
 	require.NoError(t, err)
 	for _, rewording := range Page {
 		for _, label := range regexp.MustCompile(`"[^"]*"`).FindAllString(rewording.Text, -1) {
-			assert.True(t, strings.Contains(string(labels), ": "+label+","), "the page has no %s", label)
+			assert.Contains(t, string(labels), ": "+label+",")
 		}
 	}
 }

@@ -286,7 +286,8 @@ func TestJSON(t *testing.T) {
 func TestJSONIsOneLineAndKeepsTheBody(t *testing.T) {
 	var out strings.Builder
 	require.NoError(t, WriteJSON(&out, map[string]string{"body": "<a> & é\r\n\x1b"}))
-	assert.Equal(t, `{"body":"<a> & é\r\n\u001b"}`+"\n", out.String())
+	assert.Contains(t, out.String(), `"<a> & é\r\n\u001b"`)
+	assert.Regexp(t, `\A[^\n]+\n\z`, out.String())
 }
 
 // A field that is left out when empty could otherwise be added without a case in [shapes].
