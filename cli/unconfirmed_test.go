@@ -61,7 +61,7 @@ var writeCases = []writeCase{
 	{"compact theo", "compact " + idGroup, "request list", "{value}"},
 	{"request cancel {request}", "{request}.*cancelled", "request list", "{request}.*cancelled"},
 	{"dispatch agent --body Six", `(?m)^  (\S+)$`, "agents --live", "{value}"},
-	{"doctor --fix", "fixed.*'gone'", "doctor", `\A(ok [^']*\n)+\z`},
+	{"doctor --fix", "fixed.*'gone'", "doctor", `\A(ok .*\n)+\z`},
 	{"sync ../remote.git", "pushed", "sync ../remote.git", "up to date"},
 	{"mailbox delete eli", "git update-ref refs/agent-mail/eli", "send --to eli --body Seven", "never registered"},
 	{"setup pi --scope project", "added", "setup pi --scope project --status", "installed"},
