@@ -22,7 +22,7 @@ func TestArchitectureMapMatchesTheFolders(t *testing.T) {
 	for _, match := range paths.FindAllStringSubmatch(string(page), -1) {
 		named[match[1]] = true
 		_, err := fs.Stat(checkout, match[1])
-		assert.NoError(t, err, "the page names a path that is gone")
+		require.NoError(t, err, "the page names a path that is gone")
 	}
 
 	for _, top := range []string{"cmd", "cli", "gitmail", "refs"} {

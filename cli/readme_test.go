@@ -34,7 +34,7 @@ func TestReadmeGoRecipeWorksOutsideTheCheckout(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(module, "main.go"), []byte(recipe[1]), 0o644))
 	build := exec.CommandContext(t.Context(), "sh", "-ec", recipe[2])
 	build.Dir = module
-	build.Env = offlineGoEnv(t)
+	build.Env = goEnv(t)
 	out, err := build.CombinedOutput()
 	require.NoError(t, err, "%s", out)
 
@@ -45,25 +45,6 @@ func TestReadmeGoRecipeWorksOutsideTheCheckout(t *testing.T) {
 	require.NoError(t, err)
 	message := mailResult(t, repo, "read", strings.TrimSpace(string(id)), "--actor", "user", "--peek")
 	assert.Equal(t, "The build passed.", message.Get("body").Str)
-}
-
-// offlineGoEnv lets the go tool run in the scratch HOME, on the modules that building this test has downloaded.
-func offlineGoEnv(t *testing.T) []string {
-	ask := exec.CommandContext(t.Context(), "sh", "-c", "go env GOROOT GOCACHE GOMODCACHE")
-	for _, name := range []string{"PATH", "HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "GOPATH", "GOCACHE", "GOMODCACHE"} {
-		ask.Env = append(ask.Env, name+"="+scratch.Outer(name))
-	}
-	out, err := ask.Output()
-	require.NoError(t, err)
-	folders := strings.Split(strings.TrimSpace(string(out)), "\n")
-	require.Len(t, folders, 3)
-	return append(os.Environ(),
-		"PATH="+filepath.Join(folders[0], "bin")+":"+os.Getenv("PATH"),
-		"GOCACHE="+folders[1],
-		"GOMODCACHE="+folders[2],
-		"GOPROXY=file://"+filepath.Join(folders[2], "cache", "download"),
-		"GOSUMDB=off",
-	)
 }
 
 // Only a clone from a path copies mail, and it copies no mailbox.
@@ -85,4 +66,30 @@ func TestReadmeOnWhatACloneCarries(t *testing.T) {
 		objects := clone.Git("cat-file", "--batch-all-objects", "--batch-check")
 		assert.Equal(t, way.hasObject, strings.Contains(objects, commit), way.source)
 	}
+}
+
+// goEnv lets the go tool run in the scratch HOME. It takes modules from the
+// user's cache, and asks their proxy only for one that is not there: a new
+// module reads some go.mod files that building this checkout does not.
+func goEnv(t *testing.T) []string {
+	ask := exec.CommandContext(t.Context(), "sh", "-c", "go env GOROOT GOCACHE GOMODCACHE GOPROXY")
+	outer := []string{"PATH", "HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "GOPATH", "GOCACHE", "GOMODCACHE", "GOPROXY"}
+	for _, name := range outer {
+		ask.Env = append(ask.Env, name+"="+scratch.Outer(name))
+	}
+	out, err := ask.Output()
+	require.NoError(t, err)
+	values := strings.Split(strings.TrimSpace(string(out)), "\n")
+	require.Len(t, values, 4)
+	env := append(os.Environ(),
+		"PATH="+filepath.Join(values[0], "bin")+":"+os.Getenv("PATH"),
+		"GOCACHE="+values[1],
+		"GOMODCACHE="+values[2],
+		"GOPROXY=file://"+filepath.Join(values[2], "cache", "download")+","+values[3],
+		"GOSUMDB=off",
+	)
+	for _, name := range []string{"HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR"} {
+		env = append(env, name+"="+scratch.Outer(name))
+	}
+	return env
 }
