@@ -58,7 +58,7 @@ func TestClonesConverge(t *testing.T) {
 			for range 120 {
 				w.step(pickFrom(w.random, w.sites), pickFrom(w.random, swarmNames))
 			}
-			w.settle()
+			w.syncUntilStable()
 			w.check()
 		})
 	}
@@ -122,7 +122,7 @@ func (w *swarm) owe(receipt gitmail.Receipt, err error) {
 	}
 }
 
-func (w *swarm) settle() {
+func (w *swarm) syncUntilStable() {
 	w.random.Shuffle(len(w.sites), reflect.Swapper(w.sites))
 	for _, s := range w.sites {
 		s.remote = w.hubs[0].Dir
