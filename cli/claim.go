@@ -50,7 +50,7 @@ func releaseCommand(a *app) *cobra.Command {
 			if err != nil {
 				return noIfHeld(err)
 			}
-			return a.confirm(view.Released(released))
+			return a.confirmOrShow(len(released) > 0, view.Released(released))
 		}),
 	}
 }

@@ -219,7 +219,7 @@ func TestACommandThatChangedNothingDoesNotClaimAnEffect(t *testing.T) {
 	repo := scratch.New(t)
 	id := regexp.MustCompile(idGroup).FindString(textOutput(t, repo, "send --actor theo --to maya --body Hi"))
 	for _, line := range []string{
-		"read " + id, "inbox", "profile", "reminder", "doctor", "ui close",
+		"read " + id, "inbox", "profile", "reminder", "doctor", "ui close", "release",
 		"mailbox delete theo --dry-run", "setup pi --scope project --dry-run",
 	} {
 		stderr := failedOutput(t, repo, stdout, line+" --json")
