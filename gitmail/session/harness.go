@@ -8,7 +8,7 @@ import (
 // Harness is a program that runs a coding agent.
 type Harness string
 
-// The harnesses that git-mail knows.
+// Names of some harnesses. Any other needs no constant here, since a Harness is only its name.
 const (
 	Pi       Harness = "pi"
 	Codex    Harness = "codex"

@@ -123,6 +123,22 @@ func TestEveryHarnessIsSetUpAndUndone(t *testing.T) {
 
 	assert.Equal(t, []setup.State{setup.Added}, distinct(m.run(install, setup.Names()...)))
 	files := m.files(m.home)
+	assert.Equal(t, []setup.State{setup.Unchanged}, distinct(m.run(install)))
+	assert.Equal(t, []setup.State{setup.Installed}, distinct(m.run(status)))
+	assert.Equal(t, []setup.State{setup.Removed}, distinct(m.run(setup.Options{Mode: setup.Remove, DryRun: true})))
+	assert.Equal(t, files, m.files(m.home))
+
+	assert.Equal(t, []setup.State{setup.Removed}, distinct(m.run(remove)))
+	assert.Empty(t, m.files(m.home))
+	assert.NoDirExists(t, m.path(".agents"))
+	assert.DirExists(t, m.path(".codex"))
+	assert.Equal(t, []setup.State{setup.Absent}, distinct(m.run(remove)))
+}
+
+func TestSetupWritesOnlyTheFilesThatEachHarnessReads(t *testing.T) {
+	m := newMachine(t)
+	m.run(install, "claude", "codex", "gemini", "opencode", "pi")
+	files := m.files(m.home)
 	assert.ElementsMatch(t, []string{
 		".agents/skills/git-mail/SKILL.md", ".agents/skills/git-mail/reference.md",
 		".claude/skills/git-mail/SKILL.md", ".claude/skills/git-mail/reference.md",
@@ -139,17 +155,6 @@ func TestEveryHarnessIsSetUpAndUndone(t *testing.T) {
 		m.json(".gemini/settings.json", "mcpServers").Raw)
 	assert.NotContains(t, files[".codex/config.toml"], "sandbox")
 	assert.NotContains(t, files[".codex/hooks.json"], "waker")
-
-	assert.Equal(t, []setup.State{setup.Unchanged}, distinct(m.run(install)))
-	assert.Equal(t, []setup.State{setup.Installed}, distinct(m.run(status)))
-	assert.Equal(t, []setup.State{setup.Removed}, distinct(m.run(setup.Options{Mode: setup.Remove, DryRun: true})))
-	assert.Equal(t, files, m.files(m.home))
-
-	assert.Equal(t, []setup.State{setup.Removed}, distinct(m.run(remove)))
-	assert.Empty(t, m.files(m.home))
-	assert.NoDirExists(t, m.path(".agents"))
-	assert.DirExists(t, m.path(".codex"))
-	assert.Equal(t, []setup.State{setup.Absent}, distinct(m.run(remove)))
 }
 
 func TestHooksAreInEachHarnessesOwnTerms(t *testing.T) {
