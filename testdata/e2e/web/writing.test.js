@@ -94,7 +94,10 @@ scenario("a failed send keeps the draft, and trying again makes one message", as
   await to.fill("maya");
   await body.fill(" ");
   await send.click();
-  assert.equal(await dialog.getByRole("alert").innerText(), "Not sent. Your draft is kept.\n\nthe body is blank");
+  assert.equal(
+    await dialog.getByRole("alert").innerText(),
+    "Not sent. Your draft is kept.\n\nthe body is blank\n\nwrite some text in the message's box",
+  );
   await body.fill("Precious");
   await send.click();
   await gone(dialog);
