@@ -2,6 +2,7 @@ package gitmail
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"strings"
 
@@ -72,8 +73,8 @@ func (s *Store) deliveredSince(
 	return records, true, nil
 }
 
-func oldestFirst(v *index.View, list index.List) []*index.Record {
-	records := slices.Collect(v.Newest(list, ""))
+func oldestFirst(newestFirst iter.Seq[*index.Record]) []*index.Record {
+	records := slices.Collect(newestFirst)
 	slices.Reverse(records)
 	return records
 }

@@ -69,9 +69,8 @@ func (m *Mailbox) recordsSince(
 ) ([]*index.Record, error) {
 	fresh, known, err := m.store.deliveredSince(ctx, v, m.name, since)
 	if !known {
-		reactions := slices.Collect(v.OfKind(format.SignalReaction))
-		slices.Reverse(reactions)
-		return append(oldestFirst(v, index.Unread), reactions...), err
+		reactions := oldestFirst(v.OfKind(format.SignalReaction))
+		return append(oldestFirst(v.Newest(index.Unread, "")), reactions...), err
 	}
 	var records []*index.Record
 	for _, id := range again {
@@ -115,7 +114,7 @@ func (m *Mailbox) Overdue(ctx context.Context, since Cursor, by time.Time) (coun
 		}
 		records, known, err := m.store.deliveredSince(ctx, v, m.name, since)
 		if !known {
-			records = oldestFirst(v, index.Unread)
+			records = oldestFirst(v.Newest(index.Unread, ""))
 		}
 		for _, record := range records {
 			if !record.Unread() || !record.Has(index.FlagTo) {

@@ -112,7 +112,7 @@ func (m *Mailbox) postsSince(
 		var known bool
 		records, known, err = s.deliveredSince(ctx, v, ref, position)
 		if !known {
-			records = oldestFirst(v, index.Mail)
+			records = oldestFirst(v.Newest(index.Mail, ""))
 		}
 		reached = cursorAt(v.Tip)
 		return err

@@ -132,9 +132,7 @@ func (s *Store) addReactionsFrom(ctx context.Context, source string, messages []
 // those threads. One that crossed from another project is in no thread.
 func possibleReactions(v *index.View, threads map[refs.ID]bool, crossed bool) (records []*index.Record) {
 	if crossed {
-		records = slices.Collect(v.OfKind(format.SignalReaction))
-		slices.Reverse(records)
-		return records
+		return oldestFirst(v.OfKind(format.SignalReaction))
 	}
 	// Most chains have no reaction at all, and their threads need not be gone through.
 	for range v.OfKind(format.SignalReaction) {

@@ -141,9 +141,9 @@ func (w *watch) next(ctx context.Context) ([]Arrival, error) {
 		var known bool
 		records, known, err = s.deliveredSince(ctx, v, name, w.position)
 		if !known && w.backlog != nil {
-			records = oldestFirst(v, index.Unread)
+			records = oldestFirst(v.Newest(index.Unread, ""))
 		} else if !known {
-			records = oldestFirst(v, index.Received)
+			records = oldestFirst(v.Newest(index.Received, ""))
 		}
 		reached = cursorAt(v.Tip)
 		return err
