@@ -120,7 +120,7 @@ func (s *Store) candidates(ctx context.Context, query DeleteQuery) ([]string, er
 	case len(query.Names) == 0:
 		all, err := s.directory(ctx)
 		for _, h := range all {
-			if h.Name != User {
+			if !authority.Reserved(h.Name) {
 				names = append(names, h.Name)
 			}
 		}

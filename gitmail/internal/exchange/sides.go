@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"git-mail/gitmail/internal/authority"
 	"git-mail/gitmail/internal/chain"
 	"git-mail/gitmail/internal/fault"
 	"git-mail/gitmail/internal/format"
@@ -33,7 +34,7 @@ func (x *exchange) sidesOf(name string) sides {
 
 // tombstoneRef names a chain's tombstone. It gives "" for a chain that cannot be deleted.
 func tombstoneRef(name string) string {
-	if !format.ValidName(name) || name == format.User {
+	if !format.ValidName(name) || authority.Reserved(name) {
 		return ""
 	}
 	return format.TombstonePrefix + name

@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"git-mail/gitmail/internal/authority"
 	"git-mail/gitmail/internal/fault"
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/index"
@@ -128,7 +129,7 @@ func CheckProfile(alias, role, title string) error {
 	switch {
 	case strings.ContainsAny(alias, `/\`):
 		return fault.InvalidInput.Errorf("the alias %q holds a slash", alias).Hintf("leave the slash out")
-	case index.Fold(alias) == format.User:
+	case authority.Reserved(index.Fold(alias)):
 		return fault.NotAllowed.Errorf("'%s' is reserved for the person and is nobody's alias", format.User).
 			Hintf("choose another alias")
 	}
