@@ -1,5 +1,5 @@
 // Package doctor looks for what could lose, block or publish a repository's
-// mail, and repairs what it safely can. Each check has a file of its own.
+// mail, and repairs what it safely can.
 package doctor
 
 import (

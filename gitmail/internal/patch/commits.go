@@ -1,5 +1,5 @@
 // Package patch turns commits into patches for a message, and applies such
-// patches. It is the only code that changes a worktree, its staging area or a branch.
+// patches. It is the only code that changes the staging area or a branch.
 package patch
 
 import (
