@@ -52,7 +52,7 @@ func (b *modelBox) deliver(m *modelMessage) {
 	if b.seq == 0 || m.from == b.name && !b.registered {
 		b.seq++
 	}
-	b.seq = b.seq + 1
+	b.seq++
 	b.registered = b.registered || m.from == b.name
 	b.copies[m.id] = modelCopy{modelMessage: m, seq: b.seq}
 }
@@ -150,7 +150,7 @@ func (b *modelBox) threads() (threads []gitmail.ThreadSummary) {
 
 func (b *modelBox) status() (status gitmail.Status) {
 	for _, c := range b.newest(b.unread) {
-		status.Unread = status.Unread + 1
+		status.Unread++
 		status.OldestUnreadAt = modelTime(c.sentAt)
 		if slices.Contains(c.to, b.name) {
 			status.UnreadTo++

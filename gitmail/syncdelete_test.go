@@ -239,7 +239,7 @@ func TestARescuedMarkOfAnyBytesLeavesTheChainSound(t *testing.T) {
 	unseen := h.forge("theo", func(f *forgery) { f.message.Subject = "unseen" })
 	mark := h.tipEntry("theo")
 	mark.Kind = format.Mark
-	mark.Seq = mark.Seq + 1
+	mark.Seq++
 	mark.Previous = []refs.ID{mark.ID}
 	mark.Message = ""
 	mark.Tree = h.tree(refs.FileMode, []byte("\x00\xff "+unseen+"\n"), format.MarksFile)

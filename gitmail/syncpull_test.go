@@ -246,12 +246,12 @@ func TestTheUsersWordsToOneAgentCannotBeMadeAPost(t *testing.T) {
 	a.sync()
 	entry := h.tipEntry("channel+build")
 	entry.Kind = format.Deliver
-	entry.Seq = entry.Seq + 1
+	entry.Seq++
 	entry.Previous = []refs.ID{entry.ID}
 	entry.Message = refs.ID(order.Commit)
 	entry.Epoch = ""
-	entry.Time = entry.Time + 600
-	entry.Date = entry.Date + 600
+	entry.Time += 600
+	entry.Date += 600
 	h.setRef("channel+build", h.putEntry(*entry))
 
 	result, err := a.trySync()

@@ -20,7 +20,7 @@ func (f *fixture) writeSampled(count int) {
 		for i := 0; count > 0; i++ {
 			if strings.HasPrefix(string(putCommit(newTx(f.Repo), strconv.Itoa(i), nil, tip)), "17") {
 				tip = putCommit(tx, strconv.Itoa(i), nil, tip)
-				count = count - 1
+				count--
 			}
 		}
 		tx.Set("a", tip)

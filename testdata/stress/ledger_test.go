@@ -81,7 +81,7 @@ func (s *store) batch(count int) *write {
 		subject := one.facts[0].subject
 		line, err := json.Marshal(map[string]any{"from": team[0], "to": team, "subject": subject, "body": body(subject)})
 		require.NoError(s.t, err)
-		w.input = w.input + string(line) + "\n"
+		w.input += string(line) + "\n"
 		w.facts = append(w.facts, one.facts...)
 	}
 	return w
