@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 
@@ -26,6 +27,10 @@ func (s *Store) inProject(ctx context.Context, name string, use func(*Store) err
 		return ErrNoProject.Errorf("no project '%s' is known on this machine", name).
 			Hintf("'git mail map' shows them; a repository is known once it has had a session")
 	}
+	if os.Getenv("GIT_REFERENCE_BACKEND") != "" && project.CommonDir != s.commonDir() {
+		return ErrNoProject.Errorf("git would look for the refs of the project '%s' in the wrong place", name).
+			Hintf("unset GIT_REFERENCE_BACKEND")
+	}
 	other, err := Open(ctx, project.CommonDir, WithClock(s.ledger.Now), WithWarnings(s.ledger.Warn))
 	if err != nil {
 		return err
@@ -36,6 +41,14 @@ func (s *Store) inProject(ctx context.Context, name string, use func(*Store) err
 			Hintf("unset GIT_DIR and GIT_COMMON_DIR if they are set")
 	}
 	return use(other)
+}
+
+// commonDir is "" for the store of [LiveAgents], which has no repository.
+func (s *Store) commonDir() string {
+	if s.repo == nil {
+		return ""
+	}
+	return s.repo.CommonDir()
 }
 
 // resolveQualified resolves name@project, where the name may be an alias there.

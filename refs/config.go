@@ -25,7 +25,7 @@ func (r *Repo) Config() []Setting {
 }
 
 // gitSettings are the keys of git's own that matter here, extensions aside.
-var gitSettings = []string{"core.sharedrepository", "maintenance.auto", "gc.auto"}
+var gitSettings = []string{"core.sharedrepository", "maintenance.auto", "gc.auto", "gc.pruneexpire"}
 
 func (r *Repo) configValue(key string) string {
 	value, _ := r.lookUpConfig(key)
@@ -33,7 +33,11 @@ func (r *Repo) configValue(key string) string {
 }
 
 func (r *Repo) lookUpConfig(key string) (value string, set bool) {
-	for _, s := range slices.Backward(r.where.Settings) {
+	return lookUp(r.store.Load().settings, key)
+}
+
+func lookUp(settings []Setting, key string) (value string, set bool) {
+	for _, s := range slices.Backward(settings) {
 		if s.Key == key {
 			return s.Value, true
 		}
@@ -45,19 +49,17 @@ func isFalse(value string) bool {
 	return slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(value))
 }
 
-func (r *Repo) usesReftable() bool {
-	return strings.HasPrefix(r.configValue("extensions.refstorage"), "reftable")
-}
+func (r *Repo) isShared() bool { return isShared(r.store.Load().settings) }
 
-func (r *Repo) isShared() bool {
-	value := r.configValue("core.sharedrepository")
+func isShared(settings []Setting) bool {
+	value, _ := lookUp(settings, "core.sharedrepository")
 	return value != "umask" && !isFalse(value)
 }
 
 // suitsInProcess reports whether this is the kind of repository whose files
 // the in-process path understands. Any unknown extension rules that out.
-func (r *Repo) suitsInProcess() bool {
-	for _, s := range r.where.Settings {
+func suitsInProcess(where location) bool {
+	for _, s := range where.Settings {
 		name, isExtension := strings.CutPrefix(s.Key, "extensions.")
 		switch {
 		case !isExtension:
@@ -67,18 +69,20 @@ func (r *Repo) suitsInProcess() bool {
 			return false
 		}
 	}
-	return r.where.ObjectFormat == "sha1" && !r.isShared() && objectDirOverride() == ""
+	isRedirected := objectDirOverride() != "" || where.RefBackend != ""
+	return where.ObjectFormat == "sha1" && !isShared(where.Settings) && !isRedirected
 }
 
-// askConfig gives the settings that matter here, and every file that was or
-// could have been read for them.
-func askConfig(ctx context.Context, where location, section string) (settings []Setting, sources []string, err error) {
+// askSettings reads the settings that matter here. It gives every file that was
+// or could have been read for them.
+func (where *location) askSettings(ctx context.Context, section string) (sources []string, err error) {
+	where.ConfigStamp = configStamp(where.CommonDir)
 	out, err := Output(gitCommand(ctx, where.GitDir, "config", "--list", "-z", "--show-scope", "--show-origin"))
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	settings, sources = parseConfig(out, where, section)
-	return settings, sources, nil
+	where.Settings, sources = parseConfig(out, *where, section)
+	return sources, nil
 }
 
 func parseConfig(out []byte, where location, section string) (settings []Setting, sources []string) {

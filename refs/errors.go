@@ -13,6 +13,8 @@ var (
 	ErrNoRepository = errors.New("not a git repository")
 	// ErrMissing means that an object is absent or too damaged to read.
 	ErrMissing = errors.New("missing or unreadable object")
+	// ErrBrokenRefs means that git cannot read the files in which it keeps the refs.
+	ErrBrokenRefs = errors.New("the repository's refs are damaged")
 	// ErrReadOnly means that one of [Repo.WritableDirs] cannot be written.
 	ErrReadOnly = errors.New("the git directory is read-only")
 	// ErrUnconfirmed means that refs moved but the update could not be
@@ -22,6 +24,12 @@ var (
 	// errRefChanged means that something outside this package moved a ref
 	// before the update moved any. The update is then worked out afresh.
 	errRefChanged = errors.New("a ref was moved by another program")
+	// errPruned means that a prune took an object of the update before it moved any
+	// ref. The update is then worked out afresh.
+	errPruned = errors.New("git pruned an object as it was being stored")
+	// errLockLost means that another process took the write lock before the update
+	// moved any ref. The update then starts again.
+	errLockLost = errors.New("this process was held up, and another took its turn to write")
 )
 
 // BusyError reports a lock that was not released in time.

@@ -26,8 +26,10 @@ func openFile(path string, flags int, mode os.FileMode) (*os.File, error) {
 	return os.OpenFile(path, flags|syscall.O_NONBLOCK, mode)
 }
 
-func readFile(path string) ([]byte, error) {
-	file, err := openFile(path, os.O_RDONLY, 0)
+func readFile(path string) ([]byte, error) { return readFileWith(path, 0) }
+
+func readFileWith(path string, flags int) ([]byte, error) {
+	file, err := openFile(path, os.O_RDONLY|flags, 0)
 	if err != nil {
 		return nil, err
 	}

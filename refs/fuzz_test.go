@@ -100,7 +100,9 @@ func FuzzPackedRefs(f *testing.F) {
 	f.Add(fuzzID+" refs/a\n^"+fuzzID+"\n# sorted \n", "", uint8(0))
 	f.Fuzz(func(t *testing.T, text, prefix string, copies uint8) {
 		_, err := scanPackedRefs(strings.NewReader(text), int64(len(text)), prefix)
-		require.NoError(t, err)
+		if err != nil {
+			require.ErrorIs(t, err, errUnusual)
+		}
 
 		names := map[string]bool{}
 		want := map[string]ID{}

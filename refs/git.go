@@ -87,15 +87,21 @@ func (r *Repo) Plumbing(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := gitCommand(ctx, r.CommonDir(), append(pinned, args...)...)
 	cmd.Env = append(cmd.Env, pinnedEnv...)
 	if r.isQuarantine {
-		cmd.Env = append(cmd.Env, "GIT_OBJECT_DIRECTORY="+r.objectsDir())
+		cmd.Env = append(withoutRefBackend(cmd.Env), "GIT_OBJECT_DIRECTORY="+r.objectsDir())
 	}
 	return cmd
 }
 
+// withoutRefBackend is for a command that works in another repository, whose refs are not where ours are.
+func withoutRefBackend(env []string) []string {
+	return slices.DeleteFunc(env, func(variable string) bool { return strings.HasPrefix(variable, refBackendEnv+"=") })
+}
+
 // Porcelain builds a git command as the user would run it in this worktree,
-// with their settings and hooks.
+// with their settings and hooks. It starts no maintenance of its own accord,
+// since those settings may have that prune what another process is writing.
 func (r *Repo) Porcelain(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := gitCommand(ctx, r.GitDir(), args...)
+	cmd := gitCommand(ctx, r.GitDir(), append([]string{"-c", "maintenance.auto=false"}, args...)...)
 	if top := r.WorkTree(); top != "" {
 		cmd.Dir = top
 		cmd.Env = append(cmd.Env, "GIT_WORK_TREE="+top)

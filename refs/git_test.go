@@ -62,6 +62,7 @@ func TestDamagedObjectIsMissingAndOthersAreServed(t *testing.T) {
 	eachWay(t, func(t *testing.T, f *fixture) {
 		bad := f.attach([]byte(strings.Repeat("bad", 30)))
 		good := f.attach([]byte("good"))
+		f.git.ForgetRecentWrites()
 		whole, err := os.ReadFile(f.loosePath(bad))
 		require.NoError(t, err)
 		for _, damage := range []string{"", "noise", string(whole[:len(whole)/2])} {

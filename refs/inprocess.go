@@ -3,11 +3,11 @@ package refs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -21,18 +21,21 @@ type inProcess struct{ repo *Repo }
 // holds each for an instant.
 const refLockPatience = 2 * time.Second
 
+const stagedPrefix = "staged."
+
 // stagedRefPath holds a ref's next value until it is linked to the ref's lock.
 // It is beside the refs because a sandbox may mount each writable folder on its
-// own, and it ends in .lock so that git passes over it.
-func (r *Repo) stagedRefPath(i int) string {
-	return r.refPath("staged." + strconv.Itoa(i) + ".lock")
+// own, and it ends in .lock so that git passes over it. Its name says what it
+// holds, so that no write can publish another's value.
+func (r *Repo) stagedRefPath(i int, m move) string {
+	return r.refPath(fmt.Sprintf("%s%d.%.12s.lock", stagedPrefix, i, m.New))
 }
 
 func (b *inProcess) stage(ctx context.Context, w *write) error {
 	r := b.repo
 	jobs := []func() error{w.intent.flush}
 	for i, m := range w.moves {
-		jobs = append(jobs, func() error { return r.stageRef(r.stagedRefPath(i), m.New) })
+		jobs = append(jobs, func() error { return r.stageRef(r.stagedRefPath(i, m), m.New) })
 	}
 	if needsPack(w.objects) {
 		if err := runAtOnce(jobs); err != nil {
@@ -64,11 +67,15 @@ func (r *Repo) stageRef(path string, id ID) error {
 // the locks into place.
 func (b *inProcess) publish(ctx context.Context, w *write) error {
 	r := b.repo
-	if slices.ContainsFunc(w.moves, func(m move) bool { return m.New == "" }) {
+	needsGit := func(m move) bool { return m.New == "" || isFolder(r.refPath(m.Name)) }
+	if slices.ContainsFunc(w.moves, needsGit) {
 		return b.publishThroughGit(ctx, w)
 	}
+	if w.lock.lost() {
+		return errLockLost
+	}
 	for i, m := range w.moves {
-		err := b.lockRef(r.stagedRefPath(i), m)
+		err := b.lockRef(r.stagedRefPath(i, m), m)
 		if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EPERM) {
 			return b.publishThroughGit(ctx, w)
 		}
@@ -80,15 +87,19 @@ func (b *inProcess) publish(ctx context.Context, w *write) error {
 		return err
 	}
 	for _, m := range w.moves {
+		if w.lock.lost() {
+			return errLockLost
+		}
 		if err := r.renameRefLock(m); err != nil {
 			return err
 		}
+		w.tookEffect = true
 	}
 	return flush(r.refsDir())
 }
 
-// publishThroughGit serves deletions, which may rewrite packed-refs, and file
-// systems that have no hard links.
+// publishThroughGit serves deletions, which may rewrite packed-refs, refs with an
+// empty folder in their place, and file systems that have no hard links.
 func (b *inProcess) publishThroughGit(ctx context.Context, w *write) error {
 	if err := b.repo.removeRefLocks(w.moves); err != nil {
 		return err
@@ -126,79 +137,11 @@ func (r *Repo) renameRefLock(m move) error {
 }
 
 func (r *Repo) checkUnmoved(ctx context.Context, moves []move) error {
-	now, err := r.backend.readRefs(ctx, movedNames(moves))
+	now, err := r.backend().readRefs(ctx, movedNames(moves))
 	if err == nil && slices.ContainsFunc(moves, func(m move) bool { return now[m.Name] != m.Old }) {
 		return errRefChanged
 	}
 	return err
-}
-
-// readRefs reads loose refs before packed ones. `git pack-refs` moves a ref the
-// same way, so a ref on the move is found in one place or the other.
-func (b *inProcess) readRefs(_ context.Context, names []string) (map[string]ID, error) {
-	r := b.repo
-	all := names == nil
-	if all {
-		entries, err := os.ReadDir(r.refsDir())
-		if err != nil && !errors.Is(err, os.ErrNotExist) {
-			return nil, err
-		}
-		for _, entry := range entries {
-			if name := entry.Name(); !strings.HasSuffix(name, ".lock") && name[0] != '.' {
-				names = append(names, name)
-			}
-		}
-	}
-	found := make(map[string]ID, len(names))
-	for _, name := range names {
-		id, err := readLooseRef(r.refPath(name))
-		if err != nil {
-			return nil, err
-		}
-		if id != "" {
-			found[name] = id
-		}
-	}
-	if !all && len(found) == len(names) {
-		return found, nil
-	}
-	packed, err := readPackedRefs(r.CommonDir(), r.RefName(""))
-	for name, id := range directRefs(packed) {
-		if found[name] == "" && (all || slices.Contains(names, name)) {
-			found[name] = id
-		}
-	}
-	return found, err
-}
-
-func readLooseRef(path string) (ID, error) {
-	text, err := readFile(path)
-	id := ID(strings.TrimSpace(string(text)))
-	switch {
-	case errors.Is(err, os.ErrNotExist):
-		return "", nil
-	case errors.Is(err, syscall.EISDIR):
-		return NotAnID, nil
-	case err != nil:
-		return "", err
-	case id.Valid():
-		return id, nil
-	default:
-		return NotAnID, nil
-	}
-}
-
-// directRefs turns refs in subfolders into their top folder, whose name no ref can take.
-func directRefs(refs map[string]ID) map[string]ID {
-	direct := make(map[string]ID, len(refs))
-	for name, id := range refs {
-		if folder, _, nested := strings.Cut(name, "/"); nested {
-			direct[folder] = NotAnID
-		} else {
-			direct[name] = id
-		}
-	}
-	return direct
 }
 
 func (b *inProcess) head(ctx context.Context) (branch string, commit ID) {
@@ -209,12 +152,12 @@ func (b *inProcess) head(ctx context.Context) (branch string, commit ID) {
 		return "", ID(value)
 	}
 	branch, ok := strings.CutPrefix(value, "ref: refs/heads/")
-	commit, err := readLooseRef(filepath.Join(r.CommonDir(), "refs", "heads", filepath.FromSlash(branch)))
-	if !ok || err != nil || commit == NotAnID {
+	commit, err := r.readLooseRef(filepath.Join(r.CommonDir(), "refs", "heads", filepath.FromSlash(branch)))
+	if !ok || err != nil {
 		return (&plumbing{repo: r}).head(ctx)
 	}
 	if commit == "" {
-		packed, _ := readPackedRefs(r.CommonDir(), "refs/heads/"+branch)
+		packed, _ := readPackedRefs(r.refStoreDir(), "refs/heads/"+branch)
 		commit = packed[""]
 	}
 	return branch, commit

@@ -52,38 +52,16 @@ func newIntent(w *write) *intent {
 // prunable lists the objects that not every move reaches, which gc could
 // therefore take while only some refs have moved.
 func prunable(objects []Object, moves []move) []Object {
-	links := make(map[ID][]ID, len(objects))
-	for _, object := range objects {
-		links[object.ID] = object.links()
-	}
+	links := newGraph(objects)
 	reachedBy := map[ID]int{}
 	for _, m := range moves {
-		seen := map[ID]bool{}
-		for queue := []ID{m.New}; len(queue) > 0; queue = queue[1:] {
-			if id := queue[0]; !seen[id] {
-				seen[id] = true
-				queue = append(queue, links[id]...)
-				reachedBy[id]++
-			}
+		reached := map[ID]bool{}
+		links.reach(m.New, reached)
+		for id := range reached {
+			reachedBy[id]++
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(objects), func(o Object) bool { return reachedBy[o.ID] == len(moves) })
-}
-
-// links lists the objects that o names.
-func (o Object) links() []ID {
-	if o.Kind == KindCommit {
-		commit, _ := ParseCommit(o.Data)
-		return append(commit.Parents, commit.Tree)
-	}
-	var ids []ID
-	if o.Kind == KindTree {
-		entries, _ := ParseTree(o)
-		for _, entry := range entries {
-			ids = append(ids, entry.ID)
-		}
-	}
-	return ids
 }
 
 // isSound reports whether acting on the record would stay inside the store.
@@ -185,7 +163,7 @@ func (r *Repo) retire(f *intentFile, record *intent) {
 
 // fillFromIntent completes the objects that gc took from an unfinished write.
 func (r *Repo) fillFromIntent(objects []*Object) {
-	objects = slices.DeleteFunc(objects, func(o *Object) bool { return o.Kind != "" })
+	objects = slices.DeleteFunc(slices.Clone(objects), func(o *Object) bool { return o.Kind != "" })
 	if len(objects) == 0 {
 		return
 	}

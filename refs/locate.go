@@ -16,6 +16,10 @@ type location struct {
 	GitDir, CommonDir, WorkTree string
 	ObjectFormat                string
 	Settings                    []Setting
+	// ConfigStamp is the state of the repository's config file before Settings were read.
+	ConfigStamp string
+	// RefBackend is the ref store that the environment names, if git heeds it.
+	RefBackend string
 }
 
 // locate asks git, unless an earlier answer still stands.
@@ -36,8 +40,8 @@ func locate(ctx context.Context, dir string, options Options) (location, error) 
 	if err != nil {
 		return location{}, err
 	}
-	var sources []string
-	where.Settings, sources, err = askConfig(ctx, where, options.ConfigSection)
+	where.RefBackend = askRefBackend(ctx, where.GitDir)
+	sources, err := where.askSettings(ctx, options.ConfigSection)
 	if err != nil {
 		return location{}, err
 	}

@@ -3,17 +3,32 @@ package refs
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
 	"time"
+
+	"git-mail/refs/internal/lease"
 )
 
-const writeLockName = "write.lock"
+const (
+	writeLockName = "write.lock"
+	leaseFolder   = "leases.d"
+)
 
-// Lock is a kernel lock on a file in the private folder. It ends with its
-// holder, so a crash leaves nothing to remove.
-type Lock struct{ file *os.File }
+// Lock excludes every other holder of a lock of its name, and a crash leaves
+// nothing to remove. It is the kernel's lock on a file in the private folder,
+// and then a lease. The first makes waiting cheap and ends with its holder. The
+// second excludes also where the first does not, as in a container's shared folder.
+type Lock struct {
+	file  *os.File
+	lease *lease.Lease
+}
 
 // Lock waits for the lock of that name, which must have a dot in it. It gives
 // up with a [*BusyError] after the configured timeout.
@@ -26,29 +41,110 @@ func (r *Repo) TryLock(name string) (*Lock, error) {
 	return r.lock(context.Background(), name, 0)
 }
 
+// RemoveLock removes the files of a lock that nobody will need again.
+func (r *Repo) RemoveLock(name string) error {
+	return errors.Join(os.RemoveAll(r.StatePath(name)), os.RemoveAll(r.leasePath(name)))
+}
+
+func (r *Repo) leasePath(name string) string {
+	return r.StatePath(leaseFolder, strings.ReplaceAll(filepath.ToSlash(name), "/", "+"))
+}
+
 func (r *Repo) lock(ctx context.Context, name string, patience time.Duration) (*Lock, error) {
+	began := time.Now()
+	lock, info, err := r.lockInKernel(ctx, name, patience)
+	if err != nil {
+		return nil, err
+	}
+	request := lease.Request{
+		Dir:          r.leasePath(name),
+		Group:        lockGroup(info),
+		AloneInGroup: sync.OnceValue(lock.kernelExcludes),
+		Share:        r.Share,
+	}
+	if patience > 0 {
+		request.Patience = max(patience-time.Since(began), time.Millisecond)
+	}
+	lock.lease, err = r.takeLease(ctx, request)
+	if err != nil {
+		lock.Release()
+		if errors.Is(err, lease.ErrHeld) {
+			return nil, busy(r.StatePath(name))
+		}
+		return nil, markReadOnly(err)
+	}
+	lock.sign()
+	return lock, nil
+}
+
+func (r *Repo) takeLease(ctx context.Context, request lease.Request) (*lease.Lease, error) {
+	taken, err := lease.Take(ctx, request)
+	if !errors.Is(err, os.ErrNotExist) {
+		return taken, err
+	}
+	if err := r.makeDir(r.StatePath(leaseFolder)); err != nil {
+		return nil, err
+	}
+	return lease.Take(ctx, request)
+}
+
+// lockInKernel gives a Lock without its lease, and describes its file.
+func (r *Repo) lockInKernel(ctx context.Context, name string, patience time.Duration) (*Lock, os.FileInfo, error) {
+	path := r.StatePath(name)
 	for {
-		file, err := r.openState(r.StatePath(name))
+		file, err := r.openState(path)
 		if err != nil {
-			return nil, markReadOnly(err)
+			return nil, nil, markReadOnly(err)
 		}
 		if err := acquire(ctx, file, patience); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		lock := &Lock{file: file}
-		if lock.isCurrent() {
-			lock.sign()
-			return lock, nil
+		held, heldErr := file.Stat()
+		named, namedErr := os.Stat(path)
+		if heldErr == nil && namedErr == nil && os.SameFile(held, named) {
+			return lock, held, nil
 		}
+		// Someone has removed the file meanwhile.
 		lock.Release()
 	}
 }
+
+var kernelName = sync.OnceValue(func() string {
+	if id := bootID(); id != "" {
+		return id
+	}
+	host, _ := os.Hostname()
+	return host
+})
+
+// lockGroup is the same for all who reach the file through one kernel and one file system.
+func lockGroup(info os.FileInfo) string {
+	sum := sha256.Sum256(fmt.Append(nil, kernelName(), device(info), inode(info)))
+	return fmt.Sprintf("%x", sum[:8])
+}
+
+// kernelExcludes finds out by trying to take the kernel's lock a second time.
+func (l *Lock) kernelExcludes() bool {
+	second, err := openFile(l.file.Name(), os.O_RDWR, 0)
+	if err != nil {
+		return false
+	}
+	defer second.Close()
+	locked, err := lockFile(second, false)
+	return !locked && err == nil
+}
+
+// lost reports whether another process has taken the lock. That happens only
+// where the kernel's lock does not exclude, to a holder that was stopped for seconds.
+func (l *Lock) lost() bool { return l.lease.Lost() }
 
 // acquire locks file, or closes it and says why not. It waits in the kernel,
 // which hands a lock over far sooner than polling would.
 func acquire(ctx context.Context, file *os.File, patience time.Duration) error {
 	locked, err := lockFile(file, false)
-	if locked {
+	hasNoLocks := errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.ENOLCK)
+	if locked || hasNoLocks {
 		return nil
 	}
 	if err != nil || patience == 0 {
@@ -91,16 +187,6 @@ func busy(path string) error {
 	return &BusyError{Path: path, Holder: string(holder)}
 }
 
-// isCurrent reports whether the locked file is still the one at its path.
-func (l *Lock) isCurrent() bool {
-	held, err := l.file.Stat()
-	if err != nil {
-		return false
-	}
-	named, err := os.Stat(l.file.Name())
-	return err == nil && os.SameFile(held, named)
-}
-
 // sign tells those who wait who holds the lock.
 func (l *Lock) sign() {
 	_, _ = l.file.WriteAt(fmt.Appendf(nil, "process %d (%s) since %s\n",
@@ -109,6 +195,9 @@ func (l *Lock) sign() {
 
 // Release gives the lock up.
 func (l *Lock) Release() {
+	if l.lease != nil {
+		l.lease.Release()
+	}
 	_ = unlockFile(l.file)
 	_ = l.file.Close()
 }

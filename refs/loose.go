@@ -48,7 +48,10 @@ func decodeLoose(file io.Reader, id ID, withData bool) (Object, bool) {
 		return object, true
 	}
 	object.Data, err = readSized(reader, size)
-	return object, err == nil && ID(reader.Hash().String()) == id
+	if err != nil {
+		return Object{}, false
+	}
+	return object, ID(reader.Hash().String()) == id
 }
 
 // oneBlock is the size up to which compressing an object saves no disk space.
@@ -92,7 +95,7 @@ func (r *Repo) storeLoose(objects []Object, jobs []func() error) error {
 	for _, object := range objects {
 		path := r.loosePath(object.ID)
 		dirs[filepath.Dir(path)] = true
-		if freshen(path, object.ID) {
+		if freshen(path, object) {
 			// Whoever wrote it may not have flushed it.
 			jobs = append(jobs, func() error { return flushAll(map[string]bool{path: true}) })
 			continue
@@ -101,13 +104,18 @@ func (r *Repo) storeLoose(objects []Object, jobs []func() error) error {
 		// gc removes stale files of this name.
 		temp := filepath.Join(filepath.Dir(path), "tmp_obj_"+rand.Text()[:8])
 		temps[temp] = path
-		jobs = append(jobs, func() error { return writeObjectFile(temp, data, &madeDir) })
+		jobs = append(jobs, func() error { return r.writeObjectFile(temp, data, &madeDir) })
 	}
 	if err := runAtOnce(jobs); err != nil {
 		return err
 	}
 	for temp, path := range temps {
-		if err := os.Rename(temp, path); err != nil {
+		r.shareObject(temp)
+		err := os.Rename(temp, path)
+		if errors.Is(err, os.ErrNotExist) {
+			return fmt.Errorf("%w: %w", errPruned, err)
+		}
+		if err != nil {
 			return err
 		}
 		delete(temps, temp)
@@ -120,13 +128,14 @@ func (r *Repo) storeLoose(objects []Object, jobs []func() error) error {
 
 // freshen reports whether a sound copy of the object is at path, and renews its
 // time, so that gc does not prune what is about to be reachable.
-func freshen(path string, id ID) bool {
-	_, sound := readLooseFile(path, id, true)
+func freshen(path string, object Object) bool {
+	found, _ := readLooseFile(path, object.ID, true)
+	sound := found.Kind == object.Kind && bytes.Equal(found.Data, object.Data)
 	return sound && os.Chtimes(path, time.Time{}, time.Now()) == nil
 }
 
 // writeObjectFile makes the file's folder as often as a repack removes it.
-func writeObjectFile(path string, data []byte, madeDir *atomic.Bool) (err error) {
+func (r *Repo) writeObjectFile(path string, data []byte, madeDir *atomic.Bool) (err error) {
 	for range 10 {
 		if err = writeFlushed(path, data, 0o444); !errors.Is(err, os.ErrNotExist) {
 			break
@@ -135,6 +144,7 @@ func writeObjectFile(path string, data []byte, madeDir *atomic.Bool) (err error)
 		if err := os.Mkdir(filepath.Dir(path), 0o777); err != nil && !errors.Is(err, os.ErrExist) {
 			return err
 		}
+		r.Share(filepath.Dir(path))
 	}
 	return err
 }

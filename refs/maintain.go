@@ -2,9 +2,34 @@ package refs
 
 import (
 	"context"
+	"os/exec"
 	"slices"
 	"strconv"
+	"strings"
+	"time"
 )
+
+// safeMaintenance holds whatever the user's settings say. Left to itself, git
+// would move flushed refs into a file that it does not flush. And in a container,
+// the host's worktrees look as if they had been removed.
+var safeMaintenance = []string{"-c", "core.fsync=all", "-c", "gc.worktreePruneExpire=never"}
+
+// askExpiry prints the time up to which gc prunes, in seconds since 1970.
+var askExpiry = []string{"config", "--type=expiry-date", "--default=never", "gc.pruneExpire"}
+
+// safeExpiry runs [askExpiry]. It gives the options that make gc spare the last
+// hour's objects if it would not: some of them may be about to be used.
+func safeExpiry(ask *exec.Cmd) []string {
+	out, err := Output(ask)
+	if err != nil {
+		return []string{"-c", "gc.pruneExpire=never"}
+	}
+	expiry, err := strconv.ParseInt(strings.TrimSpace(string(out)), 10, 64)
+	if err == nil && expiry <= time.Now().Add(-time.Hour).Unix() {
+		return nil
+	}
+	return []string{"-c", "gc.pruneExpire=1.hour.ago"}
+}
 
 // maybeMaintain asks git now and then whether the repository needs packing, as
 // git's own commands do. Git estimates the loose objects from those whose hash
@@ -14,11 +39,16 @@ func (r *Repo) maybeMaintain(stored []Object) {
 	if !sampled && !needsPack(stored) {
 		return
 	}
-	if !r.wantsMaintenance() || checkWritable(r.CommonDir()) != nil {
+	// Where objects are borrowed, gc drops this repository's copy of all that the lender has.
+	if !r.wantsMaintenance() || r.Borrows() || checkWritable(r.CommonDir()) != nil {
 		return
 	}
-	// Left to itself, git would move flushed refs into a file that it does not flush.
-	cmd := r.Porcelain(context.Background(), "-c", "core.fsync=all", "maintenance", "run", "--auto", "--quiet")
+	ctx := context.Background()
+	args := slices.Clone(safeMaintenance)
+	if _, set := r.lookUpConfig("gc.pruneexpire"); set {
+		args = append(args, safeExpiry(gitCommand(ctx, r.GitDir(), askExpiry...))...)
+	}
+	cmd := r.Porcelain(ctx, append(args, "maintenance", "run", "--auto", "--quiet")...)
 	detach(cmd, nil)
 	if cmd.Start() == nil {
 		go func() { _ = cmd.Wait() }()

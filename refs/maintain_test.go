@@ -98,3 +98,40 @@ func TestMaintenanceNeitherDelaysNorFailsAWrite(t *testing.T) {
 	require.Eventually(t, func() bool { return ended() == 1 }, eventually, 10*time.Millisecond)
 	f.requireSettled(want)
 }
+
+func TestMaintenanceSparesWhatMayBeAboutToBeUsed(t *testing.T) {
+	for expiry, prunesOld := range map[string]bool{"now": true, "1.second.ago": true, "never": false} {
+		t.Run(expiry, func(t *testing.T) {
+			f := newFixture(t, ways[0])
+			ended := f.traceMaintenance()
+			unused := func(age time.Duration) ID {
+				id := ID(f.git.GitWithInput(age.String(), "hash-object", "-w", "--stdin"))
+				require.NoError(t, os.Chtimes(f.loosePath(id), time.Time{}, time.Now().Add(-age)))
+				return id
+			}
+			recent := unused(time.Minute)
+			old := unused(1000 * time.Hour)
+			unseen := f.git.Worktree("unseen").Dir
+			require.NoError(t, os.RemoveAll(unseen))
+			f.git.Git("config", "gc.pruneExpire", expiry)
+			f.git.Git("config", "gc.worktreePruneExpire", "now")
+			f.git.Git("config", "maintenance.strategy", "gc")
+			f.configure("maintenance.auto", "true")
+			f.writeSampled(30)
+			require.Eventually(t, func() bool { return ended() == 1 }, eventually, 10*time.Millisecond)
+			assert.True(t, f.gitHas(recent))
+			assert.Equal(t, prunesOld, !f.gitHas(old))
+			assert.Contains(t, f.git.Git("worktree", "list"), unseen)
+		})
+	}
+}
+
+func TestCommandsThatWeRunStartNoMaintenance(t *testing.T) {
+	f := newFixture(t, ways[0])
+	ended := f.traceMaintenance()
+	f.configure("maintenance.auto", "true")
+	require.NoError(t, f.Porcelain(t.Context(), "commit", "--quiet", "--allow-empty", "--message", "Ours").Run())
+	assert.Zero(t, ended())
+	f.commitCode()
+	require.Eventually(t, func() bool { return ended() > 0 }, eventually, 10*time.Millisecond)
+}

@@ -44,7 +44,7 @@ func findMemo(dir string, options Options) memo {
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")
 		switch {
-		case name == "GIT_DIR", name == "GIT_WORK_TREE", name == "GIT_COMMON_DIR":
+		case name == "GIT_DIR", name == "GIT_WORK_TREE", name == "GIT_COMMON_DIR", name == refBackendEnv:
 			return memo{}
 		case name == "GIT_CEILING_DIRECTORIES":
 			key = append(key, variable+dir)

@@ -55,6 +55,14 @@ func (r *Repo) newHash() hash.Hash {
 	return sha1.New()
 }
 
+// hashLength is the number of digits in an ID.
+func (r *Repo) hashLength() int {
+	if r.where.ObjectFormat == "sha256" {
+		return 2 * sha256.Size
+	}
+	return 2 * sha1.Size
+}
+
 // Hash gives the ID that an object has in this repository.
 func (r *Repo) Hash(kind Kind, data []byte) ID {
 	h := r.newHash()
@@ -87,32 +95,38 @@ func (r *Repo) StatAll(ctx context.Context, ids []ID) ([]Object, error) {
 }
 
 func (r *Repo) readAll(ctx context.Context, ids []ID, git *catFile) ([]Object, error) {
-	if err := ctx.Err(); err != nil {
+	objects, asked, err := r.readStored(ctx, ids, git)
+	if err != nil {
 		return nil, err
 	}
-	objects := make([]Object, len(ids))
-	var wanted []*Object
+	r.fillFromIntent(asked)
+	r.fillFromJournal(ctx, asked)
+	return objects, nil
+}
+
+// readStored reads only what git could. It also points at the objects that git was asked for.
+func (r *Repo) readStored(ctx context.Context, ids []ID, git *catFile) (objects []Object, asked []*Object, err error) {
+	if err := ctx.Err(); err != nil {
+		return nil, nil, err
+	}
+	objects = make([]Object, len(ids))
 	for i, id := range ids {
 		objects[i].ID = id
 		if !id.Valid() {
 			continue
 		}
-		if object, ok := r.backend.readLoose(id, git.withData); ok {
+		if object, ok := r.backend().readLoose(id, git.withData); ok {
 			objects[i] = object
 		} else {
-			wanted = append(wanted, &objects[i])
+			asked = append(asked, &objects[i])
 		}
 	}
-	if err := git.fill(ctx, wanted); err != nil {
-		return nil, err
-	}
-	r.fillFromIntent(wanted)
-	return objects, nil
+	return objects, asked, git.fill(ctx, asked)
 }
 
 // Expand lists the objects whose hash starts with prefix, reachable or not.
 func (r *Repo) Expand(ctx context.Context, prefix string) ([]ID, error) {
-	if len(prefix) < 4 || len(prefix) > 2*r.newHash().Size() || !isHex(prefix) {
+	if len(prefix) < 4 || len(prefix) > r.hashLength() || !isHex(prefix) {
 		return nil, nil
 	}
 	out, err := Output(r.Plumbing(ctx, "rev-parse", "--disambiguate="+prefix))

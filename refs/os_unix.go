@@ -4,12 +4,16 @@ package refs
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
+
+// noFollow keeps an open from following a symbolic link.
+const noFollow = syscall.O_NOFOLLOW
 
 // lockFile takes the kernel's lock on file. It dies with its last holder.
 func lockFile(file *os.File, wait bool) (locked bool, err error) {
@@ -57,5 +61,7 @@ func isOwn(path string) bool {
 }
 
 func sameDevice(a, b os.FileInfo) bool { return sysStat(a).Dev == sysStat(b).Dev }
+
+func device(info os.FileInfo) string { return fmt.Sprint(sysStat(info).Dev) }
 
 func inode(info os.FileInfo) uint64 { return sysStat(info).Ino }

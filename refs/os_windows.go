@@ -9,6 +9,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
+const noFollow = 0
+
 // lockedByte lies far past the file's text, which Windows would otherwise
 // refuse to show to those who wait.
 func lockedByte() *windows.Overlapped { return &windows.Overlapped{OffsetHigh: 1} }
@@ -46,5 +48,7 @@ func checkWritable(dir string) error {
 func isOwn(string) bool { return false }
 
 func sameDevice(_, _ os.FileInfo) bool { return false }
+
+func device(os.FileInfo) string { return "" }
 
 func inode(os.FileInfo) uint64 { return 0 }

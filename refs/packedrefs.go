@@ -12,8 +12,8 @@ import (
 // readPackedRefs gives the packed refs that start with prefix, keyed by the rest
 // of their names. In a sorted file, which is what git writes, it reads only a
 // few pages however many other refs there are.
-func readPackedRefs(commonDir, prefix string) (map[string]ID, error) {
-	file, err := openFile(filepath.Join(commonDir, "packed-refs"), os.O_RDONLY, 0)
+func readPackedRefs(dir, prefix string) (map[string]ID, error) {
+	file, err := openFile(filepath.Join(dir, "packed-refs"), os.O_RDONLY, 0)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -37,18 +37,26 @@ func scanPackedRefs(file io.ReaderAt, size int64, prefix string) (map[string]ID,
 		return passed
 	}
 	header := seek(0)
-	sorted := strings.HasPrefix(header, "#") && strings.Contains(header, " sorted ")
+	hasHeader := strings.HasPrefix(header, "# pack-refs with:")
+	if size > 0 && seek(size-1) != "\n" {
+		return nil, errUnusual
+	}
+	sorted := hasHeader && strings.Contains(header, " sorted ")
 	var low int64
 	for high := size; sorted && high-low > page; {
 		middle := low + (high-low)/2
 		seek(middle)
-		if name, _, err := nextPackedRef(lines); err == nil && name < prefix {
+		name, _, err := nextPackedRef(lines)
+		switch {
+		case errors.Is(err, errUnusual):
+			return nil, err
+		case err == nil && name < prefix:
 			low = middle
-		} else {
+		default:
 			high = middle
 		}
 	}
-	if sorted {
+	if hasHeader {
 		seek(low)
 	} else {
 		lines.Reset(io.NewSectionReader(file, 0, size))
@@ -68,14 +76,19 @@ func scanPackedRefs(file io.ReaderAt, size int64, prefix string) (map[string]ID,
 	}
 }
 
-// nextPackedRef passes over comments and the peeled values of tags.
+// nextPackedRef passes over the peeled values of tags.
 func nextPackedRef(lines *bufio.Reader) (name string, id ID, err error) {
 	for {
 		line, err := lines.ReadString('\n')
 		if err != nil {
 			return "", "", err
 		}
-		if hash, name, ok := strings.Cut(line[:len(line)-1], " "); ok && ID(hash).Valid() {
+		hash, name, _ := strings.Cut(line[:len(line)-1], " ")
+		peeled, isPeeled := strings.CutPrefix(hash, "^")
+		switch {
+		case !ID(peeled).Valid(), isPeeled != (name == ""), strings.HasSuffix(name, "\r"):
+			return "", "", errUnusual
+		case !isPeeled:
 			return name, ID(hash), nil
 		}
 	}

@@ -40,17 +40,53 @@ func (b *plumbing) list(ctx context.Context) (map[string]ID, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	r := b.repo
-	tables, _ := readFile(b.tablesPath())
+	var tables []byte
+	if r.usesReftable() {
+		tables, _ = readFile(b.tablesPath())
+	}
 	if len(tables) > 0 && bytes.Equal(tables, b.tables) {
 		return maps.Clone(b.listed), nil
 	}
 	out, err := Output(r.Plumbing(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", r.RefName("")))
+	if err == nil && r.usesFiles() {
+		err = b.checkPacked(ctx)
+	}
+	if mentions(err, "packed-refs", "reftable", "missing object") {
+		return nil, fmt.Errorf("%w: %w", ErrBrokenRefs, err)
+	}
 	if err != nil {
 		return nil, err
 	}
+	if len(out) == 0 && len(tables) > 0 {
+		if err := b.checkTables(ctx); err != nil {
+			return nil, err
+		}
+	}
 	b.listed = parseRefList(string(out), r.RefName(""))
+	if r.usesFiles() {
+		r.addUnlisted(b.listed)
+	}
 	b.tables = tables
 	return maps.Clone(b.listed), nil
+}
+
+// checkPacked has git read all of an unusual packed-refs. Its search for some refs can step over a damaged line.
+func (b *plumbing) checkPacked(ctx context.Context) error {
+	if _, err := readPackedRefs(b.repo.refStoreDir(), b.repo.RefName("")); !errors.Is(err, errUnusual) {
+		return nil
+	}
+	_, err := Output(b.repo.Plumbing(ctx, "for-each-ref", "--format="))
+	return err
+}
+
+// checkTables asks about one ref, because git lists a damaged reftable as if it were empty.
+func (b *plumbing) checkTables(ctx context.Context) error {
+	const lookUpFailed = 1
+	cmd := b.repo.Plumbing(ctx, "show-ref", "--exists", b.repo.RefName("none"))
+	if _, err := Output(cmd); err != nil && cmd.ProcessState.ExitCode() == lookUpFailed {
+		return fmt.Errorf("%w: git cannot read the tables that %s lists", ErrBrokenRefs, b.tablesPath())
+	}
+	return ctx.Err()
 }
 
 func parseRefList(out, prefix string) map[string]ID {
@@ -70,7 +106,7 @@ func parseRefList(out, prefix string) map[string]ID {
 }
 
 func (b *plumbing) tablesPath() string {
-	return filepath.Join(b.repo.CommonDir(), "reftable", "tables.list")
+	return filepath.Join(b.repo.refStoreDir(), "reftable", "tables.list")
 }
 
 func (b *plumbing) head(ctx context.Context) (branch string, commit ID) {
@@ -112,6 +148,12 @@ func (b *plumbing) stage(ctx context.Context, w *write) error {
 	if err := b.unpack(ctx, w); err != nil {
 		return err
 	}
+	if r.Borrows() {
+		// Git has stored nothing that the lender has, and the lender may prune it.
+		if err := r.storeLoose(w.objects, nil); err != nil {
+			return err
+		}
+	}
 	return flushAll(unflushed)
 }
 
@@ -145,6 +187,9 @@ func (r *Repo) CheckWritable() error {
 func (b *plumbing) publish(ctx context.Context, w *write) error {
 	moves := w.moves
 	for tries := 1; len(moves) > 0; tries++ {
+		if w.lock.lost() {
+			return errLockLost
+		}
 		refusal := b.updateRefs(ctx, w.lock, b.script(moves))
 		if refusal == nil {
 			break
@@ -157,6 +202,9 @@ func (b *plumbing) publish(ctx context.Context, w *write) error {
 		changed := slices.ContainsFunc(moves, func(m move) bool { return now[m.Name] != m.Old })
 		if changed && len(moves) == len(w.moves) {
 			return errRefChanged
+		}
+		if len(moves) == len(w.moves) && mentions(refusal, "nonexistent object") {
+			return fmt.Errorf("%w: %w", errPruned, refusal)
 		}
 		var busy *BusyError
 		refusal = b.explain(refusal)
@@ -193,7 +241,7 @@ func (b *plumbing) changedDirs(moves []move) map[string]bool {
 		case m.Old == "":
 			dirs[filepath.Dir(r.refsDir())] = true
 		case m.New == "":
-			dirs[r.CommonDir()] = true
+			dirs[r.refStoreDir()] = true
 		}
 	}
 	return dirs

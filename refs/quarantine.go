@@ -21,22 +21,34 @@ type Quarantine struct {
 	*Repo
 	owner    *Repo
 	admitted []Object
+	// loose are those of the admitted objects that are in no pack, with their content.
+	loose []Object
+	// isBlank says that it borrows nothing from the repository.
+	isBlank bool
 }
 
 // Quarantine makes an empty quarantine. The caller must hold the same lock as
 // for [Repo.SweepExchanges], which would otherwise remove it.
-func (r *Repo) Quarantine() (*Quarantine, error) {
+func (r *Repo) Quarantine() (*Quarantine, error) { return r.newQuarantine(false) }
+
+// BlankQuarantine is like [Repo.Quarantine], but reads only what is fetched into
+// it. So a fetch brings also what the repository has lost, or holds damaged.
+func (r *Repo) BlankQuarantine() (*Quarantine, error) { return r.newQuarantine(true) }
+
+func (r *Repo) newQuarantine(isBlank bool) (*Quarantine, error) {
 	dir := tempName(r.StatePath(exchangePrefix + "fetch"))
-	view := newRepo(location{GitDir: dir, CommonDir: dir, ObjectFormat: r.where.ObjectFormat}, r.options)
+	options := r.options
+	options.PlumbingOnly = true
+	view := newRepo(location{GitDir: dir, CommonDir: dir, ObjectFormat: r.where.ObjectFormat}, options)
 	view.isQuarantine = true
-	q := &Quarantine{Repo: view, owner: r}
+	q := &Quarantine{Repo: view, owner: r, isBlank: isBlank}
 	if err := q.create(); err != nil {
 		return nil, errors.Join(markReadOnly(err), q.Close())
 	}
 	return q, nil
 }
 
-// create lays out a bare repository that borrows the owner's objects.
+// create lays out a bare repository that borrows the owner's objects, unless it is blank.
 func (q *Quarantine) create() error {
 	for _, name := range []string{"", "refs", "objects", "objects/info", "objects/pack"} {
 		dir := filepath.Join(q.CommonDir(), name)
@@ -47,11 +59,11 @@ func (q *Quarantine) create() error {
 	}
 	config := "[core]\nrepositoryFormatVersion = 1\nbare = true\n" +
 		"[extensions]\nobjectFormat = " + q.where.ObjectFormat + "\n"
-	for name, text := range map[string]string{
-		"HEAD":                    "ref: refs/heads/none\n",
-		"config":                  config,
-		"objects/info/alternates": filepath.ToSlash(q.owner.objectsDir()) + "\n",
-	} {
+	files := map[string]string{"HEAD": "ref: refs/heads/none\n", "config": config}
+	if !q.isBlank {
+		files["objects/info/alternates"] = filepath.ToSlash(q.owner.objectsDir()) + "\n"
+	}
+	for name, text := range files {
 		if err := os.WriteFile(filepath.Join(q.CommonDir(), name), []byte(text), 0o666); err != nil {
 			return err
 		}
@@ -59,27 +71,64 @@ func (q *Quarantine) create() error {
 	return nil
 }
 
+// maxLooseBytes bounds what [Quarantine.Admit] holds in memory.
+const maxLooseBytes = 16 << 20
+
 // Admit copies objects, of which it needs the ID and Kind, into the repository,
-// durably. Loose ones are new to gc, and so within its grace period; a pack is
-// kept from gc until the quarantine is closed.
+// durably, whether or not it could borrow them. A pack is kept from gc until the
+// quarantine is closed. Loose objects need [Quarantine.PutAdmitted] as well.
 func (q *Quarantine) Admit(ctx context.Context, objects []Object) error {
 	if len(objects) == 0 {
 		return nil
 	}
 	r := q.owner
-	store := []string{"index-pack", "--stdin", "--keep=" + r.admitNote()}
-	dirs := map[string]bool{r.objectsDir(): true, filepath.Join(r.objectsDir(), "pack"): true}
-	if !needsPack(objects) {
-		store = []string{"unpack-objects", "-q"}
-		for _, object := range objects {
-			dirs[filepath.Dir(r.loosePath(object.ID))] = true
-		}
-	}
 	q.admitted = append(q.admitted, objects...)
-	if err := q.pipePack(ctx, objects, store); err != nil {
+	loose, err := q.readIfSmall(ctx, objects)
+	if err != nil {
 		return err
 	}
-	return flushAll(dirs)
+	if loose != nil {
+		q.loose = append(q.loose, loose...)
+		return markReadOnly(r.storeLoose(loose, nil))
+	}
+	if err := q.pipePack(ctx, objects, []string{"index-pack", "--stdin", "--keep=" + r.admitNote()}); err != nil {
+		return err
+	}
+	return flushAll(map[string]bool{r.objectsDir(): true, filepath.Join(r.objectsDir(), "pack"): true})
+}
+
+// readIfSmall gives the objects with their content, or nil if they belong in a pack.
+func (q *Quarantine) readIfSmall(ctx context.Context, objects []Object) ([]Object, error) {
+	if needsPack(objects) {
+		return nil, nil
+	}
+	ids := make([]ID, len(objects))
+	for i, object := range objects {
+		ids[i] = object.ID
+	}
+	sized, err := q.StatAll(ctx, ids)
+	var total int64
+	for _, object := range sized {
+		total += object.Size
+	}
+	if err != nil || total > maxLooseBytes {
+		return nil, err
+	}
+	whole, err := q.ReadAll(ctx, ids)
+	for _, object := range whole {
+		if q.Hash(object.Kind, object.Data) != object.ID {
+			return nil, fmt.Errorf("%w %s", ErrMissing, object.ID)
+		}
+	}
+	return whole, err
+}
+
+// PutAdmitted adds the objects that were admitted loose to the update that makes
+// them reachable. A prune can then take them no more than the update's own.
+func (q *Quarantine) PutAdmitted(tx *Tx) {
+	for _, object := range q.loose {
+		tx.Put(object.Kind, object.Data)
+	}
 }
 
 func (q *Quarantine) pipePack(ctx context.Context, objects []Object, store []string) error {

@@ -28,6 +28,9 @@ func (r *Repo) snapshot(ctx context.Context, names []string) (map[string]ID, err
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		if err := r.follow(ctx); err != nil {
+			return nil, err
+		}
 		if attempt == 8 {
 			if lock, err := r.Lock(ctx, writeLockName); err == nil {
 				defer lock.Release()
@@ -37,14 +40,14 @@ func (r *Repo) snapshot(ctx context.Context, names []string) (map[string]ID, err
 		if err != nil {
 			return nil, err
 		}
-		if pending != nil && attempt == 0 {
+		if attempt == 0 && (pending != nil || r.wasPruned() && r.hasJournal()) {
 			if recovered := r.tryRecover(ctx); recovered {
 				continue
 			}
 		}
 		untouched := len(names) == 1 && (pending == nil || !slices.Contains(movedNames(pending.Moves), names[0]))
 		if untouched || r.usesReftable() {
-			return r.backend.readRefs(ctx, names)
+			return r.backend().readRefs(ctx, names)
 		}
 		found, err := r.readThrough(ctx, names, pending)
 		if after, _, _ := r.peekIntent(); err != nil || after == header {
@@ -57,12 +60,12 @@ func (r *Repo) snapshot(ctx context.Context, names []string) (map[string]ID, err
 // Names is nil, or names one of the refs that the write moves.
 func (r *Repo) readThrough(ctx context.Context, names []string, pending *intent) (map[string]ID, error) {
 	if pending == nil {
-		return r.backend.readRefs(ctx, names)
+		return r.backend().readRefs(ctx, names)
 	}
 	found := map[string]ID{}
 	if names == nil {
 		var err error
-		found, err = r.backend.readRefs(ctx, nil)
+		found, err = r.backend().readRefs(ctx, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -82,7 +85,7 @@ func (r *Repo) readThrough(ctx context.Context, names []string, pending *intent)
 // asFinished gives the refs of a write: all moved if any has, and else none.
 func (r *Repo) asFinished(ctx context.Context, pending *intent) (map[string]ID, error) {
 	moves := pending.Moves
-	now, err := r.backend.readRefs(ctx, movedNames(moves))
+	now, err := r.backend().readRefs(ctx, movedNames(moves))
 	if err != nil || !tookEffect(moves, now) {
 		return now, err
 	}
@@ -92,7 +95,7 @@ func (r *Repo) asFinished(ctx context.Context, pending *intent) (map[string]ID, 
 	if err != nil {
 		return nil, err
 	}
-	now, err = r.backend.readRefs(ctx, movedNames(moves))
+	now, err = r.backend().readRefs(ctx, movedNames(moves))
 	if err != nil {
 		return nil, err
 	}

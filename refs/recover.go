@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Unfinished reports whether a write is under way or was interrupted.
@@ -14,7 +15,8 @@ func (r *Repo) Unfinished() bool {
 }
 
 // Recover completes an interrupted write if any of its refs moved, and drops it
-// otherwise. Every update does this first, and so does any read that can.
+// otherwise. It also puts back what a prune has taken from recent writes.
+// Every update does this first, and so does any read that can.
 func (r *Repo) Recover(ctx context.Context) error {
 	return r.Update(ctx, func(*Tx) error { return nil })
 }
@@ -34,8 +36,11 @@ func (r *Repo) tryRecover(ctx context.Context) bool {
 // finish deals with the write that the intent file leaves pending, if any. It
 // may itself be interrupted at any point.
 func (r *Repo) finish(ctx context.Context, lock *Lock, file *intentFile) error {
-	_, record, err := file.read()
+	header, record, err := file.read()
 	if record == nil {
+		if !strings.HasPrefix(header, stateRetired) {
+			r.removeStagedRefs()
+		}
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
@@ -55,6 +60,7 @@ func (r *Repo) cleanUp(file *intentFile, record *intent) error {
 	if err := r.removeRefLocks(record.Moves); err != nil {
 		return err
 	}
+	r.removeStagedRefs()
 	// The writer may have died between changing any of these and flushing it.
 	dirs := map[string]bool{r.CommonDir(): true, r.objectsDir(): true, r.refsDir(): true, filepath.Dir(r.refsDir()): true}
 	if err := flushAll(dirs); err != nil {
@@ -68,7 +74,7 @@ func (r *Repo) cleanUp(file *intentFile, record *intent) error {
 // renamed into place, never given up: it may be all that tells a ref yet to be
 // created from one that was deleted.
 func (r *Repo) rollForward(ctx context.Context, w *write, moves []move) error {
-	if err := r.backend.stage(ctx, w); err != nil {
+	if err := r.backend().stage(ctx, w); err != nil {
 		return err
 	}
 	rest := &write{lock: w.lock, intent: w.intent}
@@ -89,17 +95,17 @@ func (r *Repo) rollForward(ctx context.Context, w *write, moves []move) error {
 	if len(rest.moves) == 0 {
 		return nil
 	}
-	if err := r.backend.stage(ctx, rest); err != nil {
+	if err := r.backend().stage(ctx, rest); err != nil {
 		return err
 	}
-	return r.backend.publish(ctx, rest)
+	return r.backend().publish(ctx, rest)
 }
 
 // outstanding lists the moves still to be made of a write that has taken
 // effect, and none of one that has not. It leaves out a ref that someone has
 // since moved or deleted.
 func (r *Repo) outstanding(ctx context.Context, record *intent) ([]move, error) {
-	now, err := r.backend.readRefs(ctx, movedNames(record.Moves))
+	now, err := r.backend().readRefs(ctx, movedNames(record.Moves))
 	if err != nil || !tookEffect(record.Moves, now) {
 		return nil, err
 	}
@@ -165,18 +171,21 @@ func (r *Repo) isConnected(ctx context.Context, m move) (bool, error) {
 // ownsRefLock reports whether the ref's .lock file is the one made for m. It
 // holds m's new hash from the moment it exists, and only m's writer knew that hash.
 func (r *Repo) ownsRefLock(m move) (bool, error) {
-	if m.New == "" || r.usesReftable() {
+	if m.New == "" || !r.usesFiles() {
 		return false, nil
 	}
-	id, err := readLooseRef(r.refPath(m.Name) + ".lock")
+	id, err := r.readLooseRef(r.refPath(m.Name) + ".lock")
+	if errors.Is(err, errUnusual) {
+		return false, nil
+	}
 	return id == m.New, err
 }
 
 // removeRefLocks removes the files that a write made in the refs folder.
 func (r *Repo) removeRefLocks(moves []move) error {
 	for i, m := range moves {
-		// One that stays is in nobody's way, and the next write replaces it.
-		_ = os.Remove(r.stagedRefPath(i))
+		// One that stays is in nobody's way.
+		_ = os.Remove(r.stagedRefPath(i, m))
 		ours, err := r.ownsRefLock(m)
 		if ours {
 			err = os.Remove(r.refPath(m.Name) + ".lock")
@@ -186,4 +195,14 @@ func (r *Repo) removeRefLocks(moves []move) error {
 		}
 	}
 	return nil
+}
+
+// removeStagedRefs removes what any earlier write has left, such as one whose intent a power cut took.
+func (r *Repo) removeStagedRefs() {
+	entries, _ := os.ReadDir(r.refPath(""))
+	for _, entry := range entries {
+		if name := entry.Name(); strings.HasPrefix(name, stagedPrefix) && strings.HasSuffix(name, ".lock") {
+			_ = os.Remove(r.refPath(name))
+		}
+	}
 }

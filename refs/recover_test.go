@@ -32,7 +32,7 @@ func (f *fixture) interrupt(build func(*Tx) error, locked, renamed int) map[stri
 	w.moves, err = tx.moves(ctx)
 	require.NoError(t, err)
 	require.NoError(t, file.write(newIntent(w)))
-	require.NoError(t, f.backend.stage(ctx, w))
+	require.NoError(t, f.backend().stage(ctx, w))
 	for i, m := range w.moves {
 		after[m.Name] = m.New
 		if i < locked {

@@ -158,7 +158,7 @@ func (m *Remote) checkBare(ctx context.Context) error {
 		if info, err := os.Stat(dir); err != nil || info.IsDir() && !exists(dir+"/HEAD") {
 			continue
 		}
-		bare, err := Output(gitCommand(ctx, m.repo.CommonDir(), "--git-dir="+dir, "rev-parse", "--is-bare-repository"))
+		bare, err := Output(m.commandIn(ctx, dir, "rev-parse", "--is-bare-repository"))
 		if err != nil {
 			break
 		}
@@ -167,9 +167,29 @@ func (m *Remote) checkBare(ctx context.Context) error {
 			return ErrRemoteInUse
 		}
 		m.unchecked = ""
+		m.setFarSide(safeExpiry(m.commandIn(ctx, dir, askExpiry...)))
 		break
 	}
 	return nil
+}
+
+// commandIn runs in a remote on this machine.
+func (m *Remote) commandIn(ctx context.Context, dir string, args ...string) *exec.Cmd {
+	cmd := gitCommand(ctx, m.repo.CommonDir(), append([]string{"--git-dir=" + dir}, args...)...)
+	cmd.Env = withoutRefBackend(cmd.Env)
+	return cmd
+}
+
+// setFarSide says how git starts the side of a remote on this machine. That is our
+// descendant: it must not take our ref store for its own, nor prune beside another push.
+// Of two values for one of these keys git uses the first, so the user's own stands.
+func (m *Remote) setFarSide(options []string) {
+	if len(options) == 0 && m.repo.where.RefBackend == "" {
+		return
+	}
+	git := strings.Join(append([]string{"unset " + refBackendEnv + "; git"}, options...), " ")
+	m.set("uploadpack", git+" upload-pack")
+	m.set("receivepack", git+" receive-pack")
 }
 
 // command runs in the user's worktree, so that git finds the config and the
@@ -227,7 +247,7 @@ func (m *Remote) List(ctx context.Context) (map[string]ID, error) {
 	}
 	listed := parseListing(string(out), m.repo.RefName(""))
 	for _, id := range listed {
-		if len(id) != 2*m.repo.newHash().Size() {
+		if len(id) != m.repo.hashLength() {
 			return nil, ErrObjectFormat
 		}
 	}
@@ -276,6 +296,11 @@ func (m *Remote) Fetch(ctx context.Context, into *Quarantine, wanted, offered []
 	}
 	cmd := m.command(ctx, settings, append(args, standIn)...)
 	cmd.Env = append(cmd.Env, "GIT_OBJECT_DIRECTORY="+into.objectsDir())
+	if into.isBlank {
+		// The repository's refs name objects that are not there, so git must not see them. It still needs the config.
+		cmd.Args = slices.Insert(cmd.Args, 1, "-c", "include.path="+filepath.Join(m.repo.CommonDir(), "config"))
+		cmd.Env = append(withoutRefBackend(cmd.Env), "GIT_DIR="+into.GitDir())
+	}
 	cmd.Stdin = strings.NewReader(idLines("", wanted))
 	_, err := m.run(cmd)
 	if mentions(err, "corruption on the remote side", "did not send all necessary objects", "not our ref") {

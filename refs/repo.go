@@ -12,6 +12,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 )
 
@@ -33,7 +34,7 @@ type Options struct {
 type Repo struct {
 	where    location
 	options  Options
-	backend  backend
+	store    atomic.Pointer[refStore]
 	contents *catFile
 	sizes    *catFile
 	// isQuarantine says that the objects are not where the environment says.
@@ -62,19 +63,14 @@ func Open(ctx context.Context, dir string, options Options) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := newRepo(where, options)
-	if !options.PlumbingOnly && r.suitsInProcess() {
-		r.backend = &inProcess{repo: r}
-	}
-	return r, nil
+	return newRepo(where, options), nil
 }
 
-// newRepo gives a Repo that works through git's commands.
 func newRepo(where location, options Options) *Repo {
 	r := &Repo{where: where, options: options}
 	r.contents = &catFile{repo: r, withData: true}
 	r.sizes = &catFile{repo: r}
-	r.backend = &plumbing{repo: r}
+	r.store.Store(r.newRefStore(where))
 	return r
 }
 
@@ -98,7 +94,11 @@ func (r *Repo) WorkTree() string { return r.where.WorkTree }
 func (r *Repo) RefName(name string) string { return "refs/" + r.options.Namespace + "/" + name }
 
 // Head gives the worktree's branch ("" if detached) and commit ("" if unborn).
-func (r *Repo) Head(ctx context.Context) (branch string, commit ID) { return r.backend.head(ctx) }
+func (r *Repo) Head(ctx context.Context) (branch string, commit ID) {
+	// Whatever needs the refs next reports a failure.
+	_ = r.follow(ctx)
+	return r.backend().head(ctx)
+}
 
 // WritableDirs lists the folders that an update writes to.
 func (r *Repo) WritableDirs() []string {
@@ -112,16 +112,11 @@ func (r *Repo) objectsDir() string {
 	return filepath.Join(r.where.CommonDir, "objects")
 }
 
-// refsDir is the folder whose entries change when a ref of the namespace moves.
-func (r *Repo) refsDir() string {
-	if r.usesReftable() {
-		return filepath.Join(r.where.CommonDir, "reftable")
-	}
-	return filepath.Join(r.where.CommonDir, "refs", r.options.Namespace)
-}
-
-func (r *Repo) refPath(name string) string {
-	return filepath.Join(r.where.CommonDir, filepath.FromSlash(r.RefName(name)))
+// Borrows reports whether git also looks for objects in another repository, as
+// after `git clone --shared` or `--reference`.
+func (r *Repo) Borrows() bool {
+	alternates, _ := readFile(filepath.Join(r.objectsDir(), "info", "alternates"))
+	return len(alternates) > 0 || os.Getenv("GIT_ALTERNATE_OBJECT_DIRECTORIES") != ""
 }
 
 func (r *Repo) lockTimeout() time.Duration {

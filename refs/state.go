@@ -65,6 +65,16 @@ func (r *Repo) Share(path string) {
 	_ = os.Chmod(path, mode)
 }
 
+// shareObject is [Repo.Share] for an object's file, which nobody may write to.
+func (r *Repo) shareObject(path string) {
+	if !r.isShared() {
+		return
+	}
+	if info, err := os.Stat(path); err == nil {
+		_ = os.Chmod(path, r.sharedMode(info.Mode().Perm())&^0o222)
+	}
+}
+
 // sharedMode gives the mode that git would give a file made with this one.
 func (r *Repo) sharedMode(mode os.FileMode) os.FileMode {
 	value := r.configValue("core.sharedrepository")

@@ -19,7 +19,7 @@ import (
 
 func TestUpdateCreatesMovesAndDeletes(t *testing.T) {
 	eachWay(t, func(t *testing.T, f *fixture) {
-		_, direct := f.backend.(*inProcess)
+		_, direct := f.backend().(*inProcess)
 		require.Equal(t, f.way.name == "in-process", direct)
 		require.Empty(t, f.list())
 		require.NoDirExists(t, f.StatePath(), "reading writes nothing")

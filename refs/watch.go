@@ -31,11 +31,10 @@ func (r *Repo) Watch(ctx context.Context) <-chan struct{} {
 
 func (r *Repo) watchWith(ctx context.Context, watcher *fsnotify.Watcher, poll time.Duration) <-chan struct{} {
 	signal := make(chan struct{}, 1)
-	dir := r.refsDir()
-	// The folder is made by the first write, and a person may remove it.
-	watchDir := func() { _ = watcher.Add(dir) }
+	// The folder is made by the first write. A person may remove it, and git may move the refs elsewhere.
+	watchDir := func() { _ = watcher.Add(r.refsDir()) }
 	if !r.usesReftable() {
-		_ = watcher.Add(filepath.Dir(dir))
+		_ = watcher.Add(filepath.Dir(r.refsDir()))
 	}
 	watchDir()
 	go func() {

@@ -76,6 +76,16 @@ var HasReftable = sync.OnceValue(func() bool {
 	return exec.Command("git", "init", "--quiet", "--ref-format=reftable", probe).Run() == nil
 })
 
+// ForgetRecentWrites removes git-mail's journal, as time would. Damage to an object then lasts.
+func (r *Repo) ForgetRecentWrites() {
+	r.t.Helper()
+	files, err := filepath.Glob(filepath.Join(r.Dir, ".git", "*", "journal.*"))
+	require.NoError(r.t, err)
+	for _, file := range files {
+		require.NoError(r.t, os.Remove(file))
+	}
+}
+
 // EachKind runs test in a new repository of each kind: SHA-1 with file refs,
 // which is served in process, and SHA-256 and reftable, which are served by
 // git's plumbing.

@@ -3,10 +3,10 @@ package stress
 import (
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -22,12 +22,7 @@ func TestStoppedHolder(t *testing.T) {
 		holder := s.prepare(w, tr.inject(s.pastNoReturn("eli"), 1, fault{injection: "signal=STOP", signal: true})...)
 		require.NoError(t, holder.Start())
 		s.await("the sender to stop", func() bool { return strings.Contains(tr.text(), "stopped by SIGSTOP") })
-		thread := strings.Fields(tr.text())[0]
-		status, err := os.ReadFile("/proc/" + thread + "/status")
-		require.NoError(t, err)
-		_, rest, _ := strings.Cut(string(status), "Tgid:")
-		pid, err := strconv.Atoi(strings.Fields(rest)[0])
-		require.NoError(t, err)
+		pid := tr.pid()
 
 		for _, other := range []*write{s.send(team...), s.ack()} {
 			refusal := s.try(other).failure()
@@ -76,6 +71,40 @@ func TestForeignLock(t *testing.T) {
 				require.NoError(t, os.Remove(lock))
 				s.requireRecovers()
 			})
+		})
+	}
+}
+
+// TestTerminatedWhileWaitingForARef holds a ref's lock for longer than an
+// interrupted command is otherwise given to end.
+func TestTerminatedWhileWaitingForARef(t *testing.T) {
+	t.Parallel()
+	for _, k := range []kind{files, sha256} {
+		t.Run(k.name, func(t *testing.T) {
+			t.Parallel()
+			s := newStore(t, k)
+			stockAndPack(s)
+			lock := s.path(s.refFile("theo") + ".lock")
+			require.NoError(t, os.WriteFile(lock, nil, 0o644))
+			w := s.send(team...)
+			p := s.prepare(w)
+			require.NoError(t, p.Start())
+			ended := make(chan error, 1)
+			go func() { ended <- p.Wait() }()
+			s.await("the first ref's lock", func() bool {
+				_, err := os.Stat(s.path(s.refFile("eli") + ".lock"))
+				return err == nil || len(ended) > 0
+			})
+			_ = p.Process.Signal(syscall.SIGTERM)
+			select {
+			case <-ended:
+				require.NoError(t, os.Remove(lock))
+			case <-time.After(1500 * time.Millisecond):
+				require.NoError(t, os.Remove(lock))
+				<-ended
+			}
+			s.enter(w, p)
+			s.requireRecovers()
 		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/stretchr/testify/require"
@@ -38,6 +39,17 @@ const ownCallsOnly = "--detach-on=execve"
 func (tr tracer) text() string {
 	text, _ := os.ReadFile(tr.log)
 	return string(text)
+}
+
+// pid gives the id of the traced process, which must still be there.
+func (tr tracer) pid() int {
+	thread := strings.Fields(tr.text())[0]
+	status, err := os.ReadFile("/proc/" + thread + "/status")
+	require.NoError(tr.s.t, err)
+	_, rest, _ := strings.Cut(string(status), "Tgid:")
+	pid, err := strconv.Atoi(strings.Fields(rest)[0])
+	require.NoError(tr.s.t, err)
+	return pid
 }
 
 // call is a system call that succeeded.

@@ -24,6 +24,12 @@ func DamagedObject(chainName string, id refs.ID, reason string) error {
 	return Damaged.Errorf("'%s' needs object %s, which is damaged: %s", chainName, id, reason).Hintf(DoctorHint)
 }
 
+// Rewritten says that the named chain no longer leads to where git-mail left it.
+func Rewritten(chainName string) error {
+	return Damaged.Errorf("'%s' was rewritten or rewound by another program, and may lack mail", chainName).
+		Hintf(DoctorHint)
+}
+
 // IsUnusableChain reports whether err concerns one chain only, which a listing skips.
 func IsUnusableChain(err error) bool {
 	return errors.Is(err, Damaged) || errors.Is(err, ForeignRef) || errors.Is(err, NewerFormat)
@@ -60,6 +66,11 @@ func Explain(repo *refs.Repo, err error) error {
 	case errors.Is(err, refs.ErrUnconfirmed):
 		return Unconfirmed.Errorf("%w", err).
 			Hintf("check the disk; do not send it again unless you sent it with --key")
+	case errors.Is(err, refs.ErrNoRepository):
+		return NoRepository.Errorf("the repository at %s has gone or changed: %w", repo.CommonDir(), err).
+			Hintf("start this again inside the repository")
+	case errors.Is(err, refs.ErrBrokenRefs):
+		return Damaged.Errorf("%w", err).Hintf("repair the file that git names, or restore it from a backup")
 	case errors.Is(err, refs.ErrReadOnly):
 		return ReadOnly.Errorf("%w", err).
 			Hintf("allow writing to these folders, which must exist: %s", strings.Join(repo.WritableDirs(), ", "))
@@ -75,6 +86,11 @@ func Explain(repo *refs.Repo, err error) error {
 
 func explainDamage(repo *refs.Repo, damage *chain.Damage) error {
 	ref := repo.RefName(damage.Chain)
+	if damage.ID == refs.NotAnID {
+		if path, broken := repo.IsBroken(damage.Chain); broken {
+			return Damaged.Errorf("%s is damaged: %s holds no hash", ref, path).Hintf(DoctorHint)
+		}
+	}
 	switch {
 	case errors.Is(damage, format.ErrNewer):
 		return NewerFormat.Errorf("%s was %w", ref, damage.Err).

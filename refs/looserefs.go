@@ -1,0 +1,143 @@
+package refs
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// errUnusual means that a ref's file, or packed-refs, is not just as git writes
+// it. Only git can say what such a file means.
+var errUnusual = errors.New("not as git writes it")
+
+// readRefs leaves all that is unusual to git, so that the two cannot disagree.
+func (b *inProcess) readRefs(ctx context.Context, names []string) (map[string]ID, error) {
+	found, err := b.repo.readRefFiles(names)
+	if errors.Is(err, errUnusual) {
+		return (&plumbing{repo: b.repo}).readRefs(ctx, names)
+	}
+	return found, err
+}
+
+// readRefFiles reads loose refs before packed ones. `git pack-refs` moves a ref
+// the same way, so a ref on the move is found in one place or the other.
+func (r *Repo) readRefFiles(names []string) (map[string]ID, error) {
+	all := names == nil
+	if all {
+		var err error
+		names, err = r.looseRefNames()
+		if err != nil {
+			return nil, err
+		}
+	}
+	found := make(map[string]ID, len(names))
+	for _, name := range names {
+		id, err := r.readLooseRef(r.refPath(name))
+		if err != nil {
+			return nil, err
+		}
+		if id != "" {
+			found[name] = id
+		}
+	}
+	if !all && len(found) == len(names) {
+		return found, nil
+	}
+	packed, err := readPackedRefs(r.refStoreDir(), r.RefName(""))
+	for name, id := range directRefs(packed) {
+		if id != NotAnID && !r.isHash(id) {
+			return nil, errUnusual
+		}
+		if found[name] == "" && (all || slices.Contains(names, name)) {
+			found[name] = id
+		}
+	}
+	return found, err
+}
+
+func (r *Repo) looseRefNames() ([]string, error) {
+	entries, err := os.ReadDir(r.refsDir())
+	if errors.Is(err, syscall.ENOTDIR) {
+		return nil, errUnusual
+	}
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return nil, err
+	}
+	var names []string
+	for _, entry := range entries {
+		if name := entry.Name(); !strings.HasSuffix(name, ".lock") && name[0] != '.' {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
+
+// readLooseRef gives "" for a file that is not there.
+func (r *Repo) readLooseRef(path string) (ID, error) {
+	text, err := readFileWith(path, noFollow)
+	hash, endsLine := strings.CutSuffix(string(text), "\n")
+	switch {
+	case errors.Is(err, os.ErrNotExist):
+		return "", nil
+	case errors.Is(err, syscall.EISDIR), errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ELOOP):
+		return "", errUnusual
+	case err != nil:
+		return "", err
+	case !endsLine || !r.isHash(ID(hash)):
+		return "", errUnusual
+	default:
+		return ID(hash), nil
+	}
+}
+
+// isHash reports whether id could name an object of this repository.
+func (r *Repo) isHash(id ID) bool {
+	return id.Valid() && len(id) == r.hashLength() && strings.Trim(string(id), "0") != ""
+}
+
+// addUnlisted adds the loose refs that git's listing passes over: those that are
+// broken, or name a missing object. Taken for absent, they would hide the damage.
+func (r *Repo) addUnlisted(listed map[string]ID) {
+	names, _ := r.looseRefNames()
+	for _, name := range names {
+		if listed[name] != "" {
+			continue
+		}
+		id, err := r.readLooseRef(r.refPath(name))
+		switch {
+		case err == nil && id != "":
+			listed[name] = id
+		case err != nil && !isFolder(r.refPath(name)):
+			listed[name] = NotAnID
+		}
+	}
+}
+
+// IsBroken says of a ref whose value is [NotAnID] whether its file is damaged,
+// as against a symbolic ref or a folder of refs. If so, it gives the file's path.
+func (r *Repo) IsBroken(name string) (path string, broken bool) {
+	path = r.refPath(name)
+	text, err := readFileWith(path, noFollow)
+	return path, r.usesFiles() && err == nil && !strings.HasPrefix(string(text), "ref:")
+}
+
+func isFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}
+
+// directRefs turns refs in subfolders into their top folder, whose name no ref can take.
+func directRefs(refs map[string]ID) map[string]ID {
+	direct := make(map[string]ID, len(refs))
+	for name, id := range refs {
+		if folder, _, nested := strings.Cut(name, "/"); nested {
+			direct[folder] = NotAnID
+		} else {
+			direct[name] = id
+		}
+	}
+	return direct
+}
