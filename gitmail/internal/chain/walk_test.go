@@ -110,6 +110,7 @@ func TestBetweenWithMissingEntries(t *testing.T) {
 	git := scratch.New(t)
 	repo, entries := walkHistory(t, git.Dir, rand.New(rand.NewPCG(1, 2)), 1, 5)
 	lost := entries[2]
+	git.ForgetRecentWrites()
 	require.NoError(t, os.Remove(filepath.Join(git.Dir, ".git", "objects", string(lost[:2]), string(lost[2:]))))
 	for position, continues := range map[refs.ID]bool{"": true, entries[0]: false, lost: false} {
 		span, err := chain.Between(t.Context(), repo, "theo", position, entries[4], nil)

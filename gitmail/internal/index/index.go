@@ -29,6 +29,8 @@ const (
 	entryTime = 150 * time.Microsecond
 	// maxChanges bounds the keys that a long replay holds in memory.
 	maxChanges = 200_000
+	// maxDisturbances is how often a reader starts again before it does without the file.
+	maxDisturbances = 5
 )
 
 // Source says which chain to read.
@@ -56,17 +58,29 @@ func Remove(repo *refs.Repo, name string) error {
 	return nil
 }
 
+// lockName names the lock that is held while an index is saved. The file's own lock may not exclude.
+func lockName(name string) string { return "index." + name + ".lock" }
+
+// Forget removes all the index's files, for a chain that has been deleted.
+func Forget(repo *refs.Repo, name string) error {
+	return errors.Join(Remove(repo, name), repo.RemoveLock(lockName(name)))
+}
+
 // Read runs ask on the chain as it is now. If the file proves damaged on the
 // way, ask runs again without it, so it must do nothing but gather its answer.
 // The view is valid only until ask returns. A panic in ask reaches the caller,
 // and leaves the file as it is.
 func Read(ctx context.Context, source Source, ask func(*View) error) error {
 	failures := 0
+	disturbances := 0
 	for {
 		err := attempt(ctx, source, ask)
 		switch {
 		case errors.Is(err, kv.ErrOvertaken):
 			// The next attempt starts from what the other reader saved.
+		case errors.Is(err, kv.ErrDisturbed):
+			disturbances++
+			source.Unsaved = disturbances == maxDisturbances
 		case errors.Is(err, kv.ErrUnusable) && !source.Unsaved:
 			// The file is damaged or describes another history. If it cannot be
 			// removed, or fails again once rebuilt, the next attempt ignores it.
@@ -105,6 +119,9 @@ func (v *View) answer(ctx context.Context, ask func(*View) error) error {
 		return err
 	}
 	err = ask(v)
+	if v.table.Disturbed() {
+		return kv.ErrDisturbed
+	}
 	if v.unsaved+v.extraWork >= saveAfter {
 		if saveErr := v.save(ctx); errors.Is(saveErr, kv.ErrUnusable) {
 			_ = Remove(source.Repo, source.Name)
@@ -159,6 +176,12 @@ func (v *View) save(ctx context.Context) error {
 	if err := v.storeSummary(); err != nil {
 		return err
 	}
+	lock, err := v.source.Repo.TryLock(lockName(v.source.Name))
+	if err != nil {
+		v.table.Close()
+		return err
+	}
+	defer lock.Release()
 	path := Path(v.source.Repo, v.source.Name)
 	patience := time.Duration(v.unsaved+v.extraWork) * entryTime
 	if err := v.table.Save(ctx, path, patience); err != nil {

@@ -32,6 +32,7 @@ func eachState(t *testing.T, test func(t *testing.T, b *box)) {
 
 // lose removes an object's file, and gives its hash and a function that puts it back.
 func (b *box) lose(revision string) (id refs.ID, restore func()) {
+	b.git.ForgetRecentWrites()
 	hash := b.git.Git("rev-parse", revision)
 	path := filepath.Join(b.git.Dir, ".git", "objects", hash[:2], hash[2:])
 	require.NoError(b.t, os.Rename(path, path+".lost"))

@@ -11,6 +11,8 @@ var (
 	ErrUnusable = errors.New("the index cannot be used")
 	// ErrOvertaken means that another table was saved to the file first.
 	ErrOvertaken = errors.New("the index was saved by another reader")
+	// ErrDisturbed means that the file was written to while it was being read.
+	ErrDisturbed = errors.New("the index changed while it was being read")
 )
 
 // Damage is the value of a panic that a damaged file causes. It says what was
@@ -31,6 +33,9 @@ func (t *Table) Guard(use func() error) (err error) {
 			panic(cause)
 		}
 		err = fmt.Errorf("%w: %v", ErrUnusable, cause)
+		if t.Disturbed() {
+			err = ErrDisturbed
+		}
 	}()
 	return use()
 }

@@ -132,6 +132,23 @@ func pagesOf(tx *bolt.Tx) *pages {
 	return f
 }
 
+// disturbed opens the file afresh, which is what makes a shared folder show another
+// machine's writes. bbolt reuses no page of a transaction before it has committed
+// a later one, and it commits that one to the other meta page.
+func (f *file) disturbed() bool {
+	if f.pages == nil {
+		return false
+	}
+	fresh, err := os.Open(f.db.Path())
+	if err != nil {
+		return false
+	}
+	defer fresh.Close()
+	latest := make(page, 8)
+	_, err = fresh.ReadAt(latest, int64((1-f.pages.meta)*f.pages.size+transactionAt))
+	return err == nil && latest.u64(0) > uint64(f.tx.ID())
+}
+
 func (f *file) isOpen() bool { return f.db != nil }
 
 func (f *file) close() {

@@ -29,6 +29,8 @@ const (
 	bucketSize = 16
 	// freelistAt is where a meta page holds the number of the list of free pages.
 	freelistAt = 48
+	// transactionAt is where a meta page holds the number of its transaction.
+	transactionAt = 64
 	// longFreelist is the count of a list that holds its real count as its first item.
 	longFreelist = 0xffff
 )

@@ -37,6 +37,10 @@ func New(layout Layout) *Table {
 // Close closes the file, if it is open.
 func (t *Table) Close() { t.file.close() }
 
+// Disturbed reports whether what was read from the open file may be wrong. Where
+// the kernel's locks do not exclude, other tables can be saved over it meanwhile.
+func (t *Table) Disturbed() bool { return t.file.disturbed() }
+
 // Unsaved counts the keys whose changes are held in memory.
 func (t *Table) Unsaved() int { return len(t.changes) }
 

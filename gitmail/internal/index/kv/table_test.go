@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -59,5 +60,31 @@ func TestTableAgreesWithAMap(t *testing.T) {
 		value, present := model[prefix+bound]
 		require.Equal(t, present, table.Get(prefix+bound) != nil)
 		require.Equal(t, value, string(table.Get(prefix+bound)))
+	}
+}
+
+func TestSaveOverAnOpenTableIsNoticed(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "index.db")
+	copied := filepath.Join(dir, "copy.db")
+	writer := New(testLayout)
+	defer writer.Close()
+	save := func(state string) []byte {
+		writer.Put(testLayout.StateKey, []byte(state))
+		require.NoError(t, writer.Save(t.Context(), path, 0))
+		data, err := os.ReadFile(path)
+		require.NoError(t, err)
+		return data
+	}
+	for _, state := range []string{"one", "two"} {
+		require.NoError(t, os.WriteFile(copied, save(state), 0o644))
+		reader := New(testLayout)
+		require.NoError(t, reader.Open(t.Context(), copied))
+		require.False(t, reader.Disturbed())
+		// This heeds no lock.
+		require.NoError(t, os.WriteFile(copied, save(state+" more"), 0o644))
+		require.True(t, reader.Disturbed())
+		reader.Close()
+		save("so that the other meta page comes next")
 	}
 }
