@@ -27,12 +27,13 @@ func loginCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		result := view.Login{Actor: box.Name()}
 		if *bind {
 			if err := session.BindWorkTree(box); err != nil {
-				return err
+				return unconfirmed(result, "the name could not be bound to this worktree", err)
 			}
 		}
-		return a.confirm(view.Login{Actor: box.Name()})
+		return a.confirm(result)
 	})
 	return cmd
 }
@@ -64,16 +65,12 @@ to that mailbox, unless another live session holds it.`,
 	var profile gitmail.ProfileChange
 	addOptional(cmd, &profile.Role, "role", "the `ROLE` by which others can find you")
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, _ []string) error {
-		former, err := session.TakeUp(ctx, box)
+		agent, former, err := session.Register(ctx, box, profile)
 		if err != nil {
 			return err
 		}
 		if former != "" {
 			a.note("this session is now '%s'; any mail to '%s' stays in that mailbox.", box.Name(), former)
-		}
-		agent, err := box.Register(ctx, profile)
-		if err != nil {
-			return err
 		}
 		return a.confirm(view.Registration{Actor: agent.Name, Role: agent.Role})
 	})

@@ -69,9 +69,13 @@ func (a *app) showMessage(ctx context.Context, box *gitmail.Mailbox, id string, 
 	return []gitmail.Message{message}, err
 }
 
-// unlessReadOnly passes on a failure to mark what was shown, unless the git
-// directory is read-only. The reader has the text, so that is only worth a note.
+// unlessReadOnly passes on a failure to mark what was shown, unless the caller
+// may only read. The reader has the text, so that is only worth a note.
 func (a *app) unlessReadOnly(err error) error {
+	if errors.Is(err, gitmail.ErrNotAllowed) {
+		a.note("it stays unread: %v", err)
+		return nil
+	}
 	if errors.Is(err, gitmail.ErrReadOnly) {
 		a.note("could not mark as read: the git directory is read-only; %s", view.NewFailure(err).Hint)
 		return nil

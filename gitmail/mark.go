@@ -33,11 +33,15 @@ func (k Mark) effect() (flag index.Flags, set bool) {
 
 // Mark changes the state of messages in this mailbox alone, and gives their
 // ids. It changes all or none. It fails if the mailbox neither sent nor received
-// one of them, or is to archive one that it only sent.
+// one of them, or is to archive one that it only sent. Only [Store.Person] marks
+// the mail of [User].
 func (m *Mailbox) Mark(ctx context.Context, mark Mark, ids ...string) ([]string, error) {
 	flag, set := mark.effect()
 	if flag == 0 {
 		return nil, ErrInvalidInput.Errorf("%q is not a mark", mark).Hintf("use read, unread, archive or unarchive")
+	}
+	if err := m.checkActor(); err != nil {
+		return nil, err
 	}
 	var marked []string
 	var changes []refs.ID
@@ -91,6 +95,9 @@ func (m *Mailbox) MarkShown(ctx context.Context, messages ...Message) error {
 func (m *Mailbox) writeMarks(ctx context.Context, mark Mark, messages []refs.ID) error {
 	if len(messages) == 0 {
 		return nil
+	}
+	if err := m.checkActor(); err != nil {
+		return err
 	}
 	lines := make([]format.MarkLine, len(messages))
 	for i, id := range messages {

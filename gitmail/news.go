@@ -1,6 +1,7 @@
 package gitmail
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -11,13 +12,18 @@ import (
 	"git-mail/refs"
 )
 
-// maxNews bounds the messages that one look at the news reads.
-const maxNews = 200
+const (
+	// maxNews bounds the messages that one look at the news reads.
+	maxNews = 200
+	// recentOrders is how far back a mailbox's first session is told of the person's mail that has been marked.
+	recentOrders = 24 * time.Hour
+)
 
 // News is what has reached a mailbox since some position.
 type News struct {
 	// Mail is still unread, oldest first. Of a great deal it holds the newest,
-	// with all of the person's, and Older counts the rest.
+	// and Older counts the rest. It holds all of the person's, whoever has marked
+	// that: any agent can mark another's mail.
 	Mail  []Message
 	Older int
 	// Reactions are others' reactions to the mailbox's messages. Each has the
@@ -52,6 +58,10 @@ func (m *Mailbox) News(ctx context.Context, since Cursor, again ...string) (News
 	records, news.Older = m.newestNews(records)
 	messages, err := s.load(ctx, m.name, records)
 	for _, message := range messages {
+		isMarked := message.Read || message.Archived
+		if isMarked && !message.stored.IsSignal() && !message.FromUser() {
+			continue
+		}
 		isReaction := message.Trailer(format.KeySignal) == format.SignalReaction
 		if !message.stored.IsSignal() {
 			news.Mail = append(news.Mail, message)
@@ -63,14 +73,15 @@ func (m *Mailbox) News(ctx context.Context, since Cursor, again ...string) (News
 }
 
 // recordsSince gives the records that may be news. If the position is not on
-// the chain, those are all unread mail and all reactions.
+// the chain, those are all unread mail, the person's recent mail, and all reactions.
 func (m *Mailbox) recordsSince(
 	ctx context.Context, v *index.View, since Cursor, again []string,
 ) ([]*index.Record, error) {
 	fresh, known, err := m.store.deliveredSince(ctx, v, m.name, since)
 	if !known {
-		reactions := oldestFirst(v.OfKind(format.SignalReaction))
-		return append(oldestFirst(v.Newest(index.Unread, "")), reactions...), err
+		mail := append(oldestFirst(v.Newest(index.Unread, "")), m.markedFromUser(v, since)...)
+		slices.SortFunc(mail, func(a, b *index.Record) int { return cmp.Compare(a.Place, b.Place) })
+		return append(mail, oldestFirst(v.OfKind(format.SignalReaction))...), err
 	}
 	var records []*index.Record
 	for _, id := range again {
@@ -81,6 +92,21 @@ func (m *Mailbox) recordsSince(
 	return append(records, fresh...), nil
 }
 
+// markedFromUser gives the person's mail that is no longer unread. Where nothing
+// says what was presented before, old orders are not brought up again.
+func (m *Mailbox) markedFromUser(v *index.View, since Cursor) (records []*index.Record) {
+	oldest := m.store.ledger.Now().Add(-recentOrders).Unix()
+	for record := range v.Newest(index.Received, "") {
+		if since != Beginning && record.Sent < oldest {
+			break
+		}
+		if record.From == User && !record.Unread() {
+			records = append(records, record)
+		}
+	}
+	return records
+}
+
 // newestNews keeps the newest unread mail and others' signals, and all of the
 // person's. It counts the unread mail that it leaves out.
 func (m *Mailbox) newestNews(records []*index.Record) (kept []*index.Record, older int) {
@@ -89,7 +115,8 @@ func (m *Mailbox) newestNews(records []*index.Record) (kept []*index.Record, old
 		if isSignal && record.From == m.name {
 			continue
 		}
-		if !isSignal && !record.Unread() {
+		isFromUser := record.From == User && record.Received()
+		if !isSignal && !record.Unread() && !isFromUser {
 			continue
 		}
 		if len(kept) < maxNews || record.From == User {

@@ -90,6 +90,9 @@ func (m *Mailbox) MarkPostsShown(ctx context.Context, posts Posts) error {
 	if posts.reached == "" {
 		return nil
 	}
+	if err := m.checkActor(); err != nil {
+		return err
+	}
 	return m.store.update(ctx, func(c *change) error {
 		own, err := c.Chain(ctx, m.name)
 		if err != nil || !own.Exists() {

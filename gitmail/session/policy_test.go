@@ -132,6 +132,32 @@ func TestBacklogCostsOneTurnAndLosesNoneOfTheUsersMail(t *testing.T) {
 	assert.Zero(t, theo.hears(session.Idle))
 }
 
+func TestThePersonsMailIsPresentedWhoeverHasMarkedIt(t *testing.T) {
+	w := newWorld(t)
+	sendAndMark := func(w *world, from *gitmail.Mailbox, to, body string, mark gitmail.Mark) {
+		sent, err := from.Send(t.Context(), gitmail.Draft{To: []string{to}, Body: body})
+		require.NoError(t, err)
+		_, err = w.box(to).Mark(t.Context(), mark, sent.ID)
+		require.NoError(t, err)
+	}
+	theo := w.named("theo")
+	for _, mark := range []gitmail.Mark{gitmail.MarkRead, gitmail.MarkArchived} {
+		sendAndMark(w, w.box("maya"), "theo", "a peer's", mark)
+		sendAndMark(w, w.store.Person(), "theo", "Do not push", mark)
+		heard := theo.hears(session.Idle)
+		assert.Equal(t, []string{"Do not push"}, bodies(heard.FromUser))
+		assert.Empty(t, heard.Quiet)
+		assert.Zero(t, theo.hears(session.AfterTool))
+	}
+
+	lastWeek := w.earlier(7 * 24 * time.Hour)
+	sendAndMark(lastWeek, lastWeek.store.Person(), "eli", "Long since done", gitmail.MarkRead)
+	sendAndMark(w, w.store.Person(), "eli", "Before the first session", gitmail.MarkRead)
+	t.Setenv("GIT_MAIL_ACTOR", "eli")
+	heard := w.start("eli's", session.Startup).hears(session.Starting)
+	assert.Equal(t, []string{"Before the first session"}, bodies(heard.FromUser))
+}
+
 func TestPeersComeAndGo(t *testing.T) {
 	w := newWorld(t)
 	theo := w.named("theo")

@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -190,55 +189,6 @@ func clearedSession(store *gitmail.Store, info Info, record *presence.Session) *
 		return nil
 	}
 	return unended
-}
-
-// TakeUp moves the calling shell's session, if there is one, to box, and gives
-// the name that it had before. It gives "" if nothing moved, and fails with
-// [gitmail.ErrExists] if another live session holds box.
-func TakeUp(ctx context.Context, box *gitmail.Mailbox) (former string, err error) {
-	store := box.Store()
-	repo := store.Repository()
-	if callingSession(store) == nil || authority.Reserved(box.Name()) {
-		return "", nil
-	}
-	err = withRecords(ctx, store, func() error {
-		old := callingSession(store)
-		if old == nil || old.Actor == box.Name() {
-			return nil
-		}
-		if holder := presence.Load(repo, box.Name()); holder.Live() {
-			return gitmail.ErrExists.Errorf("a live %s session holds '%s'", holder.Harness, box.Name()).
-				Hintf("choose another name; this session is still '%s'", old.Actor)
-		}
-		moved := *old
-		moved.Actor = box.Name()
-		moved.Auto = false
-		moved.Answering = ""
-		moved.Relay = false
-		if err := hold(ctx, store, &moved); err != nil {
-			return err
-		}
-		if err := carryOver(repo, old.Actor, moved.Actor); err != nil {
-			return err
-		}
-		former = old.Actor
-		return retire(ctx, store, old)
-	})
-	return former, err
-}
-
-// carryOver moves a session's subagents, and its list of known peers, to its new mailbox.
-func carryOver(repo *refs.Repo, from, to string) error {
-	told := presence.LoadTold(repo, to)
-	told.Peers = without(presence.LoadTold(repo, from).Peers, []string{to})
-	failures := []error{presence.SaveTold(repo, to, told)}
-	for _, child := range presence.Unended(repo) {
-		if child.Parent == from {
-			child.Parent = to
-			failures = append(failures, presence.Save(repo, child))
-		}
-	}
-	return errors.Join(failures...)
 }
 
 func realPath(path string) string {

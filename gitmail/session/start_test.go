@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -178,7 +179,7 @@ func TestUnusedSessionLeavesNothing(t *testing.T) {
 	assert.Empty(t, w.repo.Git("for-each-ref"))
 	left, err := filepath.Glob(w.store.Repository().StatePath("*.d", "*"))
 	require.NoError(t, err)
-	assert.Empty(t, left)
+	assert.Equal(t, []string{w.store.Repository().StatePath("leases.d", "sessions.lock")}, left)
 }
 
 func TestBroadcastsReachLiveSessionsAndSkipStaleOnes(t *testing.T) {
@@ -264,6 +265,25 @@ func TestTakeUp(t *testing.T) {
 	assert.Equal(t, []string{"waiting"}, bodies(heard.Quiet))
 	assert.Empty(t, heard.Joined, "it knows of maya")
 	assert.Equal(t, []string{"maya", "theo"}, w.agents(gitmail.AgentQuery{}))
+}
+
+func TestRefusedRegistrationChangesNothing(t *testing.T) {
+	w := newWorld(t)
+	w.named("maya")
+	a := w.start("one", session.Startup)
+	first := a.name()
+	t.Setenv("CLAUDE_CODE_SESSION_ID", "one")
+	tooLong := strings.Repeat("r", gitmail.MaxRoleLength+1)
+	_, _, err := session.Register(t.Context(), w.box("theo"), gitmail.ProfileChange{Role: &tooLong})
+	require.Error(t, err)
+	_, _, err = session.Register(t.Context(), w.box("maya"), gitmail.ProfileChange{Role: new("thief")})
+	require.ErrorIs(t, err, gitmail.ErrExists)
+	assert.Equal(t, first, a.name())
+	assert.Empty(t, w.repo.Git("for-each-ref"))
+
+	agent, former, err := session.Register(t.Context(), w.box("theo"), gitmail.ProfileChange{Role: new("reviewer")})
+	require.NoError(t, err)
+	assert.Equal(t, []string{first, "theo", "reviewer"}, []string{former, a.name(), agent.Role})
 }
 
 func TestActivityIsPublishedWithoutCommits(t *testing.T) {

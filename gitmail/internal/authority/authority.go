@@ -21,7 +21,7 @@ func IsPerson(hasTerminal bool) bool { return hasTerminal && !shell.OfAgent() }
 // hold and no agent may write from.
 func Reserved(name string) bool { return name == format.User }
 
-// CheckActor refuses to send, react, claim or edit a profile as the person,
+// CheckActor refuses to send, mark, react, claim or edit a profile as the person,
 // unless the person is acting.
 func CheckActor(name string, byPerson bool) error {
 	if Reserved(name) && !byPerson {
