@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"git-mail/gitmail"
 	"git-mail/gitmail/session"
+	"git-mail/refs"
 )
 
 // app is what every command is given: the streams, the global flags, and the
@@ -25,6 +27,9 @@ type app struct {
 	// began is set once the arguments have been accepted.
 	began  bool
 	opened *gitmail.Store
+
+	witness          *refs.Witness
+	runsUntilStopped atomic.Bool
 }
 
 func newApp() *app { return &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr} }
@@ -43,6 +48,7 @@ func (a *app) begin(cmd *cobra.Command, _ []string) error {
 		return errors.New("--actor is empty")
 	}
 	a.began = true
+	a.runsUntilStopped.Store(runsUntilStopped(cmd))
 	if a.dir != "" {
 		if err := os.Chdir(a.dir); err != nil {
 			return gitmail.ErrNoRepository.Errorf("cannot use -C: %w", err).

@@ -62,8 +62,8 @@ func (a *app) reportEnding(command *cobra.Command, err error) int {
 	case errors.Is(err, gitmail.ErrTimeout):
 		a.report(err)
 		return exitNo
-	case errors.Is(err, context.Canceled):
-		return exitInterrupted
+	case errors.Is(err, context.Canceled) && !errors.Is(err, gitmail.ErrUnconfirmed):
+		return a.reportInterrupt()
 	case !a.began:
 		// Parsing may have stopped short of the flag that asks for JSON.
 		if asksForJSON(os.Args[1:]) {

@@ -104,7 +104,7 @@ func (a *app) confirmRequest(
 ) error {
 	request, err := awaitOutcome(ctx, box, made, wait)
 	if err != nil {
-		return failedWait(view.NewRequest(made), err)
+		return a.failedWait(view.NewRequest(made), err)
 	}
 	result := view.NewRequest(request)
 	if err := a.confirm(result); err != nil {

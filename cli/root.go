@@ -3,12 +3,8 @@
 package cli
 
 import (
-	"context"
 	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -25,7 +21,7 @@ func Main() int {
 	}
 	root := a.root(args)
 	root.SetArgs(args)
-	command, err := root.ExecuteContextC(untilSignal())
+	command, err := root.ExecuteContextC(a.untilSignal())
 	code := a.finish(command, err)
 	a.close()
 	return code
@@ -33,18 +29,6 @@ func Main() int {
 
 // Command gives the tree of commands, for making documentation from it.
 func Command() *cobra.Command { return newApp().root(nil) }
-
-// untilSignal gives a context that ends at an interrupt, so that a write can
-// finish or undo itself. The process then has a second to exit.
-func untilSignal() context.Context {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, func() {
-		stop()
-		time.Sleep(time.Second)
-		os.Exit(exitInterrupted)
-	})
-	return ctx
-}
 
 // root gives the tree of commands. If args start with a command's name, the tree
 // has only that command: making all of them would slow a quick one noticeably.

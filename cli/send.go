@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -126,7 +127,7 @@ func (a *app) deliver(
 	}
 	reply, err := box.AwaitReply(ctx, sent.ID, wait)
 	if err != nil {
-		return failedWait(receipt, err)
+		return a.failedWait(receipt, err)
 	}
 	if err := a.confirm(receipt.WithReply(reply)); err != nil {
 		return err
@@ -139,8 +140,12 @@ func (a *app) deliver(
 
 // failedWait gives the error of a wait that followed a send. A timeout and an
 // interrupt stay as they are, since each has an exit code of its own.
-func failedWait(sent view.Result, err error) error {
-	if errors.Is(err, gitmail.ErrTimeout) || errors.Is(err, context.Canceled) {
+func (a *app) failedWait(sent view.Result, err error) error {
+	if errors.Is(err, context.Canceled) {
+		a.note("only the wait was interrupted: %s", strings.TrimSpace(view.String(sent)))
+		return exitWith(exitInterrupted)
+	}
+	if errors.Is(err, gitmail.ErrTimeout) {
 		return err
 	}
 	return unconfirmed(sent, "the wait for an answer failed", err)

@@ -157,7 +157,8 @@ func (m *Mailbox) changeChannel(
 	if err != nil {
 		return Channel{}, err
 	}
-	channels, err := m.channels(ctx, func(other string) bool { return other == path })
+	// The change is stored, and an interrupt must not make it look undone.
+	channels, err := m.channels(context.WithoutCancel(ctx), func(other string) bool { return other == path })
 	if err != nil {
 		return Channel{}, err
 	}

@@ -57,7 +57,8 @@ func (m *Mailbox) Register(ctx context.Context, profile ProfileChange) (Agent, e
 	if err != nil {
 		return Agent{}, err
 	}
-	return m.Agent(ctx)
+	// The change is stored, and an interrupt must not make it look undone.
+	return m.Agent(context.WithoutCancel(ctx))
 }
 
 func (m *Mailbox) setProfile(ctx context.Context, values map[string]any) error {
