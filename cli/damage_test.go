@@ -137,6 +137,7 @@ func (w *wreck) fill() {
 
 // spoil replaces an object's file with content, or removes it if that is empty.
 func (w *wreck) spoil(object, content string) {
+	w.ForgetRecentWrites()
 	id := w.Git("rev-parse", object)
 	path := filepath.Join(w.Dir, ".git", "objects", id[:2], id[2:])
 	require.NoError(w.t, os.Remove(path))
@@ -173,8 +174,9 @@ func TestDamageIsNamedAndBlocksNoOtherMail(t *testing.T) {
 				w.checkTheRestIsServed()
 				w.checkTheToolIsServed()
 				w.checkDoctorNamesAll()
-				code, _, stderr := w.run("mailbox delete --force headless garbled faceless cut")
+				code, _, stderr := w.run("mailbox delete --force headless cut")
 				assert.Zero(t, code, stderr)
+				w.checkDoctorMends()
 			})
 		}
 	}
@@ -237,7 +239,7 @@ func (w *wreck) checkThePageIsServed() {
 }
 
 func (w *wreck) checkDoctorNamesAll() {
-	code, report, _ := w.run("doctor --fix")
+	code, report, _ := w.run("doctor")
 	assert.Equal(w.t, 1, code)
 	for _, name := range []string{
 		"message " + w.lost, "message " + w.garbled,
@@ -245,6 +247,20 @@ func (w *wreck) checkDoctorNamesAll() {
 		"/faceless ", "/headless ", "/garbled ", "/emptied ", "/channel+broken ", "/deleted+old ",
 	} {
 		assert.Contains(w.t, report, name)
+	}
+}
+
+// checkDoctorMends expects two faults to remain: a ref that holds no hash, and a tombstone that is gone.
+func (w *wreck) checkDoctorMends() {
+	_, report, _ := w.run("doctor --fix")
+	faults := gjson.Get(report, "items.#(ok==false)#.detail").Array()
+	require.Len(w.t, faults, 2, report)
+	assert.Contains(w.t, faults[0].Str, "/deleted+old ")
+	assert.Contains(w.t, faults[1].Str, "/emptied ")
+	for _, name := range []string{"theo", "garbled", "faceless"} {
+		_, inbox, warnings := w.run("inbox --all --actor " + name)
+		assert.Contains(w.t, inbox, w.sound, name)
+		assert.Empty(w.t, warnings, name)
 	}
 }
 

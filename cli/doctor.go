@@ -16,16 +16,19 @@ func doctorCommand(a *app) *cobra.Command {
 		Short: "Check the mail store, and say how to mend it",
 		Long: `Check that the store can be written, that no write or lock is stuck, that every
 ref under refs/agent-mail/ is ours, that every mailbox, message and attachment
-is whole, that the indexes agree with the mail, and that no remote would publish
-or wipe it. Exit 1 means that a fault remains.
+is whole, that no other program has rewritten a mailbox, that the indexes agree
+with the mail, and that no remote would publish or wipe it. Exit 1 means that a
+fault remains.
 
---fix touches only indexes, which are caches, and what a killed sync has left.
-It never changes mail, another program's ref or lock, or your settings: for
-those, doctor says what to run.`,
+--fix restores a mailbox that was rewritten or lacks objects, from this
+repository or a remote that it syncs with. What is gone everywhere it gives up,
+and names. It also removes wrong indexes, and what a killed sync has left. It
+never changes another program's ref or lock, or your settings: for those, doctor
+says what to run.`,
 		Example: "  git mail doctor\n  git mail doctor --fix",
 		Args:    cobra.NoArgs,
 	}
-	fix := cmd.Flags().Bool("fix", false, "repair what is provably safe to repair")
+	fix := cmd.Flags().Bool("fix", false, "restore damaged mailboxes, and repair what else it can")
 	cmd.RunE = a.withStore(func(ctx context.Context, store *gitmail.Store, _ []string) error {
 		examine := store.Check
 		if *fix {

@@ -20,15 +20,17 @@ type Finding struct {
 
 // Check reads all the mail and looks for what could lose, block or publish it.
 // Each check gives at least one finding. Like any reader, it finishes an
-// interrupted write and refreshes indexes; it changes nothing else.
+// interrupted write, puts back what a prune took, and refreshes indexes; it changes nothing else.
 func (s *Store) Check(ctx context.Context) ([]Finding, error) {
 	found, err := doctor.Check(ctx, s.ledger)
 	return publicFindings(found), err
 }
 
-// Repair is like [Store.Check], but also removes indexes that are wrong or
-// whose mailboxes are gone, and what a killed sync has left. It never changes
-// mail, another program's ref or lock, or a setting.
+// Repair is like [Store.Check], but also restores mailboxes that lack objects or
+// that another program has rewritten. For that it may fetch from the remotes that
+// this clone syncs with. What is gone everywhere it gives up, and names. It removes
+// indexes that are wrong or whose mailboxes are gone, and what a killed sync has
+// left. It never changes another program's ref or lock, or a setting.
 func (s *Store) Repair(ctx context.Context) ([]Finding, error) {
 	found, err := doctor.Repair(ctx, s.ledger)
 	return publicFindings(found), err

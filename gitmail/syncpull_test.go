@@ -14,6 +14,7 @@ import (
 	"git-mail/gitmail"
 	"git-mail/gitmail/internal/format"
 	"git-mail/refs"
+	"git-mail/testdata/scratch"
 )
 
 // forgery is a one-message chain that is sound until a test changes it.
@@ -280,6 +281,7 @@ func TestWhatALaterReleaseAddsIsCarried(t *testing.T) {
 }
 
 func loseObject(t *testing.T, gitDir, id string) {
+	scratch.At(t, filepath.Dir(gitDir)).ForgetRecentWrites()
 	require.NoError(t, os.Remove(filepath.Join(gitDir, "objects", id[:2], id[2:])))
 }
 

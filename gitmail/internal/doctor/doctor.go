@@ -29,14 +29,24 @@ type Finding struct {
 
 // Check runs every check and repairs nothing.
 func Check(ctx context.Context, l *ledger.Ledger) ([]Finding, error) {
-	c := &checkup{ledger: l, repo: l.Repo}
-	return c.run(ctx)
+	return newCheckup(l, false).run(ctx)
 }
 
 // Repair runs every check and repairs what it can.
 func Repair(ctx context.Context, l *ledger.Ledger) ([]Finding, error) {
-	c := &checkup{ledger: l, repo: l.Repo, repair: true}
-	return c.run(ctx)
+	c := newCheckup(l, true)
+	found, err := c.run(ctx)
+	if err != nil || len(c.faulty) == 0 || !c.writable {
+		return found, err
+	}
+	repairs := slices.DeleteFunc(found, func(f Finding) bool { return !f.Fixed })
+	repairs = append(repairs, c.mend(ctx)...)
+	found, err = newCheckup(l, true).run(ctx)
+	return append(repairs, found...), err
+}
+
+func newCheckup(l *ledger.Ledger, repair bool) *checkup {
+	return &checkup{ledger: l, repo: l.Repo, repair: repair, faulty: map[string][]refs.ID{}}
 }
 
 // checkup is one run of the checks, in order. Each leaves what later ones need.
@@ -54,6 +64,8 @@ type checkup struct {
 	chains []string
 	// replayable are the chains whose entries are all whole, even if a message is not.
 	replayable []string
+	// faulty are the refs that lack objects or were rewritten, each with the tips that it has lost.
+	faulty map[string][]refs.ID
 }
 
 type check struct {

@@ -14,8 +14,6 @@ import (
 	"git-mail/refs"
 )
 
-const restoreHint = "copy that object from a backup or another clone"
-
 // auditBatch is how many commits are held in memory at once.
 const auditBatch = 128
 
@@ -34,6 +32,7 @@ func (c *checkup) checkMail(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
+		c.lacks(name, a.causes)
 		for _, problem := range a.problems {
 			holders[problem] = append(holders[problem], name)
 		}
@@ -48,7 +47,7 @@ func (c *checkup) checkMail(ctx context.Context) (string, error) {
 	}
 	for _, problem := range slices.Sorted(maps.Keys(holders)) {
 		c.fault(fmt.Sprintf("%s (held by %s)", problem, strings.Join(holders[problem], ", ")),
-			restoreHint+", or delete the mailboxes that hold it; until then it is skipped, and git gc may fail")
+			restoreHint+"; until then it is skipped, and git gc and git fetch may fail")
 	}
 	return counted(messages, "message", "messages") + ", with every entry and attachment whole", nil
 }
@@ -61,6 +60,8 @@ type audit struct {
 	sound, seen map[refs.ID]bool
 	messages    int
 	problems    []string
+	// causes is [refs.ErrMissing] if that is the cause of any problem.
+	causes error
 	// lostEntry is set if a problem lies in an entry or its files.
 	lostEntry bool
 }
@@ -94,6 +95,9 @@ func (a *audit) walk(ctx context.Context, tip refs.ID) error {
 
 func (a *audit) problem(what string, id refs.ID, err error) {
 	a.problems = append(a.problems, fmt.Sprintf("%s cannot be read: object %s: %v", what, id, err))
+	if errors.Is(err, refs.ErrMissing) {
+		a.causes = refs.ErrMissing
+	}
 }
 
 // read gives the objects that have not been read before. One whose content does
@@ -174,6 +178,9 @@ func (a *audit) readTree(ctx context.Context, id refs.ID, message *format.Messag
 		owner = "message " + format.ShortID(message.ID)
 	}
 	files, err := refs.ParseTree(trees[0])
+	if trees[0].Kind == "" {
+		err = refs.ErrMissing
+	}
 	if err != nil {
 		a.problem("the files of "+owner, id, err)
 	}

@@ -12,21 +12,19 @@ import (
 
 	"git-mail/gitmail/internal/chain"
 	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/tips"
 	"git-mail/refs"
 )
 
 // checkRefs sorts the namespace into chains, tombstones and what does not belong.
 func (c *checkup) checkRefs(ctx context.Context) (string, error) {
-	tips, err := c.repo.List(ctx)
+	listed, err := c.repo.List(ctx)
 	if err != nil {
 		return "", err
 	}
-	c.tips = tips
-	for _, name := range c.looseRefFiles() {
-		// Git's own listing leaves out a broken ref.
-		if !strings.Contains(name, ".") && c.tips[name] == "" && c.isBrokenRef(name) {
-			c.tips[name] = refs.NotAnID
-		}
+	c.tips = listed
+	if err := c.checkRewrites(ctx); err != nil {
+		return "", err
 	}
 	mailboxes := 0
 	for _, name := range slices.Sorted(maps.Keys(c.tips)) {
@@ -34,6 +32,7 @@ func (c *checkup) checkRefs(ctx context.Context) (string, error) {
 		err := c.readRef(ctx, name)
 		switch {
 		case errors.As(err, &damage):
+			c.lacks(name, damage)
 			c.reportRef(damage)
 		case err != nil:
 			return "", err
@@ -66,13 +65,6 @@ func (c *checkup) looseRefFiles() []string {
 	return names
 }
 
-// isBrokenRef reports whether a ref's file holds neither a hash nor a link.
-func (c *checkup) isBrokenRef(name string) bool {
-	data, err := os.ReadFile(c.looseRefPath(name))
-	text := strings.TrimSpace(string(data))
-	return err == nil && !refs.ID(text).Valid() && !strings.HasPrefix(text, "ref:")
-}
-
 // readRef gives a [*chain.Damage] unless the ref is ours and can be used.
 func (c *checkup) readRef(ctx context.Context, name string) error {
 	id := c.tips[name]
@@ -100,9 +92,17 @@ func (c *checkup) readRef(ctx context.Context, name string) error {
 func (c *checkup) reportRef(damage *chain.Damage) {
 	ref := c.repo.RefName(damage.Chain)
 	remove := "git update-ref --no-deref -d " + shellWord(ref)
+	file, isBroken := c.repo.IsBroken(damage.Chain)
+	isBroken = isBroken && damage.ID == refs.NotAnID
+	recorded := tips.Recorded(c.repo, damage.Chain)
 	switch {
-	case c.isBrokenRef(damage.Chain):
-		c.fault(c.looseRefPath(damage.Chain)+" holds no hash",
+	case len(c.faulty[damage.Chain]) > 0:
+		// It has been reported as rewritten.
+	case isBroken && len(recorded) > 0:
+		c.fault(file+" holds no hash", fmt.Sprintf("put back where git-mail left it, with: echo %s >%s",
+			recorded[len(recorded)-1], shellWord(file)))
+	case isBroken:
+		c.fault(file+" holds no hash",
 			"write the hash of its newest entry into that file ('git fsck --dangling' lists the candidates), "+
 				"or remove the file to give up "+damage.Chain)
 	case errors.Is(damage, format.ErrNewer):
@@ -115,6 +115,6 @@ func (c *checkup) reportRef(damage *chain.Damage) {
 			"move it out of the namespace, or if nobody needs it run: "+remove)
 	default:
 		c.fault(fmt.Sprintf("%s cannot be used without object %s: %v", ref, damage.ID, damage.Err),
-			restoreHint+"; or give it up with: "+remove)
+			restoreHint)
 	}
 }

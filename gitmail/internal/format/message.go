@@ -153,3 +153,11 @@ func sealOf(data, key []byte) string {
 	mac.Write(data)
 	return hex.EncodeToString(mac.Sum(nil)[:16])
 }
+
+// Identity is the same for a message and for the copy that a rewrite of history makes of it.
+func (m *Message) Identity() string {
+	if nonce := m.Trailers.Get(KeyNonce); nonce != "" {
+		return nonce
+	}
+	return string(m.ID)
+}

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"git-mail/gitmail/internal/chain"
+	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/tips"
 	"git-mail/refs"
 )
 
@@ -15,12 +17,18 @@ type Change struct {
 
 	ledger  *Ledger
 	writers map[string]*chain.Writer
+	sealKey []byte
 }
 
 // Update runs build under the write lock and stores all that it wrote, or
 // nothing. It may run build more than once.
 func (l *Ledger) Update(ctx context.Context, build func(*Change) error) error {
 	return l.Explain(l.Repo.Update(ctx, func(tx *refs.Tx) error {
+		tx.Moved = func(name string, from, to refs.ID) {
+			if format.IsChain(name) {
+				tips.Note(context.WithoutCancel(ctx), l.Repo, name, from, to)
+			}
+		}
 		return build(&Change{Tx: tx, Now: l.Now().Unix(), ledger: l, writers: map[string]*chain.Writer{}})
 	}))
 }

@@ -72,7 +72,7 @@ func (l *Ledger) UndoCommand(name string, old, present refs.ID) string {
 // Forget drops what this machine knows of a deleted mailbox. None of it could
 // bring mail back, so a failure is only reported.
 func (l *Ledger) Forget(name string) {
-	if err := errors.Join(index.Remove(l.Repo, name), presence.Forget(l.Repo, name)); err != nil {
+	if err := errors.Join(index.Forget(l.Repo, name), presence.Forget(l.Repo, name)); err != nil {
 		l.Skip(fmt.Errorf("'%s' is deleted, but one of its files is left: %w", name, err))
 	}
 }

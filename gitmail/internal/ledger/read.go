@@ -10,6 +10,7 @@ import (
 	"git-mail/gitmail/internal/fault"
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/index"
+	"git-mail/gitmail/internal/tips"
 	"git-mail/refs"
 )
 
@@ -19,21 +20,41 @@ const readBatch = 256
 // View runs ask on the named chain, which may not exist. As with [index.Read],
 // ask may run twice and must only gather its answer.
 func (l *Ledger) View(ctx context.Context, name string, ask func(*index.View) error) error {
+	recorded := tips.Recorded(l.Repo, name)
+	var tip refs.ID
 	source := index.Source{Repo: l.Repo, Name: name, Unsaved: l.WithoutIndex}
 	source.Progress = func(done, total int) { l.Progress("indexing "+name, done, total) }
-	return l.Explain(index.Read(ctx, source, func(v *index.View) error {
+	err := index.Read(ctx, source, func(v *index.View) error {
+		tip = v.Tip
 		for id, reason := range v.Damaged {
 			l.Skip(fault.DamagedObject(name, id, reason))
 		}
 		return ask(v)
-	}))
+	})
+	l.warnIfRewritten(ctx, name, recorded, tip)
+	return l.Explain(err)
+}
+
+// warnIfRewritten looks into a chain whose tip is not the one that was recorded.
+func (l *Ledger) warnIfRewritten(ctx context.Context, name string, recorded []refs.ID, tip refs.ID) {
+	if len(recorded) == 0 || slices.Equal(recorded, []refs.ID{tip}) {
+		return
+	}
+	// What fails here has failed the caller's own reading too.
+	var rewrites tips.Rewrites
+	if tip == "" {
+		rewrites, _ = tips.FindRewrites(ctx, l.Repo)
+	}
+	if lost, _ := tips.Lost(ctx, l.Repo, name, rewrites); len(lost) > 0 {
+		l.Skip(fault.Rewritten(name))
+	}
 }
 
 // ChainNames lists the refs that are named as a mailbox or a channel, sorted.
 func (l *Ledger) ChainNames(ctx context.Context) ([]string, error) {
-	tips, err := l.Repo.List(ctx)
-	maps.DeleteFunc(tips, func(name string, _ refs.ID) bool { return !format.IsChain(name) })
-	return slices.Sorted(maps.Keys(tips)), l.Explain(err)
+	listed, err := l.Repo.List(ctx)
+	maps.DeleteFunc(listed, func(name string, _ refs.ID) bool { return !format.IsChain(name) })
+	return slices.Sorted(maps.Keys(listed)), l.Explain(err)
 }
 
 // ViewAll runs ask, maybe twice, on every mailbox and channel that can be read.
@@ -56,10 +77,12 @@ func (l *Ledger) ViewAll(ctx context.Context, ask func(*index.View)) error {
 
 // Tip reads the newest entry and the profile of the named chain, without the index.
 func (l *Ledger) Tip(ctx context.Context, name string) (*chain.Tip, error) {
+	recorded := tips.Recorded(l.Repo, name)
 	id, err := l.Repo.Get(ctx, name)
 	if err != nil {
 		return nil, l.Explain(err)
 	}
+	l.warnIfRewritten(ctx, name, recorded, id)
 	tip, err := chain.ReadTip(ctx, l.Repo, name, id)
 	return tip, l.Explain(err)
 }
@@ -93,14 +116,14 @@ func (l *Ledger) Messages(ctx context.Context, name string, ids []refs.ID) ([]*f
 	return messages, nil
 }
 
-// CountBeyond counts the messages, signals aside, that tips reach and others do
+// CountBeyond counts the messages, signals aside, that roots reach and others do
 // not. Git's walk is exact here, because no commit of ours is dated before its parents.
-func (l *Ledger) CountBeyond(ctx context.Context, tips, others []refs.ID) (int, error) {
-	if len(tips) == 0 {
+func (l *Ledger) CountBeyond(ctx context.Context, roots, others []refs.ID) (int, error) {
+	if len(roots) == 0 {
 		return 0, nil
 	}
 	var revisions strings.Builder
-	for _, tip := range tips {
+	for _, tip := range roots {
 		revisions.WriteString(string(tip) + "\n")
 	}
 	for _, tip := range others {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"sync"
+	"time"
 
 	"git-mail/gitmail/internal/format"
 )
@@ -18,6 +19,8 @@ const (
 type sealKey struct {
 	mu  sync.Mutex
 	key []byte
+	// readAt is when key was read. A repository can be made afresh under a running process.
+	readAt time.Time
 }
 
 // IsLocal reports whether a message was provably written in this clone.
@@ -30,9 +33,16 @@ func (l *Ledger) IsLocal(message *format.Message) bool {
 func (l *Ledger) SealKey() ([]byte, error) {
 	l.seal.mu.Lock()
 	defer l.seal.mu.Unlock()
-	if l.seal.key != nil {
+	if l.seal.key != nil && time.Since(l.seal.readAt) < time.Second {
 		return l.seal.key, nil
 	}
+	key, err := l.readSealKey()
+	l.seal.key = key
+	l.seal.readAt = time.Now()
+	return key, err
+}
+
+func (l *Ledger) readSealKey() ([]byte, error) {
 	key, err := os.ReadFile(l.Repo.StatePath(sealKeyFile))
 	if err != nil {
 		return nil, err
@@ -40,14 +50,17 @@ func (l *Ledger) SealKey() ([]byte, error) {
 	if len(key) != sealKeySize {
 		return nil, os.ErrNotExist
 	}
-	l.seal.key = key
 	return key, nil
 }
 
 // SealKey gives the key, making it if need be. The write lock keeps two writers
 // from making one each.
 func (c *Change) SealKey() ([]byte, error) {
-	key, err := c.ledger.SealKey()
+	if c.sealKey != nil {
+		return c.sealKey, nil
+	}
+	key, err := c.ledger.readSealKey()
+	c.sealKey = key
 	if !errors.Is(err, os.ErrNotExist) {
 		return key, err
 	}

@@ -196,7 +196,7 @@ func Forget(repo *refs.Repo, actor string) error {
 			paths = append(paths, repo.StatePath(folder, entry.Name()))
 		}
 	}
-	var failures []error
+	failures := []error{repo.RemoveLock(LockName(actor))}
 	for _, path := range append(paths, bindingsTo(repo, actor)...) {
 		if err := os.Remove(path); !errors.Is(err, os.ErrNotExist) {
 			failures = append(failures, err)

@@ -1,0 +1,170 @@
+// Package tips remembers where git-mail left each chain. A chain that no longer
+// leads there was rewritten or rewound by another program. A ref that is simply
+// gone was deleted, which anyone may do, unless a rewrite has left word of it.
+package tips
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"git-mail/gitmail/internal/chain"
+	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/presence"
+	"git-mail/refs"
+)
+
+// path names a chain's record, which has a hash on each line. The last is the
+// newest tip, and any before it are lost. The record is with the files of the
+// mailbox's session, which every release removes when it deletes the mailbox.
+func path(repo *refs.Repo, name string) string { return presence.Path(repo, name, ".tips") }
+
+// Recorded gives the tips at which git-mail left the chain. It is written after the
+// ref has moved, so a ref that is read after it is not behind it.
+func Recorded(repo *refs.Repo, name string) []refs.ID {
+	text, _ := os.ReadFile(path(repo, name))
+	return parseIDs(string(text))
+}
+
+func parseIDs(text string) []refs.ID {
+	var ids []refs.ID
+	for field := range strings.FieldsSeq(text) {
+		if id := refs.ID(field); id.Valid() {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+func formatIDs(ids []refs.ID) []byte {
+	var text []byte
+	for _, id := range ids {
+		text = append(text, id+"\n"...)
+	}
+	return text
+}
+
+// Note records a move that git-mail has made. The caller holds the write lock. It
+// reports no failure: a record that lags behind its ref only notices less.
+func Note(ctx context.Context, repo *refs.Repo, name string, from, to refs.ID) {
+	if to == "" {
+		_ = os.Remove(path(repo, name))
+		if rewrites, err := FindRewrites(ctx, repo); err == nil {
+			_ = dismiss(repo, rewrites[name])
+		}
+		return
+	}
+	recorded := Recorded(repo, name)
+	lost, _ := notIn(ctx, repo, name, from, recorded)
+	lost, _ = notIn(ctx, repo, name, to, lost)
+	text := formatIDs(append(lost, to))
+	if len(recorded) != len(lost)+1 || !overwrite(path(repo, name), text) {
+		_ = repo.WriteState(path(repo, name), text)
+	}
+}
+
+// overwrite is for text of the same length. To replace the file would make the disk busy.
+func overwrite(path string, text []byte) bool {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return false
+	}
+	_, err = file.Write(text)
+	return errors.Join(err, file.Close()) == nil
+}
+
+// Accept takes the chain as it is at tip, and forgets the tips that it has lost.
+func Accept(repo *refs.Repo, name string, tip refs.ID, lost []refs.ID) error {
+	return errors.Join(repo.WriteState(path(repo, name), formatIDs([]refs.ID{tip})), dismiss(repo, lost))
+}
+
+// Lost gives the earlier tips of a chain that it no longer leads to. Rewrites may be nil.
+func Lost(ctx context.Context, repo *refs.Repo, name string, rewrites Rewrites) ([]refs.ID, error) {
+	for {
+		recorded := Recorded(repo, name)
+		if len(recorded)+len(rewrites[name]) == 0 {
+			return nil, nil
+		}
+		tip, err := repo.Get(ctx, name)
+		if err != nil || tip == refs.NotAnID {
+			return nil, err
+		}
+		lost := slices.Clone(rewrites[name])
+		if tip != "" {
+			lost = slices.Compact(slices.Sorted(slices.Values(append(lost, recorded...))))
+			lost, err = notIn(ctx, repo, name, tip, lost)
+		}
+		// A sync may have replaced the chain meanwhile.
+		if len(lost) == 0 || err != nil || slices.Equal(recorded, Recorded(repo, name)) {
+			return lost, err
+		}
+	}
+}
+
+// notIn gives those of the earlier tips that tip should lead to, and does not.
+func notIn(ctx context.Context, repo *refs.Repo, name string, tip refs.ID, earlier []refs.ID) ([]refs.ID, error) {
+	var lost []refs.ID
+	for _, old := range earlier {
+		if tip == "" || old == tip {
+			continue
+		}
+		accounted, err := isAccountedFor(ctx, repo, name, tip, old)
+		if err != nil {
+			return nil, err
+		}
+		if !accounted {
+			lost = append(lost, old)
+		}
+	}
+	return lost, nil
+}
+
+// isAccountedFor reports whether tip follows old, or a deletion stands between them.
+func isAccountedFor(ctx context.Context, repo *refs.Repo, name string, tip, old refs.ID) (bool, error) {
+	var damage *chain.Damage
+	var times []int64
+	for _, id := range []refs.ID{tip, old} {
+		entry, err := chain.ReadEntry(ctx, repo, name, id)
+		switch {
+		case errors.Is(err, format.ErrNewer):
+			return true, nil
+		case err == nil:
+			times = append(times, entry.Time)
+		case !errors.As(err, &damage):
+			return false, err
+		case id == tip && errors.Is(err, refs.ErrMissing):
+			// That is damage, and nothing can be said of what the tip led to.
+			return true, nil
+		}
+	}
+	if damage == nil {
+		span, err := chain.Walk(ctx, repo, name, old, tip, func(*format.Entry) {}, nil)
+		if span.Continues || err != nil {
+			return span.Continues, err
+		}
+	}
+	// An undo puts back a chain that is older than its tombstone, and sync replaces one.
+	deleted, err := deletedAt(ctx, repo, name)
+	return slices.ContainsFunc(times, func(time int64) bool { return time <= deleted }), err
+}
+
+// deletedAt gives the time of the mailbox's tombstone, or -1.
+func deletedAt(ctx context.Context, repo *refs.Repo, name string) (int64, error) {
+	if !format.ValidName(name) {
+		return -1, nil
+	}
+	id, err := repo.Get(ctx, format.TombstonePrefix+name)
+	if id == "" || err != nil {
+		return -1, err
+	}
+	objects, err := repo.ReadAll(ctx, []refs.ID{id})
+	if err != nil {
+		return -1, err
+	}
+	if commit, err := refs.ParseCommit(objects[0].Data); err == nil {
+		return commit.Author.Time, nil
+	}
+	return -1, nil
+}
