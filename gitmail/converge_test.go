@@ -21,7 +21,7 @@ import (
 
 var syncSeeds = flag.Int("sync.seeds", 2, "the number of seeds for TestClonesConverge")
 
-// swarm is five clones with skewed clocks and two remotes, and what must be true of them in the end.
+// swarm is five clones with skewed clocks and three remotes, and what must be true of them in the end.
 type swarm struct {
 	t      *testing.T
 	random *rand.Rand
@@ -44,7 +44,7 @@ func TestClonesConverge(t *testing.T) {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			t.Parallel()
 			w := &swarm{
-				t: t, random: rand.New(rand.NewPCG(uint64(seed), 8)), hubs: []*hub{newHub(t), newHub(t)},
+				t: t, random: rand.New(rand.NewPCG(uint64(seed), 8)), hubs: []*hub{newHub(t), newHub(t), newHub(t)},
 				owed: map[string]map[string]bool{}, marked: map[[2]string][]gitmail.Mark{},
 			}
 			for _, name := range swarmNames {
@@ -86,11 +86,8 @@ func (w *swarm) step(s *site, name string) {
 		key := [2]string{name, m.Commit}
 		w.marked[key] = append(w.marked[key], mark)
 	case roll < 62:
-		if _, err := s.box(name).CreateChannel(ctx, "build", "by "+name); !errors.Is(err, gitmail.ErrExists) {
-			require.NoError(t, err)
-		}
-		_, err := s.box(name).Send(ctx, gitmail.Draft{Channel: "build", Body: "a post"})
-		require.NoError(t, err)
+		s.post(name, "a post")
+		s.readPosts(name)
 		w.posts++
 	case roll < 75 && len(inbox) > 0:
 		w.owe(s.box(name).Reply(ctx, w.anyOf(inbox).ID, gitmail.ReplyAll, w.draft("")))
@@ -122,23 +119,173 @@ func (w *swarm) owe(receipt gitmail.Receipt, err error) {
 	}
 }
 
+// syncUntilStable repeats one order, drawn at random, in which each clone uses two of the remotes.
 func (w *swarm) syncUntilStable() {
-	w.random.Shuffle(len(w.sites), reflect.Swapper(w.sites))
-	for _, s := range w.sites {
-		s.remote = w.hubs[0].Dir
+	var order []route
+	for i, s := range w.sites {
+		order = append(order, route{s, w.hubs[i%len(w.hubs)]}, route{s, w.hubs[(i+1)%len(w.hubs)]})
 	}
-	converge(w.sites...)
-	first := w.sites[0]
-	first.remote = w.hubs[1].Dir
-	first.sync()
-	first.remote = w.hubs[0].Dir
-	if first.sync().Moved() {
-		converge(w.sites...)
+	w.random.Shuffle(len(order), reflect.Swapper(order))
+	repeatUntilSettled(w.t, order)
+}
+
+// route is one clone's sync with one remote.
+type route struct {
+	site *site
+	hub  *hub
+}
+
+func (r route) sync() gitmail.SyncResult {
+	r.site.t.Helper()
+	r.site.remote = r.hub.Dir
+	return r.site.sync()
+}
+
+// repeatUntilSettled syncs in that order until a whole round moves nothing. All must then have the same refs.
+func repeatUntilSettled(t *testing.T, order []route) {
+	t.Helper()
+	for round := 1; ; round++ {
+		moved := false
+		for _, r := range order {
+			if r.sync().Moved() {
+				moved = true
+			}
+		}
+		if !moved {
+			break
+		}
+		require.Less(t, round, len(order), "the refs keep moving")
 	}
-	for _, h := range w.hubs {
-		require.Equal(w.t, mailRefsOf(first.Repo), mailRefsOf(h.Repo))
-		h.Fsck()
+	want := mailRefsOf(order[0].hub.Repo)
+	for _, r := range order {
+		require.Equal(t, want, mailRefsOf(r.site.Repo))
+		require.Equal(t, want, mailRefsOf(r.hub.Repo))
 	}
+}
+
+// routesOf reads an order such as "a1 b2", in which letters are clones and digits are remotes.
+func routesOf(order string, sites []*site, hubs []*hub) []route {
+	var routes []route
+	for pair := range strings.FieldsSeq(order) {
+		routes = append(routes, route{sites[pair[0]-'a'], hubs[pair[1]-'1']})
+	}
+	return routes
+}
+
+func syncInOrder(order string, sites []*site, hubs []*hub) {
+	for _, r := range routesOf(order, sites, hubs) {
+		r.sync()
+	}
+}
+
+func TestAFixedOrderOverSeveralRemotesSettles(t *testing.T) {
+	for name, order := range map[string]struct{ first, repeated string }{
+		"each clone in turn":  {"c2", "a1 a2 b1 b2 c1 c2"},
+		"each remote in turn": {"a1 b2 c3", "a2 b3 c1 a3 b1 c2 a1 b2 c3"},
+		"a ring":              {"a1 b2 c3", "a2 b3 c1 a1 b2 c3"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			hubs := []*hub{newHub(t), newHub(t), newHub(t)}
+			sites := []*site{hubs[0].site(), hubs[0].site(), hubs[0].site()}
+			sites[0].send("maya", "theo", "deleted")
+			sites[0].sync()
+			sites[1].sync()
+			sites[0].delete("theo")
+			for i, s := range sites {
+				s.send("maya", "theo", strconv.Itoa(i))
+				s.post("maya", strconv.Itoa(i))
+			}
+			syncInOrder(order.first, sites, hubs)
+			repeatUntilSettled(t, routesOf(order.repeated, sites, hubs))
+			for _, s := range sites {
+				assert.Equal(t, []string{"0", "1", "2"}, s.subjects("theo"))
+				assert.Equal(t, 3, s.channel("maya").Posts)
+				s.Fsck()
+			}
+		})
+	}
+}
+
+// post creates the channel "build" if need be.
+func (s *site) post(from, body string) {
+	s.t.Helper()
+	_, err := s.box(from).CreateChannel(s.t.Context(), "build", "by "+from)
+	if !errors.Is(err, gitmail.ErrExists) {
+		require.NoError(s.t, err)
+	}
+	_, err = s.box(from).Send(s.t.Context(), gitmail.Draft{Channel: "build", Body: body})
+	require.NoError(s.t, err)
+}
+
+// channel gives the only one, as that mailbox sees it.
+func (s *site) channel(name string) gitmail.Channel {
+	s.t.Helper()
+	channels, err := s.box(name).Channels(s.t.Context(), "")
+	require.NoError(s.t, err)
+	require.Len(s.t, channels, 1)
+	return channels[0]
+}
+
+func (s *site) readPosts(name string) {
+	s.t.Helper()
+	posts, err := s.box(name).Posts(s.t.Context(), "build", gitmail.PostsQuery{})
+	require.NoError(s.t, err)
+	require.NoError(s.t, s.box(name).MarkPostsShown(s.t.Context(), posts))
+}
+
+// mergedInTwoOrders leaves a and b with the same mail and posts under different merges.
+// Remote 2 is level with b.
+func mergedInTwoOrders(t *testing.T) ([]*site, []*hub) {
+	hubs := []*hub{newHub(t), newHub(t), newHub(t)}
+	sites := []*site{hubs[0].site(), hubs[0].site(), hubs[0].site()}
+	for i, s := range sites {
+		s.send("maya", "theo", strconv.Itoa(i))
+		s.post(swarmNames[i], strconv.Itoa(i))
+	}
+	syncInOrder("a2 b1 c3 a1 b3 a3 b2", sites, hubs)
+	for _, ref := range []string{"agent-mail/theo", "agent-mail/channel+build"} {
+		require.NotEqual(t, sites[0].Git("rev-parse", ref), sites[1].Git("rev-parse", ref))
+	}
+	return sites, hubs
+}
+
+func TestACursorAtAMergeThatGaveWayRepeatsNothing(t *testing.T) {
+	t.Parallel()
+	sites, hubs := mergedInTwoOrders(t)
+	var before []gitmail.Cursor
+	for _, s := range sites[:2] {
+		cursor, err := s.box("theo").Cursor(t.Context())
+		require.NoError(t, err)
+		before = append(before, cursor)
+	}
+	syncInOrder("a2 b2", sites, hubs)
+	after, err := sites[0].box("theo").Cursor(t.Context())
+	require.NoError(t, err)
+	assert.Contains(t, before, after, "no merge is made")
+	for i, s := range sites[:2] {
+		sent := s.send("maya", "theo", "new")
+		for arrivals, err := range s.box("theo").Watch(t.Context(), gitmail.WatchQuery{After: before[i]}) {
+			require.NoError(t, err)
+			require.Len(t, arrivals, 1)
+			assert.Equal(t, sent, arrivals[0].Commit)
+			break
+		}
+	}
+}
+
+func TestPostsThatWereReadUpToAMergeStayRead(t *testing.T) {
+	t.Parallel()
+	sites, hubs := mergedInTwoOrders(t)
+	sites[0].readPosts("maya")
+	sites[1].readPosts("theo")
+	syncInOrder("b2 a2", sites, hubs)
+	// A new clone has only what the refs reach.
+	late := hubs[1].site()
+	late.sync()
+	assert.Zero(t, late.channel("maya").Unread)
+	assert.Zero(t, late.channel("theo").Unread)
+	repeatUntilSettled(t, routesOf("a1 a2 b1 b2 c1 c2", sites, hubs))
 }
 
 func (w *swarm) check() {
@@ -161,11 +308,11 @@ func (w *swarm) check() {
 		}
 	}
 	for _, s := range w.sites {
-		channels, err := s.box(gitmail.User).Channels(t.Context(), "")
-		require.NoError(t, err)
-		require.Len(t, channels, 1)
-		assert.Equal(t, w.posts, channels[0].Posts)
+		assert.Equal(t, w.posts, s.channel(gitmail.User).Posts)
 		s.Fsck()
+	}
+	for _, h := range w.hubs {
+		h.Fsck()
 	}
 }
 

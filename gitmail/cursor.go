@@ -57,7 +57,7 @@ func (s *Store) deliveredSince(
 		return nil, false, nil
 	}
 	span, err := chain.Between(ctx, s.repo, name, position.entry(), v.Tip, nil)
-	if err != nil || !span.Continues {
+	if err != nil || !span.Continues && !span.Supersedes {
 		return nil, false, err
 	}
 	var records []*index.Record

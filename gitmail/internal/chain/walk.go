@@ -19,6 +19,9 @@ type Span struct {
 	// Continues reports whether the position lies on the chain. If it does not,
 	// Entries may go back as far as the chain's start.
 	Continues bool
+	// Supersedes reports that the position is a merge which does not lie on the
+	// chain, though all that it joins does. Entries is then exactly what is new.
+	Supersedes bool
 	// Damaged names the entries that could not be read. What lies behind one is
 	// missing from Entries.
 	Damaged []*Damage
@@ -63,13 +66,14 @@ func Walk(
 		var damage *Damage
 		if err == nil {
 			w.positionSeq = old.Seq
+			w.lacksOnlyMerges = true
 			w.push(&step{entry: old, fromPosition: true})
 		} else if !errors.As(err, &damage) {
 			return Span{}, err
 		}
 	}
 	meetsPosition := func(s *step) bool { return s.fromTip && s.entry.ID == position }
-	matters := func(s *step) bool { return !s.fromPosition || meetsPosition(s) }
+	matters := func(s *step) bool { return !s.fromPosition || meetsPosition(s) || w.lacksOnlyMerges && !s.fromTip }
 	// An entry's Seq is higher than its parents'. So when a step is the highest, all
 	// of its children have been taken, and its fromTip and fromPosition are final.
 	for slices.ContainsFunc(w.frontier, matters) {
@@ -90,6 +94,7 @@ func Walk(
 			progress(w.visited, max(w.visited, distance))
 		}
 	}
+	w.span.Supersedes = w.lacksOnlyMerges && !w.span.Continues && w.visited > 0
 	return w.span, nil
 }
 
@@ -119,6 +124,8 @@ type walk struct {
 	positionSeq uint64
 	visit       func(*format.Entry)
 	visited     int
+	// lacksOnlyMerges holds until the position proves to reach some other entry that the tip does not.
+	lacksOnlyMerges bool
 	// frontier is sorted, highest last. It holds one step for each open branch.
 	frontier []*step
 	span     Span
@@ -143,6 +150,9 @@ func (w *walk) take(ctx context.Context, s *step) error {
 		w.visited++
 		w.visit(s.entry)
 	}
+	if !s.fromTip && s.entry.Kind != format.Merge {
+		w.lacksOnlyMerges = false
+	}
 	for _, id := range s.entry.Previous {
 		i := slices.IndexFunc(w.frontier, func(other *step) bool { return other.entry.ID == id })
 		if i >= 0 {
@@ -166,6 +176,8 @@ func (w *walk) take(ctx context.Context, s *step) error {
 			w.push(&step{entry: parent, fromTip: s.fromTip, fromPosition: s.fromPosition})
 		case !s.fromPosition:
 			w.span.Damaged = append(w.span.Damaged, &Damage{w.name, id, err})
+		case !s.fromTip:
+			w.lacksOnlyMerges = false
 		}
 	}
 	return nil

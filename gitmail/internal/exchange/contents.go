@@ -21,8 +21,12 @@ type contents struct {
 	profile format.Fields
 }
 
+func newContents() *contents {
+	return &contents{holds: map[refs.ID]bool{}, marks: map[string]format.MarkLine{}}
+}
+
 func (p *peer) contentsOf(ctx context.Context, name string, tips []refs.ID) (*contents, error) {
-	all := &contents{holds: map[refs.ID]bool{}, marks: map[string]format.MarkLine{}}
+	all := newContents()
 	var previous refs.ID
 	for _, id := range tips {
 		tip, err := chain.ReadTip(ctx, p.repo, name, id)

@@ -13,6 +13,8 @@ import (
 type plan struct {
 	// heads are the tips that stay: none, one, or two of which neither descends from the other.
 	heads []refs.ID
+	// superseded is the tip that gives way to the other because it adds only merges, or "".
+	superseded refs.ID
 	// deletions is nil if neither side has a tombstone.
 	deletions *deletions
 }
@@ -49,6 +51,9 @@ func (x *exchange) planFor(ctx context.Context, at sides) (*plan, error) {
 		p, err = x.planWithTombstones(ctx, at)
 	}
 	if err != nil {
+		return nil, err
+	}
+	if err := x.dropSuperseded(ctx, at.name, p); err != nil {
 		return nil, err
 	}
 	x.plans[at] = p

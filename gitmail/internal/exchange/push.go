@@ -8,13 +8,14 @@ import (
 	"git-mail/refs"
 )
 
-// pushes gives the changes that bring the remote level with after. Only a
-// tombstone, or a chain that holds something deleted, is ever replaced or removed.
+// pushes gives the changes that bring the remote level with after. They replace or
+// remove only a tombstone, a chain that holds something deleted, or merges that add nothing.
 func (p *plan) pushes(at sides, after map[string]refs.ID) []refs.Push {
 	var pushes []refs.Push
 	if after[at.name] != at.theirs {
 		push := refs.Push{Name: at.name, New: after[at.name]}
-		if p.deletions != nil && p.deletions.theirs == "" {
+		holdsDeleted := p.deletions != nil && p.deletions.theirs == ""
+		if holdsDeleted || p.superseded == at.theirs {
 			push.Replaces = at.theirs
 		}
 		pushes = append(pushes, push)

@@ -134,7 +134,7 @@ func (v *View) catchUp(ctx context.Context, tip refs.ID) error {
 	if err != nil {
 		return err
 	}
-	if !span.Continues {
+	if !span.Continues && !span.Supersedes {
 		return kv.ErrUnusable
 	}
 	for _, damage := range span.Damaged {
