@@ -20,17 +20,22 @@ There is no default to origin: everyone who can read the remote can read all the
 mail. A repository that holds only mail is best.
 
 A sync never conflicts. A ref that fails the checks is named and skipped. Mail
-from another clone is shown as such, and never has the user's authority.`,
+from another clone is shown as such, and never has the user's authority.
+
+Mail from a clock more than ten years ahead is neither pushed nor pulled, and
+holds up its mailboxes. --fix-dates gives it today's date, here and on the
+remote. No mail is lost, but that mail and the replies to it get new ids.`,
 		Example: `  git mail sync git@example.com:team/app-mail.git
   git config mail.remote git@example.com:team/app-mail.git
   git mail sync --follow`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	follow := cmd.Flags().Bool("follow", false, "keep syncing; as JSON, one line for each sync that moved something")
+	fixDates := cmd.Flags().Bool("fix-dates", false, "give today's date to mail that a wrong clock dated years ahead")
 	var interval time.Duration
 	addDuration(cmd, &interval, "interval", "with --follow, look at the remote this often (default 5s)")
 	cmd.RunE = a.withStore(func(ctx context.Context, store *gitmail.Store, args []string) error {
-		options := gitmail.SyncOptions{Remote: argumentOr(args, 0, ""), FirstSync: a.noteFirstSync}
+		options := gitmail.SyncOptions{Remote: argumentOr(args, 0, ""), FirstSync: a.noteFirstSync, FixDates: *fixDates}
 		if len(args) == 1 && options.Remote == "" {
 			return errUsage.Errorf("the remote is empty")
 		}

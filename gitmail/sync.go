@@ -34,6 +34,9 @@ type SyncOptions struct {
 	Progress io.Writer
 	// FirstSync, if not nil, is called before mail first leaves for an address.
 	FirstSync func(address string)
+	// FixDates gives today's date, here and on the remote, to mail that a wrong clock
+	// dated too far ahead to be synced. That mail and the replies to it get new ids.
+	FixDates bool
 }
 
 // SyncResult is what a sync did.
@@ -45,8 +48,10 @@ type SyncResult struct {
 	// PulledRefs and PushedRefs name, sorted, the refs that moved here and there.
 	// Read state, profiles and deletions move refs without a message.
 	PulledRefs, PushedRefs []string
-	// Skipped are the refs that were left as they are on both sides, sorted.
+	// Skipped are the refs that could not be pulled or pushed, sorted.
 	Skipped []SkippedRef
+	// Redated gives the new id, by the old one, of each message that FixDates changed.
+	Redated map[string]string
 }
 
 // SkippedRef is a ref that a sync could not use. The store's warnings hear of it too.
@@ -90,6 +95,7 @@ func publicSyncResult(result exchange.Result) SyncResult {
 		Pushed:     result.Pushed,
 		PulledRefs: result.PulledRefs,
 		PushedRefs: result.PushedRefs,
+		Redated:    result.Redated,
 	}
 	for _, skipped := range result.Skipped {
 		public.Skipped = append(public.Skipped, SkippedRef(skipped))

@@ -1,6 +1,8 @@
 package view
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"git-mail/gitmail"
@@ -14,6 +16,13 @@ type Sync struct {
 	PulledRefs []string     `json:"pulledRefs"`
 	PushedRefs []string     `json:"pushedRefs"`
 	Skipped    []SkippedRef `json:"skipped"`
+	Redated    []Redated    `json:"redated"`
+}
+
+// Redated is a message that got a new id when its date, or an earlier one in its thread, was fixed.
+type Redated struct {
+	ID    string `json:"id"`
+	OldID string `json:"oldId"`
 }
 
 // SkippedRef is a ref that a sync left alone, and why.
@@ -28,14 +37,19 @@ func NewSync(r gitmail.SyncResult) Sync {
 		Remote: r.Remote, Pulled: r.Pulled, Pushed: r.Pushed,
 		PulledRefs: NonNil(r.PulledRefs), PushedRefs: NonNil(r.PushedRefs),
 		Skipped: Each(r.Skipped, newSkippedRef),
+		Redated: newRedated(r.Redated),
 	}
+}
+
+func newRedated(ids map[string]string) []Redated {
+	return Each(slices.Sorted(maps.Keys(ids)), func(old string) Redated { return Redated{ID: ids[old], OldID: old} })
 }
 
 func newSkippedRef(s gitmail.SkippedRef) SkippedRef {
 	return SkippedRef{Ref: s.Name, Failure: NewFailure(s.Err)}
 }
 
-// Text writes one line.
+// Text writes one line, and one more for each new id.
 func (s Sync) Text(t *Text) {
 	var parts []string
 	if len(s.PulledRefs) > 0 {
@@ -51,6 +65,9 @@ func (s Sync) Text(t *Text) {
 		parts = []string{"up to date"}
 	}
 	t.Printf("%s: %s", Line(s.Remote), strings.Join(parts, ", "))
+	for _, message := range s.Redated {
+		t.Printf("fixing dates changed the id %s to %s", message.OldID, message.ID)
+	}
 }
 
 func syncedAmount(messages int, refs []string) string {

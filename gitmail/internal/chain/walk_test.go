@@ -106,6 +106,32 @@ func TestBetweenAgreesWithRevList(t *testing.T) {
 	}
 }
 
+func TestAMergeIsSupersededOnlyByAllThatItJoins(t *testing.T) {
+	git := scratch.New(t)
+	repo, _ := walkHistory(t, git.Dir, rand.New(rand.NewPCG(1, 2)), 1, 1)
+	// Each spelling is a chain that joins those epochs from left to right.
+	tips := map[string]refs.ID{}
+	require.NoError(t, repo.Update(t.Context(), func(tx *refs.Tx) error {
+		for _, epochs := range []string{"a", "ab", "abc", "acb", "acd", "acbd", "abcb"} {
+			writer, err := chain.NewWriterAt(t.Context(), tx, "theo", "", 1)
+			require.NoError(t, err)
+			for _, epoch := range epochs {
+				require.NoError(t, writer.Adopt(string(epoch)))
+			}
+			tips[epochs] = writer.ID()
+		}
+		return nil
+	}))
+	for pair, want := range map[[2]string]bool{
+		{"abc", "acb"}: true, {"ab", "acb"}: true, {"abc", "acbd"}: true,
+		{"abc", "acd"}: false, {"ab", "abc"}: false, {"a", "acb"}: false, {"abc", "ab"}: false, {"abcb", "abc"}: false,
+	} {
+		span, err := chain.Between(t.Context(), repo, "theo", tips[pair[0]], tips[pair[1]], nil)
+		require.NoError(t, err)
+		require.Equal(t, want, span.Supersedes, pair)
+	}
+}
+
 func TestBetweenWithMissingEntries(t *testing.T) {
 	git := scratch.New(t)
 	repo, entries := walkHistory(t, git.Dir, rand.New(rand.NewPCG(1, 2)), 1, 5)

@@ -3,10 +3,12 @@
 // A sync takes rounds until one succeeds. A round pulls the remote's objects and
 // inspects them (pull.go), plans what each chain is to become (plan.go, and
 // deletions.go where there is a tombstone), moves the local refs in one write
-// (merge.go), and pushes atomically (push.go). docs/sync.md gives the rules.
+// (merge.go), inspects what is to leave (outgoing.go), and pushes atomically
+// (push.go). docs/sync.md gives the rules.
 package exchange
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -32,7 +34,7 @@ const (
 	maxStalls = 6
 )
 
-// errOutdated ends a round that was working from refs which have since moved.
+// errOutdated ends a round that was working from refs which have since moved, or that made work for another.
 var errOutdated = fault.Busy.Errorf("the refs kept changing during the sync").Hintf("sync again")
 
 // Options say where mail is exchanged. Package gitmail describes the fields.
@@ -40,6 +42,7 @@ type Options struct {
 	Remote    string
 	Progress  io.Writer
 	FirstSync func(address string)
+	FixDates  bool
 }
 
 // Result is what a sync did. Package gitmail describes the fields.
@@ -48,6 +51,7 @@ type Result struct {
 	Pulled, Pushed         int
 	PulledRefs, PushedRefs []string
 	Skipped                []Skipped
+	Redated                map[string]string
 }
 
 // Skipped is a ref that a sync could not use.
@@ -69,10 +73,10 @@ func Sync(ctx context.Context, l *ledger.Ledger, options Options) (Result, error
 // sync also gives the local refs as they stood when it chose what to push.
 func (p *peer) sync(ctx context.Context) (Result, map[string]refs.ID, error) {
 	x := &exchange{
-		peer:   p,
-		result: Result{Remote: p.remote.String()},
-		plans:  map[sides]*plan{},
-		broken: map[string]error{},
+		peer:    p,
+		result:  Result{Remote: p.remote.String()},
+		plans:   map[sides]*plan{},
+		redated: map[refs.ID]refs.ID{},
 	}
 	lock, err := p.repo.Lock(ctx, LockName)
 	if err != nil {
@@ -94,9 +98,9 @@ type exchange struct {
 	ours, theirs map[string]refs.ID
 	// skipped says, by ref, why this round leaves it alone.
 	skipped map[string]error
-	// broken are the local refs that a failed push showed to lack objects. Every later round skips them.
-	broken map[string]error
-	plans  map[sides]*plan
+	plans   map[sides]*plan
+	// redated gives the copy of each commit that was replaced for its date.
+	redated map[refs.ID]refs.ID
 	// secondLooks counts the rounds given up for a listing that was caught mid-push.
 	secondLooks int
 }
@@ -114,6 +118,8 @@ func (x *exchange) run(ctx context.Context) error {
 		x.theirs = theirs
 		start := time.Now()
 		failure := x.round(ctx)
+		// The channels may have been replaced though the push then failed.
+		failure = cmp.Or(failure, x.movePositions(ctx))
 		worthRetrying := errors.Is(failure, errOutdated) || errors.Is(failure, refs.ErrContended)
 		if !worthRetrying || round == maxRounds || stalls == maxStalls {
 			return failure
@@ -135,19 +141,30 @@ func (x *exchange) run(ctx context.Context) error {
 }
 
 func (x *exchange) round(ctx context.Context) error {
-	x.skipped = maps.Clone(x.broken)
+	x.skipped = map[string]error{}
 	ours, err := x.repo.List(ctx)
 	if err != nil {
 		return err
 	}
 	x.ours = ours
 	x.skipForeignNames()
+	x.skipRefused()
+	if x.fixDates {
+		if err := x.fixTheirDates(ctx); err != nil {
+			return err
+		}
+	}
 	if len(x.differing()) == 0 {
 		return nil
 	}
 	pulled, err := x.pull(ctx)
 	if err != nil {
 		return err
+	}
+	if x.fixDates {
+		if err := x.fixOurDates(ctx, pulled); err != nil {
+			return err
+		}
 	}
 	pushes, err := x.merge(ctx, pulled)
 	if err != nil {

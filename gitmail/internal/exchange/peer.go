@@ -43,6 +43,7 @@ type peer struct {
 	repo      *refs.Repo
 	remote    *refs.Remote
 	firstSync func(string)
+	fixDates  bool
 	// refused spares fetching a bad ref again while it stays as it is.
 	refused map[remoteRef]error
 }
@@ -63,7 +64,14 @@ func newPeer(ctx context.Context, l *ledger.Ledger, options Options) (*peer, err
 		return nil, err
 	}
 	remote, err := l.Repo.Remote(ctx, given)
-	p := &peer{ledger: l, repo: l.Repo, remote: remote, firstSync: options.FirstSync, refused: map[remoteRef]error{}}
+	p := &peer{
+		ledger:    l,
+		repo:      l.Repo,
+		remote:    remote,
+		firstSync: options.FirstSync,
+		fixDates:  options.FixDates,
+		refused:   map[remoteRef]error{},
+	}
 	if err != nil {
 		return nil, p.explain(ctx, err)
 	}

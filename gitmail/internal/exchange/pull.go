@@ -60,13 +60,7 @@ func (x *exchange) pull(ctx context.Context) (*arrivals, error) {
 	if err != nil {
 		return nil, err
 	}
-	if x.quarantine == nil {
-		x.quarantine, err = x.repo.Quarantine()
-		if err != nil {
-			return nil, err
-		}
-	}
-	fresh, err := x.fetch(ctx, wanted, known)
+	fresh, err := x.fetchAll(ctx, wanted, known)
 	if err != nil {
 		return nil, err
 	}
@@ -83,13 +77,6 @@ func (x *exchange) pull(ctx context.Context) (*arrivals, error) {
 // wanted names the remote's refs that may hold something that this clone lacks.
 func (x *exchange) wanted(ctx context.Context) ([]string, error) {
 	var wanted []string
-	want := func(ref string) {
-		if cause := x.refused[remoteRef{ref, x.theirs[ref]}]; cause != nil {
-			x.skipTheirs(ref, cause)
-			return
-		}
-		wanted = append(wanted, ref)
-	}
 	for _, name := range x.differing() {
 		at := x.sidesOf(name)
 		haveAll, err := x.descends(ctx, name, at.ours, at.theirs)
@@ -100,13 +87,28 @@ func (x *exchange) wanted(ctx context.Context) ([]string, error) {
 			continue
 		}
 		if !haveAll {
-			want(name)
+			wanted = append(wanted, name)
 		}
 		if at.theirTombstone != "" && at.theirTombstone != at.ourTombstone {
-			want(tombstoneRef(name))
+			wanted = append(wanted, tombstoneRef(name))
 		}
 	}
 	return wanted, nil
+}
+
+// fetchAll is like fetch, but first makes the quarantine if there is none.
+func (x *exchange) fetchAll(ctx context.Context, wanted []string, known map[string]refs.ID) ([]refs.ID, error) {
+	if x.quarantine == nil {
+		quarantine, err := x.repo.Quarantine()
+		if err != nil {
+			return nil, err
+		}
+		x.quarantine = quarantine
+	}
+	if len(wanted) == 0 {
+		return nil, nil
+	}
+	return x.fetch(ctx, wanted, known)
 }
 
 // fetch brings refs into the quarantine and lists their new objects. It goes by
@@ -142,7 +144,7 @@ func (x *exchange) fetch(ctx context.Context, wanted []string, known map[string]
 
 // inspect adds to pulled the wanted refs that keep the rules, and skips the others.
 func (x *exchange) inspect(ctx context.Context, wanted []string, fresh []refs.ID, pulled *arrivals) error {
-	inspector, err := inspect.New(ctx, x.quarantine, fresh, rules(x.ledger.Now()))
+	inspector, err := inspect.New(ctx, x.quarantine, fresh, rules(x.latestToPull()))
 	if err != nil {
 		return err
 	}

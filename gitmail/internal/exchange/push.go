@@ -31,25 +31,26 @@ func (x *exchange) push(ctx context.Context, pushes []refs.Push) error {
 	if len(pushes) == 0 {
 		return nil
 	}
-	var names []string
-	for _, push := range pushes {
-		names = append(names, push.Name)
-	}
 	shared, err := x.soundTips(ctx, x.theirs)
 	if err != nil {
 		return err
 	}
 	known := allTips(shared)
-	var refusal *refs.GitError
-	err = x.remote.Push(ctx, pushes)
-	if errors.As(err, &refusal) {
-		return x.explainRefusal(ctx, err, names, known)
-	}
-	if err != nil {
+	pushes, err = x.checkOutgoing(ctx, pushes, known)
+	if err != nil || len(pushes) == 0 {
 		return err
 	}
-	x.result.PushedRefs = append(x.result.PushedRefs, names...)
-	x.result.Pushed, err = x.ledger.CountBeyond(ctx, tipsOf(x.ours, names), known)
+	if err := x.send(ctx, pushes); err != nil {
+		return err
+	}
+	var tips []refs.ID
+	for _, push := range pushes {
+		if push.New != "" {
+			tips = append(tips, push.New)
+		}
+	}
+	count, err := x.ledger.CountBeyond(ctx, tips, known)
+	x.result.Pushed += count
 	if err != nil {
 		// The mail has left, so damage that only spoils the count is not a failure.
 		x.ledger.Skip(fault.Damaged.Errorf("cannot count the messages pushed: %w", err).Hintf(fault.DoctorHint))
@@ -57,22 +58,22 @@ func (x *exchange) push(ctx context.Context, pushes []refs.Push) error {
 	return nil
 }
 
-// explainRefusal first looks for local refs that lack objects. One of them
-// fails every push, so the next round goes without them.
-func (x *exchange) explainRefusal(ctx context.Context, refusal error, names []string, known []refs.ID) error {
-	checkObjects := func(names ...string) error {
-		_, err := x.repo.Reachable(ctx, tipsOf(x.ours, names), known)
+// send moves the remote's refs: all of them or none.
+func (x *exchange) send(ctx context.Context, pushes []refs.Push) error {
+	err := x.remote.Push(ctx, pushes)
+	if _, ok := errors.AsType[*refs.GitError](err); ok {
+		return x.explainRefusal(err)
+	}
+	if err != nil {
 		return err
 	}
-	if !errors.Is(refusal, refs.ErrContended) && errors.Is(checkObjects(names...), refs.ErrMissing) {
-		for _, name := range names {
-			if err := checkObjects(name); errors.Is(err, refs.ErrMissing) {
-				x.broken[name] = fault.Damaged.Errorf("skipped %s here: %w", x.repo.RefName(name), err).
-					Hintf(fault.DoctorHint)
-			}
-		}
-		return errOutdated
+	for _, push := range pushes {
+		x.result.PushedRefs = append(x.result.PushedRefs, push.Name)
 	}
+	return nil
+}
+
+func (x *exchange) explainRefusal(refusal error) error {
 	hint := "the remote must allow you atomic pushes to " + x.repo.RefName("*")
 	switch {
 	case errors.Is(refusal, refs.ErrContended):

@@ -2,21 +2,16 @@ package exchange
 
 import (
 	"fmt"
-	"time"
 
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/inspect"
 	"git-mail/gitmail/internal/limits"
 )
 
-// maxClockLead is how far ahead another clone's clock may be. No entry is dated
-// before its parent, so one from the far future would sort a chain among the code for good.
-const maxClockLead = 10 * 365 * 24 * time.Hour
-
 // rules holds what arrives to the limits that hold for what is written here.
-func rules(now time.Time) inspect.Rules {
+func rules(latest int64) inspect.Rules {
 	return inspect.Rules{
-		Latest:  now.Add(maxClockLead).Unix(),
+		Latest:  latest,
 		Text:    checkText,
 		Files:   checkFiles,
 		Profile: checkProfile,

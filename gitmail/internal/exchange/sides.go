@@ -12,6 +12,7 @@ import (
 	"git-mail/gitmail/internal/chain"
 	"git-mail/gitmail/internal/fault"
 	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/inspect"
 	"git-mail/refs"
 )
 
@@ -49,8 +50,7 @@ func chainOf(ref string) (string, bool) {
 	return ref, format.IsChain(ref)
 }
 
-// differing names, sorted, the chains for which the two sides differ. A chain
-// and its tombstone move together, so to skip either is to skip both.
+// differing names, sorted, the chains for which the two sides differ. It leaves out those that are skipped.
 func (x *exchange) differing() []string {
 	names := map[string]bool{}
 	for _, side := range []map[string]refs.ID{x.ours, x.theirs} {
@@ -59,12 +59,35 @@ func (x *exchange) differing() []string {
 			if !ok || x.ours[ref] == x.theirs[ref] {
 				continue
 			}
-			if x.skipped[name] == nil && x.skipped[tombstoneRef(name)] == nil {
+			if !x.isSkipped(name) {
 				names[name] = true
 			}
 		}
 	}
 	return slices.Sorted(maps.Keys(names))
+}
+
+// isSkipped reports whether this round leaves a ref alone. A chain and its
+// tombstone move together, so to skip either is to skip both.
+func (x *exchange) isSkipped(ref string) bool {
+	name, _ := chainOf(ref)
+	return x.skipped[name] != nil || x.skipped[tombstoneRef(name)] != nil
+}
+
+// usable gives those of one side's refs that are not skipped.
+func (x *exchange) usable(side map[string]refs.ID) map[string]refs.ID {
+	usable := maps.Clone(side)
+	maps.DeleteFunc(usable, func(ref string, _ refs.ID) bool { return x.isSkipped(ref) })
+	return usable
+}
+
+// skipRefused skips the remote's refs that have failed the checks, and have not moved since.
+func (x *exchange) skipRefused() {
+	for bad, cause := range x.refused {
+		if x.theirs[bad.name] == bad.tip {
+			x.skipTheirs(bad.name, cause)
+		}
+	}
 }
 
 // skipForeignNames skips the remote's refs that cannot be ours by their names,
@@ -86,19 +109,28 @@ func (x *exchange) skipForeignNames() {
 func (x *exchange) skipTheirs(ref string, cause error) {
 	code := fault.Damaged
 	hint := "nothing moves for it until it is deleted there; the next sync then sends this clone's"
+	future, isAhead := errors.AsType[*inspect.FutureDate](cause)
 	switch {
+	case isAhead && !x.fixDates:
+		cause = future
+		hint = "if this machine's clock is right, sync again with --fix-dates: " +
+			"that gives the mail today's date for every clone, and loses none"
 	case errors.Is(cause, format.ErrNewer):
 		code = fault.NewerFormat
 		hint = "upgrade git-mail"
 	case errors.Is(cause, format.ErrForeign):
 		code = fault.ForeignRef
 	}
-	var damage *chain.Damage
-	if errors.As(cause, &damage) {
+	x.skipped[ref] = code.Errorf("skipped %.300q on %s: %s", x.repo.RefName(ref), x.remote, describe(cause)).
+		Hintf("%s", hint)
+}
+
+// describe says, at a bounded length, why a ref that is named elsewhere failed the checks.
+func describe(cause error) string {
+	if damage, ok := errors.AsType[*chain.Damage](cause); ok {
 		cause = fmt.Errorf("object %s: %w", damage.ID, damage.Err)
 	}
-	x.skipped[ref] = code.Errorf("skipped %.300q on %s: %.500s", x.repo.RefName(ref), x.remote, cause.Error()).
-		Hintf("%s", hint)
+	return fmt.Sprintf("%.500s", cause.Error())
 }
 
 // skipOurs skips a local ref if err is about it alone, and gives err otherwise.

@@ -5,6 +5,7 @@ package format
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"git-mail/refs"
@@ -40,6 +41,14 @@ func Shifted(time int64, parents ...int64) int64 {
 		date = max(date, parent)
 	}
 	return date
+}
+
+// Unshifted gives the latest true time in the history of a commit with that committer date.
+func Unshifted(date int64) int64 { return date + dateShift }
+
+// IsCommitter reports whether a commit with that committer says that it is a message, an entry or a tombstone.
+func IsCommitter(who refs.Signature) bool {
+	return slices.Contains([]string{Email(messageCommitter), Email(entryCommitter), Email(tombstoneCommitter)}, who.Email)
 }
 
 func signature(name string, time int64) refs.Signature {

@@ -1,6 +1,6 @@
 // Package inspect decides whether chains and tombstones that came from
-// elsewhere may enter the store. What it accepts, every reader can read and
-// git's fsck passes. docs/sync.md lists the checks.
+// elsewhere may enter the store, and so whether ours may leave it. What it accepts,
+// every reader can read and git's fsck passes. docs/sync.md lists the checks.
 package inspect
 
 import (

@@ -12,6 +12,14 @@ import (
 	"git-mail/refs"
 )
 
+// FutureDate is the fault of a commit that is dated after [Rules.Latest].
+type FutureDate struct{ Time int64 }
+
+func (f *FutureDate) Error() string {
+	date := time.Unix(f.Time, 0).UTC().Format(time.DateOnly)
+	return fmt.Sprintf("part of it is dated %s, by a clock too far ahead", date)
+}
+
 // parse checks what can be told from one object alone, and fills n in.
 func (in *Inspector) parse(n *node, object refs.Object) (err error) {
 	if object.Kind == refs.KindTree {
@@ -74,9 +82,10 @@ func (in *Inspector) parseCommit(object refs.Object) (refs.Commit, error) {
 		switch {
 		case !format.ValidAddress(who.Name) || who.Email != format.Email(who.Name):
 			return commit, format.ErrForeign
-		case who.Time < 1 || who.Time > in.rules.Latest:
-			date := time.Unix(who.Time, 0).UTC().Format(time.DateOnly)
-			return commit, fmt.Errorf("it is dated %s, so that clock or this one is wrong", date)
+		case who.Time < 1:
+			return commit, fmt.Errorf("%w: it has no date", format.ErrMalformed)
+		case who.Time > in.rules.Latest:
+			return commit, &FutureDate{Time: who.Time}
 		}
 	}
 	isText := utf8.ValidString(commit.Message) && !strings.Contains(commit.Message, "\x00")

@@ -1,0 +1,99 @@
+package exchange
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"git-mail/gitmail/internal/chain"
+	"git-mail/gitmail/internal/fault"
+	"git-mail/gitmail/internal/inspect"
+	"git-mail/refs"
+)
+
+// checkOutgoing gives the pushes that other clones will take, and skips the rest. It
+// holds the refs to the checks of a pull, since one that fails them is skipped by everyone.
+func (x *exchange) checkOutgoing(ctx context.Context, pushes []refs.Push, known []refs.ID) ([]refs.Push, error) {
+	tips := map[string]refs.ID{}
+	for _, push := range pushes {
+		if push.New != "" {
+			tips[push.Name] = push.New
+		}
+	}
+	latest, err := x.latestToPush(ctx, x.repo)
+	if err != nil {
+		return nil, err
+	}
+	// The date may lie in history that the remote has already, and that the inspection trusts.
+	ahead, err := datedAfter(ctx, x.repo, tips, latest)
+	if err != nil {
+		return nil, err
+	}
+	for ref, newest := range ahead {
+		x.holdBack(ref, &inspect.FutureDate{Time: newest})
+		delete(tips, ref)
+	}
+	if err := x.inspectOutgoing(ctx, tips, known, latest); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(pushes, func(push refs.Push) bool { return x.isSkipped(push.Name) }), nil
+}
+
+func (x *exchange) inspectOutgoing(ctx context.Context, tips map[string]refs.ID, known []refs.ID, latest int64) error {
+	fresh, err := x.repo.Reachable(ctx, allTips(tips), known)
+	if errors.Is(err, refs.ErrMissing) {
+		fresh, err = x.skipIncomplete(ctx, tips, known)
+	}
+	if err != nil {
+		return err
+	}
+	inspector, err := inspect.New(ctx, x.repo, fresh, rules(latest))
+	if err != nil {
+		return err
+	}
+	for _, ref := range slices.Sorted(maps.Keys(tips)) {
+		if x.skipped[ref] != nil {
+			continue
+		}
+		_, err := inspector.Ref(ctx, ref, tips[ref])
+		if damage, ok := errors.AsType[*chain.Damage](err); ok {
+			x.holdBack(ref, damage)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// skipIncomplete skips the local refs that lack objects, and lists the new objects of the others.
+func (x *exchange) skipIncomplete(ctx context.Context, tips map[string]refs.ID, known []refs.ID) ([]refs.ID, error) {
+	var fresh []refs.ID
+	for ref, tip := range tips {
+		objects, err := x.repo.Reachable(ctx, []refs.ID{tip}, known)
+		if errors.Is(err, refs.ErrMissing) {
+			x.skipped[ref] = fault.Damaged.Errorf("skipped %s here: %w", x.repo.RefName(ref), err).
+				Hintf(fault.DoctorHint)
+		} else if err != nil {
+			return nil, err
+		}
+		fresh = append(fresh, objects...)
+	}
+	return fresh, nil
+}
+
+// holdBack skips a local ref that other clones would refuse.
+func (x *exchange) holdBack(ref string, cause error) {
+	hint := "git-mail does not write that; the mail stays here, and the ref syncs once it is moved back before that object"
+	if future, ok := errors.AsType[*inspect.FutureDate](cause); ok {
+		cause = future
+		hint = "the mail is safe here; sync again with --fix-dates to give it today's date and send it"
+		if future.Time <= x.latestToPull() {
+			hint = "the mail is safe here; set this machine's clock right, then sync again with --fix-dates " +
+				"(if the clock is right, upgrade git-mail)"
+		}
+	}
+	x.skipped[ref] = fault.Damaged.
+		Errorf("did not push %s, which other clones would refuse: %s", x.repo.RefName(ref), describe(cause)).
+		Hintf("%s", hint)
+}

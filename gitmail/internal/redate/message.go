@@ -1,0 +1,107 @@
+package redate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"git-mail/gitmail/internal/format"
+	"git-mail/refs"
+)
+
+// readBatch is how many messages are asked of git at once.
+const readBatch = 256
+
+// Learn notes the messages that a tip reaches. One that is an earlier copy, made on
+// another day or in another clone, is used again, so that no mail comes to be held
+// twice. Of several, the one learnt last is used. It reads the tip's whole history.
+func (c *Copier) Learn(ctx context.Context, tip refs.ID) error {
+	committer := "--committer=<" + format.Email("message") + ">"
+	out, err := refs.Output(c.repo.Plumbing(ctx, "rev-list", "--fixed-strings", committer, string(tip)))
+	if err != nil {
+		return fmt.Errorf("%w: %w", refs.ErrMissing, err)
+	}
+	var ids []refs.ID
+	for hash := range strings.FieldsSeq(string(out)) {
+		ids = append(ids, refs.ID(hash))
+	}
+	for part := range slices.Chunk(ids, readBatch) {
+		objects, err := c.repo.ReadAll(ctx, part)
+		if err != nil {
+			return err
+		}
+		for _, object := range objects {
+			m, err := format.ParseMessage(object)
+			if err != nil || c.isAhead(m.Date) {
+				continue
+			}
+			if hash, err := c.undatedHash(*m); err == nil {
+				c.known[hash] = stamp{m.ID, m.Date}
+			}
+		}
+	}
+	return nil
+}
+
+// undatedHash is the same for messages that differ only in their times and their seals.
+func (c *Copier) undatedHash(m format.Message) (refs.ID, error) {
+	m.Sent = 0
+	m.Date = 0
+	isDeadline := func(t format.Trailer) bool { return t.Key == format.KeyDeadline }
+	m.Trailers = slices.DeleteFunc(slices.Clone(m.Trailers), isDeadline)
+	data, err := m.Encode(nil)
+	return c.repo.Hash(refs.KindCommit, data), err
+}
+
+func (c *Copier) copyMessage(ctx context.Context, original *format.Message) (stamp, error) {
+	m := *original
+	m.Sent = c.corrected(m.Sent)
+	m.Date = format.Shifted(m.Sent)
+	m.Trailers = withDeadlineMoved(m.Trailers, m.Sent-original.Sent)
+	if m.Parent != "" {
+		parent, err := c.commit(ctx, m.Parent)
+		if err != nil {
+			return stamp{}, err
+		}
+		m.Parent = parent.id
+		m.Date = format.Shifted(m.Sent, parent.date)
+	}
+	if first, ok := c.done[m.Thread]; ok {
+		m.Thread = first.id
+	}
+	hash, err := c.undatedHash(m)
+	if err != nil {
+		return stamp{}, err
+	}
+	copied, ok := c.known[hash]
+	if !ok {
+		// A seal made with no key is the same in every clone, and verifies in none.
+		var key []byte
+		if original.SealedWith(c.SealKey) {
+			key = c.SealKey
+		}
+		data, err := m.Encode(key)
+		if err != nil {
+			return stamp{}, err
+		}
+		copied = c.putCommit(data, m.Date)
+	}
+	if !m.IsSignal() {
+		c.mail = append(c.mail, original.ID)
+	}
+	return copied, nil
+}
+
+// withDeadlineMoved leaves a request as much time as it was given.
+func withDeadlineMoved(trailers format.Trailers, seconds int64) format.Trailers {
+	trailers = slices.Clone(trailers)
+	for i, trailer := range trailers {
+		due, err := strconv.ParseInt(trailer.Value, 10, 64)
+		if trailer.Key == format.KeyDeadline && err == nil {
+			trailers[i].Value = strconv.FormatInt(due+seconds, 10)
+		}
+	}
+	return trailers
+}
