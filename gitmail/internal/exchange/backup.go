@@ -130,7 +130,7 @@ func (b *Backup) RestoreChain(ctx context.Context, name string) (refs.ID, error)
 	if err != nil {
 		return "", err
 	}
-	inspector, err := inspect.New(ctx, b.quarantine, reached, rules(b.ledger.Now()))
+	inspector, err := inspect.New(ctx, b.quarantine, reached, rules(b.latestToPull()))
 	if err != nil {
 		return "", err
 	}

@@ -19,6 +19,7 @@ import (
 
 	"git-mail/gitmail/internal/fault"
 	"git-mail/gitmail/internal/ledger"
+	"git-mail/gitmail/internal/tips"
 	"git-mail/refs"
 )
 
@@ -101,6 +102,8 @@ type exchange struct {
 	plans   map[sides]*plan
 	// redated gives the copy of each commit that was replaced for its date.
 	redated map[refs.ID]refs.ID
+	// rewrites is nil until it is needed.
+	rewrites tips.Rewrites
 	// secondLooks counts the rounds given up for a listing that was caught mid-push.
 	secondLooks int
 }
@@ -149,6 +152,9 @@ func (x *exchange) round(ctx context.Context) error {
 	x.ours = ours
 	x.skipForeignNames()
 	x.skipRefused()
+	if err := x.skipDamaged(ctx); err != nil {
+		return err
+	}
 	if x.fixDates {
 		if err := x.fixTheirDates(ctx); err != nil {
 			return err

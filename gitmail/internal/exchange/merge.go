@@ -38,6 +38,9 @@ func (x *exchange) merge(ctx context.Context, pulled *arrivals) ([]refs.Push, er
 		if err != nil {
 			return err
 		}
+		if len(pulled.objects) > 0 {
+			x.quarantine.PutAdmitted(c.Tx)
+		}
 		after = maps.Clone(x.ours)
 		for at, p := range plans {
 			if err := p.carryOut(ctx, c, at.name, after); err != nil {

@@ -56,6 +56,9 @@ func (x *exchange) planFor(ctx context.Context, at sides) (*plan, error) {
 	if err := x.dropSuperseded(ctx, at.name, p); err != nil {
 		return nil, err
 	}
+	if err := x.checkNotRewritten(ctx, at, p.heads); err != nil {
+		return nil, err
+	}
 	x.plans[at] = p
 	return p, nil
 }

@@ -141,8 +141,8 @@ func isAccountedFor(ctx context.Context, repo *refs.Repo, name string, tip, old 
 	}
 	if damage == nil {
 		span, err := chain.Walk(ctx, repo, name, old, tip, func(*format.Entry) {}, nil)
-		if span.Continues || err != nil {
-			return span.Continues, err
+		if span.Continues || span.Supersedes || err != nil {
+			return err == nil, err
 		}
 	}
 	// An undo puts back a chain that is older than its tombstone, and sync replaces one.

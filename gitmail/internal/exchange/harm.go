@@ -1,0 +1,110 @@
+package exchange
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"git-mail/gitmail/internal/fault"
+	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/tips"
+	"git-mail/refs"
+)
+
+// skipDamaged skips the local chains that lack objects, so that a sync with
+// nothing to move does not vouch for them. It reads only their tips, unless objects
+// are borrowed: the lender may have pruned any of them.
+func (x *exchange) skipDamaged(ctx context.Context) error {
+	var names []string
+	for _, name := range slices.Sorted(maps.Keys(x.ours)) {
+		if format.IsChain(name) && x.ours[name].Valid() {
+			names = append(names, name)
+		}
+	}
+	objects, err := x.repo.StatAll(ctx, tipsOf(x.ours, names))
+	if err != nil {
+		return err
+	}
+	lacks := func(names ...string) bool {
+		_, err := x.repo.Reachable(ctx, tipsOf(x.ours, names), nil)
+		return errors.Is(err, refs.ErrMissing)
+	}
+	lenderPruned := x.repo.Borrows() && lacks(names...)
+	for i, name := range names {
+		if objects[i].Kind == "" || lenderPruned && lacks(name) {
+			x.skipped[name] = fault.Damaged.Errorf("skipped %s here: it lacks objects", x.repo.RefName(name)).
+				Hintf(fault.DoctorHint)
+		}
+	}
+	return nil
+}
+
+// checkNotRewritten refuses a plan that would spread another program's rewrite of
+// a chain. One that was only rewound, and is behind the remote's, may catch up.
+func (x *exchange) checkNotRewritten(ctx context.Context, at sides, heads []refs.ID) (err error) {
+	if !slices.Contains(heads, at.ours) {
+		return nil
+	}
+	if x.rewrites == nil {
+		x.rewrites, err = tips.FindRewrites(ctx, x.repo)
+		if err != nil {
+			return err
+		}
+	}
+	lost, err := tips.Lost(ctx, x.repo, at.name, x.rewrites)
+	switch {
+	case err != nil:
+		return err
+	case len(lost) > 0:
+		return fault.Rewritten(at.name)
+	case len(heads) == 2:
+		return x.checkNoneDoubled(ctx, at.name, heads[0], heads[1])
+	default:
+		return nil
+	}
+}
+
+// checkNoneDoubled refuses to merge a history with a rewritten copy of itself.
+func (x *exchange) checkNoneDoubled(ctx context.Context, name string, a, b refs.ID) error {
+	inA, err := x.deliveredBeyond(ctx, name, a, b)
+	if err != nil || len(inA) == 0 {
+		return err
+	}
+	inB, err := x.deliveredBeyond(ctx, name, b, a)
+	for _, identity := range slices.Sorted(maps.Keys(inB)) {
+		if copied, both := inA[identity]; both && copied != inB[identity] {
+			return fault.Damaged.Errorf("messages %s and %s are the same mail, so another program has rewritten "+
+				"'%s' here or on %s", format.ShortID(copied), format.ShortID(inB[identity]), name, x.remote).
+				Hintf("delete the ref on the side that was rewritten, and the next sync sends it the other's")
+		}
+	}
+	return err
+}
+
+// deliveredBeyond gives the messages that tip delivers after it parts from other, by their identity.
+func (x *exchange) deliveredBeyond(ctx context.Context, name string, tip, other refs.ID) (map[string]refs.ID, error) {
+	entries, err := x.ledger.Entries(ctx, name, other, tip)
+	if err != nil {
+		return nil, err
+	}
+	found := map[string]refs.ID{}
+	for batch := range slices.Chunk(entries, 256) {
+		var ids []refs.ID
+		for _, entry := range batch {
+			if entry.Message != "" {
+				ids = append(ids, entry.Message)
+			}
+		}
+		messages, err := x.ledger.Messages(ctx, name, ids)
+		if err != nil {
+			return nil, err
+		}
+		for _, message := range messages {
+			if message != nil {
+				found[message.Identity()] = message.ID
+			}
+		}
+	}
+	return found, nil
+}
