@@ -49,7 +49,7 @@ func strayBatchFlag(cmd *cobra.Command) (name string) {
 }
 
 func (a *app) sendBatch(ctx context.Context, store *gitmail.Store, path string, batch gitmail.Batch) error {
-	err := a.readFile(path, func(r io.Reader) (err error) {
+	err := a.readFile(ctx, path, func(r io.Reader) (err error) {
 		batch.Messages, err = gitmail.ReadBatch(r)
 		return err
 	})

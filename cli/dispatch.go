@@ -33,7 +33,7 @@ At most mail.maxLaunches (4) dispatched sessions run at once.`,
 		"post the message in the channel `PATH` too, and join the new agent to it")
 	addDuration(cmd, &order.Timeout, "timeout", "how long the session may take to check in (default 60s)")
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, args []string) error {
-		text, err := body.read(a)
+		text, err := body.read(ctx, a)
 		if err != nil {
 			return err
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -33,7 +32,7 @@ func addOnce(cmd *cobra.Command, value **string, name, usage string) {
 	}}, name, usage)
 }
 
-func (f *bodyFlags) read(a *app) (string, error) {
+func (f *bodyFlags) read(ctx context.Context, a *app) (string, error) {
 	bothOrNeither := (f.text == nil) == (f.file == nil)
 	if bothOrNeither {
 		return "", errUsage.Errorf("give exactly one of --body TEXT and --body-file FILE")
@@ -42,29 +41,11 @@ func (f *bodyFlags) read(a *app) (string, error) {
 		return *f.text, nil
 	}
 	var body string
-	err := a.readFile(*f.file, func(r io.Reader) (err error) {
+	err := a.readFile(ctx, *f.file, func(r io.Reader) (err error) {
 		body, err = gitmail.ReadBody(r)
 		return err
 	})
 	return body, err
-}
-
-// readFile gives read a file that the user named; - is stdin.
-func (a *app) readFile(path string, read func(io.Reader) error) error {
-	file := a.stdin
-	if path != "-" {
-		var err error
-		file, err = os.Open(path)
-		if err != nil {
-			return gitmail.ErrInvalidInput.Errorf("cannot open %q: %w", path, errors.Unwrap(err)).
-				Hintf("check the path")
-		}
-		defer file.Close()
-	}
-	if info, err := file.Stat(); err == nil && info.IsDir() {
-		return gitmail.ErrInvalidInput.Errorf("%s is a folder", file.Name()).Hintf("name a file")
-	}
-	return read(file)
 }
 
 // draftFlags are the flags that send, reply and broadcast share.
@@ -109,20 +90,20 @@ func (f *draftFlags) read(ctx context.Context, a *app) (draft gitmail.Draft, err
 	} else if f.trigger {
 		draft.Wake = gitmail.Trigger
 	}
-	draft.Body, err = f.body.read(a)
+	draft.Body, err = f.body.read(ctx, a)
 	if err != nil {
 		return draft, err
 	}
-	stdinTaken := f.body.file != nil && *f.body.file == "-"
+	stdinTaken := f.body.file != nil && isStdin(*f.body.file)
 	for _, argument := range f.attach {
 		name, path := splitLabel(argument)
-		if path == "-" {
+		if isStdin(path) {
 			if stdinTaken {
 				return draft, errUsage.Errorf("stdin can be read only once")
 			}
 			stdinTaken = true
 		}
-		if err := a.readFile(path, func(r io.Reader) error { return draft.Attach(name, r) }); err != nil {
+		if err := a.readFile(ctx, path, func(r io.Reader) error { return draft.Attach(name, r) }); err != nil {
 			return draft, err
 		}
 	}
@@ -140,10 +121,8 @@ func (f *draftFlags) read(ctx context.Context, a *app) (draft gitmail.Draft, err
 // splitLabel reads [LABEL=]FILE. A file whose own path holds "=" needs no label.
 func splitLabel(argument string) (name, path string) {
 	label, path, labelled := strings.Cut(argument, "=")
-	if labelled {
-		if _, err := os.Stat(argument); err != nil {
-			return label, path
-		}
+	if labelled && !exists(localPath(argument)) {
+		return label, path
 	}
-	return filepath.Base(argument), argument
+	return filepath.Base(localPath(argument)), argument
 }

@@ -85,7 +85,7 @@ func addAnswerWait(cmd *cobra.Command) *time.Duration {
 type askFunc func(context.Context, gitmail.Question) (gitmail.Request, error)
 
 func (a *app) ask(ctx context.Context, box *gitmail.Mailbox, flags *questionFlags, ask askFunc) error {
-	body, err := flags.body.read(a)
+	body, err := flags.body.read(ctx, a)
 	if err != nil {
 		return err
 	}
