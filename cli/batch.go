@@ -20,7 +20,8 @@ func addBatch(a *app, cmd *cobra.Command) {
 With --batch, each line of FILE is {"from","to","cc","subject","body"}. No actor
 is needed, and no line may be from 'user' or to another project. Of send's other
 flags only --strict applies. A batch holds at most 250,000 messages, 256 MiB,
-2,000 mailboxes and 1,000,000 deliveries, counting senders and recipients.`
+1,000,000 lines with the blank ones, 2,000 mailboxes and 1,000,000 deliveries,
+counting senders and recipients.`
 	cmd.Example += "\n  git mail send --batch messages.jsonl"
 	sendOne := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -62,6 +62,8 @@ func TestReadBatchNamesTheLineAndTheCause(t *testing.T) {
 		`{"to":"a","To":"b"}`:     "a key is repeated",
 		`{"body":7}`:              `"body" holds a JSON number`,
 		`{"to":[7]}`:              `"to" holds a JSON number`,
+		`{"body":"a\ud83d"}`:      "lone surrogate",
+		`{"to":"\uDE00\ud83d"}`:   "lone surrogate",
 		"{\"body\":\"caf\xe9\"}":  "not UTF-8",
 		"{\x00\"\x00t\x00o\x00\"": "not UTF-8",
 	} {
@@ -82,6 +84,20 @@ func TestReadBatchRefusesALineWithoutEnd(t *testing.T) {
 	_, err := gitmail.ReadBatch(io.MultiReader(strings.NewReader(batchLines), endless('x')))
 	require.ErrorIs(t, err, gitmail.ErrTooLarge)
 	require.ErrorContains(t, err, "line 3")
+}
+
+func TestReadBatchRefusesBlankLinesWithoutEnd(t *testing.T) {
+	for _, lineEnd := range []endless{'\n', '\r'} {
+		_, err := gitmail.ReadBatch(lineEnd)
+		require.ErrorIs(t, err, gitmail.ErrTooLarge)
+		require.ErrorContains(t, err, "1000000 lines")
+	}
+}
+
+func TestReadBatchTakesWholeEscapes(t *testing.T) {
+	messages, err := gitmail.ReadBatch(strings.NewReader(`{"body":"\ud83d\ude00 \ufffd \\ud800"}`))
+	require.NoError(t, err)
+	require.Equal(t, "😀 \ufffd \\ud800", messages[0].Body)
 }
 
 // A file is refused with an error of ours, or gives messages that survive being written out again.

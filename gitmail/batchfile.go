@@ -10,18 +10,23 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // maxBatchLine leaves room for the largest body with every byte escaped.
 const maxBatchLine = 8 << 20
+
+// maxBatchLines leaves room for blank lines between the most messages.
+const maxBatchLines = 4 * MaxBatchMessages
 
 const batchShapeHint = `give one JSON object a line, ` +
 	`as in {"from":"maya","to":["theo"],"subject":"Hello","body":"Text"}`
 
 // ReadBatch reads JSON Lines of {"from","to","cc","subject","body"}, in the
 // encodings that [ReadBody] takes. It passes over blank lines, and stops soon
-// after [MaxBatchMessages] or [MaxBatchSize]. Its errors name the line, and so
-// do those of [Store.SendBatch] about these messages.
+// after [MaxBatchMessages], [MaxBatchSize] or a million lines. Its errors name
+// the line, and so do those of [Store.SendBatch] about these messages.
 func ReadBatch(r io.Reader) ([]BatchMessage, error) {
 	var messages []BatchMessage
 	limited := &io.LimitedReader{R: textReader(r), N: MaxBatchSize + 1}
@@ -29,7 +34,12 @@ func ReadBatch(r io.Reader) ([]BatchMessage, error) {
 	lines.Buffer(make([]byte, 64<<10), maxBatchLine)
 	lines.Split(scanLines())
 	number := 1
-	for ; lines.Scan(); number++ {
+	// After a failed read, the scanner still gives the part of a line that it has.
+	for ; lines.Scan() && lines.Err() == nil; number++ {
+		if number > maxBatchLines {
+			return nil, ErrTooLarge.Errorf("the batch is over the limit of %d lines, counting blank ones", maxBatchLines).
+				Hintf("leave out the blank lines")
+		}
 		var err error
 		if line := bytes.TrimFunc(lines.Bytes(), isPadding); len(line) > 0 {
 			messages = append(messages, BatchMessage{line: number})
@@ -93,6 +103,11 @@ func (m *BatchMessage) parse(line []byte) error {
 	}
 	if rest := line[decoder.InputOffset():]; len(rest) > 0 {
 		return ErrInvalidInput.Errorf("%.20q follows the object", rest).Hintf(batchShapeHint)
+	}
+	// The decoder has quietly replaced such an escape.
+	if bytes.Contains(line, []byte(`\u`)) && !jsontext.Value(line).IsValid() {
+		return ErrInvalidInput.Errorf(`an escape from \ud800 to \udfff is half of a character (a lone surrogate)`).
+			Hintf("write the whole character, or leave it out")
 	}
 	m.From = fields.From.value
 	m.To = fields.To.value

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"git-mail/gitmail"
 )
 
@@ -40,6 +42,11 @@ func (t tool) parse(raw json.RawMessage) (action, arguments, error) {
 		return action{}, nil, gitmail.ErrInvalidInput.Errorf("the arguments are not a JSON object").
 			Hintf("follow the tool's schema")
 	}
+	if len(raw) > 0 && !isWholeText(raw) {
+		return action{}, nil, gitmail.ErrInvalidInput.
+			Errorf(`the arguments hold half of a character: a lone surrogate such as \ud800, or broken UTF-8`).
+			Hintf("write the whole character, or leave it out")
+	}
 	chosen, err := t.choose(values)
 	if err != nil {
 		return action{}, nil, err
@@ -53,6 +60,11 @@ func (t tool) parse(raw json.RawMessage) (action, arguments, error) {
 		return action{}, nil, failure.Hintf(hint, togetherTool().name)
 	}
 	return action{}, nil, failure.Hintf("use %s(%s); * = required", cmp.Or(chosen.name, t.name), chosen.takes)
+}
+
+// isWholeText reports whether JSON has nothing that [json.Unmarshal] would quietly replace with U+FFFD.
+func isWholeText(raw []byte) bool {
+	return jsontext.Value(raw).IsValid(jsontext.AllowDuplicateNames(true))
 }
 
 // choose gives the action that values name, and takes that name out of them.
@@ -113,8 +125,8 @@ func empty(value any) bool {
 }
 
 // convert gives a value as the parameter's kind. It forgives what models often
-// send instead: one string for a list, a number or a boolean in quotes, and a
-// number or a boolean for a string.
+// send instead: one string for a list; a list, a number or a boolean in quotes;
+// and a number or a boolean for a string.
 func (p parameter) convert(value any) (any, bool) {
 	if list, ok := value.([]any); ok {
 		return convertList(p.kind, list)
@@ -128,6 +140,10 @@ func (p parameter) convert(value any) (any, bool) {
 	}
 	switch p.kind {
 	case texts:
+		var list []string
+		if json.Unmarshal([]byte(spelled), &list) == nil && len(list) > 0 && isWholeText([]byte(spelled)) {
+			return list, true
+		}
 		return []string{spelled}, isText && spelled != ""
 	case number:
 		n, err := strconv.Atoi(spelled)
