@@ -19,6 +19,9 @@ import (
 type app struct {
 	stdin, stdout, stderr *os.File
 
+	// words is the command line as it was typed, without the program's name.
+	words []string
+
 	actor, output, dir string
 	jsonFlag           bool
 
@@ -33,10 +36,13 @@ func (a *app) begin(cmd *cobra.Command, _ []string) error {
 	if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
 		return err
 	}
+	if err := checkFlagValues(cmd, a.words); err != nil {
+		return err
+	}
 	_, forHarness := cmd.Annotations[neverFails]
 	format := a.format()
 	if format != "text" && format != "json" && !forHarness {
-		return fmt.Errorf("%.80q is not an output format: use text or json, in --output or GIT_MAIL_OUTPUT", format)
+		return unknownFormat(cmd, format)
 	}
 	// A script whose variable is empty must not fall through to someone else's name.
 	if cmd.Flags().Changed("actor") && a.actor == "" {
@@ -44,12 +50,20 @@ func (a *app) begin(cmd *cobra.Command, _ []string) error {
 	}
 	a.began = true
 	if a.dir != "" {
-		if err := os.Chdir(a.dir); err != nil {
+		if err := os.Chdir(localPath(a.dir)); err != nil {
 			return gitmail.ErrNoRepository.Errorf("cannot use -C: %w", err).
 				Hintf("name an existing folder of a git repository")
 		}
 	}
 	return nil
+}
+
+func unknownFormat(cmd *cobra.Command, format string) error {
+	err := fmt.Errorf("%.80q is not an output format: use text or json, in --output or GIT_MAIL_OUTPUT", format)
+	if cmd.Flags().Changed("output") && cmd.Flags().Lookup("out") != nil {
+		return fmt.Errorf("%w; a folder goes in --out", err)
+	}
+	return err
 }
 
 func (a *app) close() {

@@ -22,7 +22,7 @@ is written outside that folder.`,
 	}
 	id := addMessageFlag(cmd, "the `ID` of the message")
 	var out string
-	addNonEmpty(cmd, &out, "out", "save in `DIR`, which is made if need be")
+	addFolder(cmd, &out, "out", "save in `DIR`, which is made if need be")
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, args []string) error {
 		args, err := id.all(args)
 		if err != nil {

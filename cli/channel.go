@@ -155,6 +155,9 @@ wakes nobody.`,
 			return errUsage.Errorf("give one message id and one emoji")
 		}
 		sent, err := box.React(ctx, message, args[last])
+		if errors.Is(err, gitmail.ErrUnknownMessage) && looksLikeID(args[last]) && !looksLikeID(message) {
+			return gitmail.ErrUnknownMessage.Errorf("%w", err).Hintf("the id comes first: 'git mail react ID EMOJI'")
+		}
 		if err != nil {
 			return err
 		}

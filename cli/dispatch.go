@@ -28,7 +28,7 @@ At most mail.maxLaunches (4) dispatched sessions run at once.`,
 	var order session.Order
 	body := addBody(cmd)
 	cmd.Flags().StringVar(&order.Subject, "subject", "", "one line of `TEXT`, at most 500 characters")
-	addNonEmpty(cmd, &order.Dir, "dir", "start it in `DIR`, in any worktree (default this worktree)")
+	addFolder(cmd, &order.Dir, "dir", "start it in `DIR`, in any worktree (default this worktree)")
 	addNonEmpty(cmd, &order.Channel, "channel",
 		"post the message in the channel `PATH` too, and join the new agent to it")
 	addDuration(cmd, &order.Timeout, "timeout", "how long the session may take to check in (default 60s)")
@@ -46,6 +46,7 @@ At most mail.maxLaunches (4) dispatched sessions run at once.`,
 		if err != nil {
 			return err
 		}
+		a.notes(body.notes())
 		return a.confirm(view.Identity{Agent: view.NewAgent(agent)})
 	})
 	return cmd

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"io"
 	"path/filepath"
 	"strings"
@@ -11,42 +10,6 @@ import (
 
 	"git-mail/gitmail"
 )
-
-// bodyFlags is --body and --body-file, of which exactly one is wanted.
-type bodyFlags struct{ text, file *string }
-
-func addBody(cmd *cobra.Command) *bodyFlags {
-	f := &bodyFlags{}
-	addOnce(cmd, &f.text, "body", "the message's `TEXT`")
-	addOnce(cmd, &f.file, "body-file", "read the text from `FILE`; - is stdin")
-	return f
-}
-
-// addOnce is like addOptional, but refuses a repeat, which would silently drop the first value.
-func addOnce(cmd *cobra.Command, value **string, name, usage string) {
-	cmd.Flags().Var(parsedFlag[*string]{value, "TEXT", func(text string) (*string, error) {
-		if *value != nil {
-			return nil, errors.New("it can be given only once")
-		}
-		return &text, nil
-	}}, name, usage)
-}
-
-func (f *bodyFlags) read(ctx context.Context, a *app) (string, error) {
-	bothOrNeither := (f.text == nil) == (f.file == nil)
-	if bothOrNeither {
-		return "", errUsage.Errorf("give exactly one of --body TEXT and --body-file FILE")
-	}
-	if f.text != nil {
-		return *f.text, nil
-	}
-	var body string
-	err := a.readFile(ctx, *f.file, func(r io.Reader) (err error) {
-		body, err = gitmail.ReadBody(r)
-		return err
-	})
-	return body, err
-}
 
 // draftFlags are the flags that send, reply and broadcast share.
 type draftFlags struct {
@@ -90,19 +53,15 @@ func (f *draftFlags) read(ctx context.Context, a *app) (draft gitmail.Draft, err
 	} else if f.trigger {
 		draft.Wake = gitmail.Trigger
 	}
+	if f.stdinReaders() > 1 {
+		return draft, errUsage.Errorf("stdin can be read only once")
+	}
 	draft.Body, err = f.body.read(ctx, a)
 	if err != nil {
 		return draft, err
 	}
-	stdinTaken := f.body.file != nil && isStdin(*f.body.file)
 	for _, argument := range f.attach {
 		name, path := splitLabel(argument)
-		if isStdin(path) {
-			if stdinTaken {
-				return draft, errUsage.Errorf("stdin can be read only once")
-			}
-			stdinTaken = true
-		}
 		if err := a.readFile(ctx, path, func(r io.Reader) error { return draft.Attach(name, r) }); err != nil {
 			return draft, err
 		}
@@ -118,10 +77,23 @@ func (f *draftFlags) read(ctx context.Context, a *app) (draft gitmail.Draft, err
 	return draft, err
 }
 
+// stdinReaders counts the files that are named as stdin.
+func (f *draftFlags) stdinReaders() (count int) {
+	if f.body.file != nil && isStdin(*f.body.file) {
+		count++
+	}
+	for _, argument := range f.attach {
+		if _, path := splitLabel(argument); isStdin(path) {
+			count++
+		}
+	}
+	return count
+}
+
 // splitLabel reads [LABEL=]FILE. A file whose own path holds "=" needs no label.
 func splitLabel(argument string) (name, path string) {
 	label, path, labelled := strings.Cut(argument, "=")
-	if labelled && !exists(localPath(argument)) {
+	if labelled && !strings.Contains(label, "://") && !exists(localPath(argument)) {
 		return label, path
 	}
 	return filepath.Base(localPath(argument)), argument

@@ -3,9 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
-	"os"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -66,10 +64,10 @@ func (a *app) reportEnding(command *cobra.Command, err error) int {
 		return exitInterrupted
 	case !a.began:
 		// Parsing may have stopped short of the flag that asks for JSON.
-		if asksForJSON(os.Args[1:]) {
+		if asksForJSON(a.words) {
 			a.jsonFlag = true
 		}
-		err = usageError(command, err)
+		err = usageError(command, a.words, err)
 	}
 	var failure *gitmail.Error
 	if errors.As(err, &failure) && failure.Code == errUsage && failure.Hint == "" {
@@ -87,23 +85,4 @@ func asksForJSON(args []string) bool {
 		}
 	}
 	return false
-}
-
-// usageError words cobra's complaint about the arguments.
-func usageError(command *cobra.Command, err error) error {
-	complaint, suggested, _ := strings.Cut(err.Error(), "Did you mean this?")
-	if strings.HasPrefix(complaint, "unknown command") && !command.HasSubCommands() {
-		return errUsage.Errorf("unexpected argument %.80q", command.Flags().Arg(0)).
-			Hintf("put quotes around a value that has spaces; see '%s -h'", spelling(command))
-	}
-	failure := errUsage.Errorf("%s", strings.Join(strings.Fields(complaint), " "))
-	if suggested != "" {
-		failure.Hint = "did you mean " + strings.Join(strings.Fields(suggested), " or ") + "?"
-	}
-	return failure
-}
-
-// spelling gives a command as the user types it.
-func spelling(command *cobra.Command) string {
-	return strings.Replace(command.CommandPath(), "git-mail", "git mail", 1)
 }

@@ -26,7 +26,7 @@ As Markdown, it suits a pull request or a design note.`,
 	id := addMessageFlag(cmd, "the `ID` of any message in the thread")
 	format := cmd.Flags().String("format", string(gitmail.ExportPatch), "write `patch|mbox|markdown`")
 	var out string
-	addNonEmpty(cmd, &out, "out", "save in `DIR`, which is made if need be: a file for each patch, or else one in all")
+	addFolder(cmd, &out, "out", "save in `DIR`, which is made if need be: a file for each patch, or else one in all")
 	cmd.RunE = a.withStore(func(ctx context.Context, store *gitmail.Store, args []string) error {
 		wanted, err := id.one(args)
 		if err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -43,14 +44,31 @@ func addMessageFlag(cmd *cobra.Command, usage string) *idFlags {
 }
 
 func (f *idFlags) all(args []string) ([]string, error) {
-	ids := slices.Clone(f.ids)
-	for _, arg := range args {
-		ids = append(ids, strings.Split(arg, ",")...)
+	var ids []string
+	for _, list := range slices.Concat(f.ids, args) {
+		for id := range strings.SplitSeq(list, ",") {
+			// A quoted "$ids" is one argument. A blank one stays, to be refused.
+			if several := strings.Fields(id); len(several) > 1 && allLookLikeIDs(several) {
+				ids = append(ids, several...)
+			} else {
+				ids = append(ids, id)
+			}
+		}
 	}
 	if len(ids) == 0 {
-		return nil, errUsage.Errorf("no message id was given")
+		return nil, errUsage.Errorf("no message id was given").
+			Hintf("'git mail inbox' lists the ids, and with --unread only the new ones; a shell drops an unquoted #id")
 	}
 	return ids, nil
+}
+
+// looksLikeID reports whether text is six or more hex digits.
+func looksLikeID(text string) bool {
+	return len(text) >= 6 && strings.Trim(strings.ToLower(text), "0123456789abcdef") == ""
+}
+
+func allLookLikeIDs(words []string) bool {
+	return !slices.ContainsFunc(words, func(word string) bool { return !looksLikeID(word) })
 }
 
 func (f *idFlags) one(args []string) (string, error) {
@@ -59,7 +77,8 @@ func (f *idFlags) one(args []string) (string, error) {
 		return "", err
 	}
 	if len(ids) > 1 {
-		return "", errUsage.Errorf("one message id is wanted, and %d were given", len(ids))
+		return "", errUsage.Errorf("one message id is wanted, and %d were given", len(ids)).
+			Hintf("run the command once for each")
 	}
 	return ids[0], nil
 }
@@ -91,6 +110,29 @@ func addTime(cmd *cobra.Command, value *time.Time, name, usage string) {
 func addOptional(cmd *cobra.Command, value **string, name, usage string) {
 	parse := func(text string) (*string, error) { return &text, nil }
 	cmd.Flags().Var(parsedFlag[*string]{value, "TEXT", parse}, name, usage)
+}
+
+// addOnce is like addOptional, but refuses a repeat, which would silently drop the first value.
+func addOnce(cmd *cobra.Command, value **string, name, usage string) {
+	cmd.Flags().Var(parsedFlag[*string]{value, "TEXT", func(text string) (*string, error) {
+		if *value != nil {
+			return nil, errors.New("it can be given only once")
+		}
+		return &text, nil
+	}}, name, usage)
+}
+
+// addFolder adds a flag that names a folder.
+func addFolder(cmd *cobra.Command, value *string, name, usage string) {
+	cmd.Flags().Var(parsedFlag[string]{value, "TEXT", func(text string) (string, error) {
+		switch text {
+		case "":
+			return "", errEmpty
+		case "-":
+			return "", errors.New("it names a folder; leave the flag out, or write ./- for a folder of that name")
+		}
+		return localPath(text), nil
+	}}, name, usage)
 }
 
 // argumentOr gives an optional argument, or otherwise if it was left out.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -38,7 +39,12 @@ does without.`,
 			query.Thread = thread
 		}
 		query.Paging = paging.paging(a)
-		return a.showLog(ctx, store, query, cmd.Flags().Changed("limit"))
+		err := a.showLog(ctx, store, query, cmd.Flags().Changed("limit"))
+		if errors.Is(err, gitmail.ErrUnknownMessage) && !looksLikeID(query.Thread) {
+			return gitmail.ErrUnknownMessage.Errorf("%w", err).
+				Hintf("give an id that 'git mail log' shows, or a name with --mailbox NAME")
+		}
+		return err
 	})
 	return cmd
 }

@@ -6,12 +6,14 @@ import (
 	"github.com/spf13/cobra"
 )
 
+var errEmpty = errors.New("give a value, or leave the flag out")
+
 // addNonEmpty adds a flag that may be left out but not given empty. A script
 // whose variable is unset must not silently widen a filter or lose a safeguard.
 func addNonEmpty(cmd *cobra.Command, value *string, name, usage string) {
 	cmd.Flags().Var(parsedFlag[string]{value, "TEXT", func(text string) (string, error) {
 		if text == "" {
-			return "", errors.New("give a value, or leave the flag out")
+			return "", errEmpty
 		}
 		return text, nil
 	}}, name, usage)

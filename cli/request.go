@@ -94,6 +94,7 @@ func (a *app) ask(ctx context.Context, box *gitmail.Mailbox, flags *questionFlag
 	if err != nil {
 		return err
 	}
+	a.notes(flags.body.notes())
 	return a.confirmRequest(ctx, box, request, *flags.wait)
 }
 

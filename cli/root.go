@@ -23,6 +23,7 @@ func Main() int {
 	if a.runPlainHook(args) {
 		return exitDone
 	}
+	a.words = args
 	root := a.root(args)
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(untilSignal())

@@ -20,7 +20,11 @@ func sendCommand(a *app) *cobra.Command {
 A name that has never registered gets a mailbox all the same, and a note says so.
 A body is UTF-8 text of at most 1 MiB, stored byte for byte; a body file may
 start with a UTF-8 or UTF-16 byte-order mark. Attachments may hold anything, up
-to 64 MiB a message.`,
+to 64 MiB a message.
+
+Stdin is read only for the file name -. Nothing is sent if you interrupt the
+command while it reads, but a pipe whose writer fails by itself looks whole: have
+such a program write a file first.`,
 		Example: `  git mail send --to theo --subject "[app-1a2] Starting" --body "Claiming this now."
   git mail send --to theo,eli --cc user --body-file plan.md --attach trace.log
   git mail send --to theo --key deploy-42 --body "Safe to retry."
@@ -56,6 +60,9 @@ channel and goes to the post's author.`,
 	wait := addReplyWait(cmd)
 	senderOnly := cmd.Flags().Bool("sender-only", false, "answer only the message's sender")
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, args []string) error {
+		if err := a.checkOnlyID(cmd, id, args); err != nil {
+			return err
+		}
 		parent, err := id.one(args)
 		if err != nil {
 			return err
@@ -70,6 +77,24 @@ channel and goes to the post's author.`,
 		return a.deliver(ctx, box, flags, *wait, reply)
 	})
 	return cmd
+}
+
+// checkOnlyID refuses a reply's text where its id belongs.
+func (a *app) checkOnlyID(cmd *cobra.Command, id *idFlags, args []string) error {
+	switch {
+	case len(id.ids) > 0 && len(args) > 0 && !allLookLikeIDs(id.ids):
+		return errUsage.Errorf("--message takes the id of the message to answer, not text").Hintf("use '%s'", replyForm)
+	case len(id.ids) > 0 && !allLookLikeIDs(args):
+		return strayArgument(cmd, a.words, args[0])
+	case len(args) > 1 && !allLookLikeIDs(args):
+		// The text may stand before the id or after it.
+		if looksLikeID(args[1]) {
+			return strayArgument(cmd, a.words, args[0])
+		}
+		return strayArgument(cmd, a.words, args[1])
+	default:
+		return nil
+	}
 }
 
 func broadcastCommand(a *app) *cobra.Command {
@@ -118,6 +143,9 @@ func (a *app) deliver(
 	sent, err := send(ctx, draft)
 	if err != nil {
 		return err
+	}
+	if !sent.Repeated {
+		sent.Notes = append(sent.Notes, flags.body.notes()...)
 	}
 	receipt := view.NewReceipt(sent)
 	a.notes(receipt.Notes)

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -55,7 +54,7 @@ func setWatchStart(query *gitmail.WatchQuery, after string) error {
 	case after == "":
 	case gitmail.Cursor(after).Valid():
 		query.After = gitmail.Cursor(after)
-	case len(after) >= 6 && strings.Trim(strings.ToLower(after), "0123456789abcdef") == "":
+	case looksLikeID(after):
 		query.AfterMessage = after
 	default:
 		start, err := when.Time(after)

@@ -2,6 +2,7 @@ package gitmail
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -212,6 +213,52 @@ func (b *addressBook) noteAbsent(ctx context.Context, receipt *Receipt, names []
 		receipt.Unregistered = append(receipt.Unregistered, stranger)
 	}
 	return nil
+}
+
+// misaddressedNotes says how to reach what a recipient that has never registered may stand for.
+func (b *addressBook) misaddressedNotes(ctx context.Context, strangers []Stranger) (notes []string) {
+	for _, stranger := range strangers {
+		name := stranger.Name
+		if _, err := b.store.existingChannel(ctx, name); err == nil {
+			const note = "'%s' was taken for a mailbox; to post in the channel, use --channel %s instead."
+			notes = append(notes, fmt.Sprintf(note, name, name))
+			continue
+		}
+		switch name {
+		case "all", "everyone", "everybody", "broadcast":
+			const note = "'%s' is only one mailbox; to reach everyone, use 'git mail broadcast'."
+			notes = append(notes, fmt.Sprintf(note, name))
+		case "me", "self":
+			notes = append(notes, fmt.Sprintf("'%s' is not your mailbox, which is '%s'.", name, b.sender))
+		case "human", "person", "operator":
+			notes = append(notes, fmt.Sprintf("'%s' is not the person's mailbox, which is '%s'.", name, User))
+		}
+	}
+	return notes
+}
+
+// invalidName refuses a name. If it is written as in a chat or an e-mail, the hint says how it is written here.
+func invalidName(name string) error {
+	failure := ErrInvalidName.Errorf("%.80q is not a valid name", name)
+	_, domain, _ := strings.Cut(name, "@")
+	switch {
+	case strings.HasPrefix(name, "@"):
+		return failure.Hintf("leave out the @")
+	case strings.HasPrefix(name, "#") && format.ValidChannel(strings.ToLower(name[1:])):
+		return failure.Hintf("that is a channel; use --channel %s", name[1:])
+	case strings.ContainsAny(domain, ".>"):
+		return failure.Hintf("give the mailbox's name alone, not an e-mail address; 'git mail agents' lists the names")
+	case strings.ContainsAny(name, "[]<>()'\"`“”‘’"):
+		return failure.Hintf("leave out the brackets and quotes")
+	case strings.Contains(name, ",") && strings.Trim(name, ", ") != "":
+		return failure.Hintf("give one name here")
+	case len(strings.Fields(name)) > 1, strings.Contains(name, ";"):
+		return failure.Hintf("a name is one word, and several recipients have commas between them; " +
+			"'git mail agents' lists the names")
+	default:
+		return failure.Hintf("use up to 64 letters, digits, '-' and '_', starting with a letter or digit, " +
+			"and no Windows device name such as 'con'")
+	}
 }
 
 // Stranger is a recipient that has never registered.

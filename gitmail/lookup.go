@@ -14,8 +14,11 @@ import (
 // minIDLength is the shortest start of a hash that names a message.
 const minIDLength = 6
 
+// aroundID is the punctuation that comes along when an id is copied out of a text.
+const aroundID = "#[]<>()'\"`.,:"
+
 func cleanID(id string) (string, error) {
-	clean := strings.ToLower(strings.TrimSpace(id))
+	clean := strings.ToLower(strings.Trim(strings.TrimSpace(id), aroundID))
 	if len(clean) < minIDLength || len(clean) > 64 || strings.Trim(clean, "0123456789abcdef") != "" {
 		return "", ErrUnknownMessage.Errorf("%.80q is not a message id", id).
 			Hintf("give %d or more hex digits of an id that 'git mail inbox' shows", minIDLength)

@@ -52,9 +52,7 @@ func CleanName(name string) (string, error) {
 		return c
 	}, name)
 	if !format.ValidName(clean) {
-		return "", ErrInvalidName.Errorf("%.80q is not a valid name", name).
-			Hintf("use up to 64 letters, digits, '-' and '_', starting with a letter or digit, " +
-				"and no Windows device name such as 'con'")
+		return "", invalidName(name)
 	}
 	return clean, nil
 }

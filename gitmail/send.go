@@ -189,6 +189,7 @@ func (m *Mailbox) compose(ctx context.Context, out *outgoing, receipt *Receipt) 
 		return stored, err
 	}
 	receipt.Notes = book.mentionNotes(ctx, out.Body, addressed)
+	receipt.Notes = append(receipt.Notes, book.misaddressedNotes(ctx, receipt.Unregistered)...)
 	if out.Wake != Quiet && len(stored.To) == 0 {
 		receipt.Notes = append(receipt.Notes, "nobody is woken, since only those in To can be.")
 	}

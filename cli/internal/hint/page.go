@@ -10,6 +10,8 @@ var Page = Wording{
 	{addToReply, `write to someone else with "Compose"`},
 	{addMentioned, `name %s in "To"`},
 	{leaveChannelOut, `answer it with "Reply"`},
+	{useChannel, `open %s under "Channels"`},
+	{useBroadcast, `choose "All live agents"`},
 	// The page gives every draft a key, so sending one again is always safe.
 	{resendWithKey, `reload the page to see what was stored`},
 

@@ -13,6 +13,8 @@ const (
 	addToReply      Phrase = "name someone with --to"
 	addMentioned    Phrase = "add --to %s"
 	leaveChannelOut Phrase = "leave --channel out"
+	useChannel      Phrase = "use --channel %s"
+	useBroadcast    Phrase = "use 'git mail broadcast'"
 	resendWithKey   Phrase = "do not send it again unless you sent it with --key"
 	awaitReply      Phrase = "'git mail wait --reply-to %s'"
 )

@@ -10,6 +10,8 @@ var Tools = Wording{
 	{addToReply, "name someone in to"},
 	{addMentioned, "add to=%s"},
 	{leaveChannelOut, "leave channel out"},
+	{useChannel, "use mail_together's post with channel=%s"},
+	{useBroadcast, "use mail_together's broadcast"},
 	{resendWithKey, "do not send it again unless you sent it with a key"},
 	{awaitReply, "mail's wait with id=%s"},
 
