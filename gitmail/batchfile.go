@@ -37,7 +37,8 @@ func ReadBatch(r io.Reader) ([]BatchMessage, error) {
 	// After a failed read, the scanner still gives the part of a line that it has.
 	for ; lines.Scan() && lines.Err() == nil; number++ {
 		if number > maxBatchLines {
-			return nil, ErrTooLarge.Errorf("the batch is over the limit of %d lines, counting blank ones", maxBatchLines).
+			return nil, ErrTooLarge.
+				Errorf("the batch is over the limit of %d lines, counting blank ones", maxBatchLines).
 				Hintf("leave out the blank lines")
 		}
 		var err error
