@@ -198,3 +198,129 @@ func TestARangeOverTheLimitLeavesTheDraftAsItWas(t *testing.T) {
 	require.ErrorIs(t, f.store.AttachCommits(t.Context(), &draft, "main..long"), gitmail.ErrTooLarge)
 	require.Zero(t, draft)
 }
+
+func TestApplyingAgainChangesNothing(t *testing.T) {
+	kept := strings.Repeat("kept\n", 20)
+	for name, prepare := range map[string]func(*testing.T, *scratch.Repo){
+		"on the sender's base": func(*testing.T, *scratch.Repo) {},
+		"where the file was renamed": func(t *testing.T, repo *scratch.Repo) {
+			repo.Git("mv", "old name", "new name")
+			commitFiles(t, repo, "Rename", nil)
+		},
+		"where part of the first commit was there": func(t *testing.T, repo *scratch.Repo) {
+			commitFiles(t, repo, "Part", map[string]string{"doomed": "y\n"})
+		},
+		"where all of the first commit was there": func(t *testing.T, repo *scratch.Repo) {
+			commitFiles(t, repo, "All", map[string]string{"old name": kept + "debug\n", "doomed": "y\n"})
+		},
+		"where a hook adds to each message": func(t *testing.T, repo *scratch.Repo) {
+			const hook = "#!/bin/sh\nmessage=$(cat \"$1\")\necho \"[app-1] $message\" >\"$1\"\n"
+			hooks := t.TempDir()
+			require.NoError(t, os.WriteFile(filepath.Join(hooks, "applypatch-msg"), []byte(hook), 0o755))
+			repo.Git("config", "core.hooksPath", hooks)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newPatchFixture(t, scratch.New(t))
+			commitFiles(t, f.repo, "Größe\n\nWhy.\n", map[string]string{"old name": kept + "debug\n", "doomed": "y\n"})
+			commitFiles(t, f.repo, "Fix", map[string]string{"old name": kept, "list": "fixed\n"})
+			message := f.sendCommits("main..work")
+			prepare(t, f.receiver)
+			applied, err := f.apply(message)
+			require.NoError(t, err)
+			require.NotEmpty(t, applied)
+			head := f.receiver.Git("rev-parse", "HEAD")
+
+			applied, err = f.apply(message)
+			require.NoError(t, err)
+			require.Empty(t, applied)
+			require.Equal(t, head, f.receiver.Git("rev-parse", "HEAD"))
+			require.Empty(t, f.receiver.Git("status", "--porcelain"))
+		})
+	}
+}
+
+func TestApplyMakesAChangeAsOftenAsItsSenderDid(t *testing.T) {
+	f := newPatchFixture(t, scratch.New(t))
+	commit := func(subject, content string) {
+		commitFiles(t, f.repo, subject, map[string]string{"list": content}, "--date=2020-01-01T00:00:00Z")
+	}
+	appliesOne := func(revisions string) {
+		applied, err := f.apply(f.sendCommits(revisions))
+		require.NoError(t, err)
+		require.Len(t, applied, 1)
+		require.Equal(t, f.repo.Git("show", "work:list"), f.receiver.Git("show", "main:list"))
+	}
+	commit("On", "on\n")
+	appliesOne("work")
+	commit("Off", "start\n")
+	appliesOne("work")
+	commit("On", "on\n")
+	appliesOne("work~3..work")
+	commit("Back to the start", "start\n")
+	appliesOne("work")
+}
+
+func TestApplyTakesCommitsThatWerePutBeforeKnownOnes(t *testing.T) {
+	f := newPatchFixture(t, scratch.New(t))
+	commitFiles(t, f.repo, "Second", map[string]string{"list": "second\n"})
+	second := f.repo.Git("rev-parse", "HEAD")
+	_, err := f.apply(f.sendCommits("work"))
+	require.NoError(t, err)
+
+	f.repo.Git("reset", "--quiet", "--hard", "HEAD~")
+	commitFiles(t, f.repo, "First", map[string]string{"new": "first\n", "doomed": "debug\n"})
+	commitFiles(t, f.repo, "Undo a part", map[string]string{"doomed": "x\n"})
+	f.repo.Git("cherry-pick", second)
+	applied, err := f.apply(f.sendCommits("work~3..work"))
+	require.NoError(t, err)
+	require.Len(t, applied, 2)
+	require.Equal(t, f.repo.Git("rev-parse", "work^{tree}"), f.receiver.Git("rev-parse", "main^{tree}"))
+}
+
+func TestApplyKnowsARewordedCommit(t *testing.T) {
+	f := newPatchFixture(t, scratch.New(t))
+	commitFiles(t, f.repo, "Change", map[string]string{"list": "theirs\n"})
+	message := f.sendCommits("work")
+	_, err := f.apply(message)
+	require.NoError(t, err)
+	commitFiles(t, f.receiver, "Other words", nil, "--amend")
+	commitFiles(t, f.receiver, "Later", map[string]string{"list": "mine\n"})
+	applied, err := f.apply(message)
+	require.NoError(t, err)
+	require.Empty(t, applied)
+}
+
+func TestApplyReplacesNoFileOfANestedRepository(t *testing.T) {
+	f := newPatchFixture(t, scratch.New(t))
+	require.NoError(t, os.Mkdir(filepath.Join(f.repo.Dir, "vendor"), 0o755))
+	commitFiles(t, f.repo, "Add", map[string]string{"vendor/file": "theirs\n"})
+	f.receiver.Git("init", "--quiet", "vendor")
+	require.NoError(t, os.WriteFile(filepath.Join(f.receiver.Dir, "vendor", "file"), []byte("mine\n"), 0o644))
+	_, err := f.apply(f.sendCommits("work"))
+	require.ErrorIs(t, err, gitmail.ErrDirtyTree)
+	require.ErrorContains(t, err, "vendor/file")
+}
+
+func TestOlderCommitsAreSentFromAPartialClone(t *testing.T) {
+	for _, filter := range []string{"blob:none", "tree:0"} {
+		t.Run(filter, func(t *testing.T) {
+			origin := scratch.New(t)
+			origin.Git("config", "uploadpack.allowFilter", "true")
+			for _, content := range []string{"one\n", "two\n", "three\n", "four\n"} {
+				commitFiles(t, origin, "Change", map[string]string{"list": content})
+			}
+			clone := scratch.At(t, t.TempDir())
+			clone.Git("clone", "--quiet", "--filter="+filter, "file://"+origin.Dir, ".")
+			store := openStore(t, clone)
+
+			var draft gitmail.Draft
+			require.NoError(t, store.AttachCommits(t.Context(), &draft, "HEAD~1"))
+			require.Contains(t, string(draft.Files[0].Data), "\n-two\n+three\n")
+
+			clone.Git("remote", "set-url", "origin", filepath.Join(t.TempDir(), "gone"))
+			err := store.AttachCommits(t.Context(), &gitmail.Draft{}, "HEAD~2")
+			require.ErrorContains(t, err, "this partial clone lacks files")
+		})
+	}
+}

@@ -23,7 +23,8 @@ const (
 
 // AttachCommits adds commits of the store's worktree to a draft, as patches for
 // [Store.Apply]. Revisions is a range such as main..HEAD, or one commit. None of
-// the user's settings for patches and diffs has any effect.
+// the user's settings for patches and diffs has any effect. A partial clone
+// fetches the files that it lacks.
 func (s *Store) AttachCommits(ctx context.Context, draft *Draft, revisions string) error {
 	if draft.trailers.Get(format.KeyPatch) != "" {
 		return ErrInvalidInput.Errorf("the message already has commits attached").Hintf("give one range")
@@ -47,7 +48,8 @@ type Applied struct{ Commit, Author, Subject string }
 
 // Apply commits a message's patches in the store's worktree by `git am --3way`,
 // with their authors and messages, and with the user's hooks. It gives the new
-// commits, oldest first. A patch that the branch already has makes none.
+// commits, oldest first. A patch that the branch has had makes none, even if a
+// later commit undid it.
 func (s *Store) Apply(ctx context.Context, id string) ([]Applied, error) {
 	message, err := s.Message(ctx, id)
 	if err != nil {

@@ -3,7 +3,7 @@ package patch
 import (
 	"bytes"
 	"context"
-	"slices"
+	"os"
 	"strings"
 
 	"git-mail/gitmail/internal/fault"
@@ -19,30 +19,34 @@ func Apply(ctx context.Context, repo *refs.Repo, id string, patches [][]byte) ([
 	if err := checkClean(ctx, repo); err != nil {
 		return nil, err
 	}
-	if err := checkUntracked(ctx, repo, patches); err != nil {
+	past, err := readHistory(ctx, repo)
+	if err != nil {
 		return nil, err
 	}
-	// Git would make an empty commit again, having no change by which to know it.
-	patches = slices.DeleteFunc(patches, func(patch []byte) bool {
-		_, diff := splitPatch(patch)
-		return len(diff) == 0 && branchHas(ctx, repo, patch)
-	})
+	patches = past.newPatches(ctx, patches)
 	if len(patches) == 0 {
-		return nil, nil
+		return nil, ctx.Err()
+	}
+	if err := checkUntracked(ctx, repo, patches, os.Lstat); err != nil {
+		return nil, err
+	}
+	// An interrupted search of the history has taken known patches for new ones.
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
 	// A git that was killed would leave the worktree locked.
 	ctx = context.WithoutCancel(ctx)
 	_, before := repo.Head(ctx)
-	cmd := repo.Porcelain(ctx, "am", "--3way", "--quiet", "--patch-format=mbox", "--keep", "--keep-cr",
+	cmd := gitAm(ctx, repo, "--3way", "--quiet", "--patch-format=mbox", "--keep", "--keep-cr",
 		"--quoted-cr=nowarn", "--no-scissors", "--no-message-id", "--empty=keep", "--whitespace=nowarn")
 	cmd.Stdin = bytes.NewReader(bytes.Join(patches, []byte("\n")))
 	said, err := cmd.CombinedOutput()
-	// A patch that was applied before conflicts with the later work on its lines.
+	// A patch that was applied and then reworded conflicts with the later work on its lines.
 	for range patches {
-		if err == nil || !stoppedAtKnownPatch(ctx, repo) {
+		if err == nil || !stoppedAtKnownPatch(ctx, repo, past) {
 			break
 		}
-		said, err = repo.Porcelain(ctx, "am", "--skip", "--empty=keep").CombinedOutput()
+		said, err = gitAm(ctx, repo, "--skip", "--empty=keep").CombinedOutput()
 	}
 	if err != nil {
 		return nil, explainStop(ctx, repo, id, string(said))
@@ -56,9 +60,9 @@ func splitPatch(patch []byte) (envelope, diff []byte) {
 	return envelope, diff
 }
 
-func stoppedAtKnownPatch(ctx context.Context, repo *refs.Repo) bool {
+func stoppedAtKnownPatch(ctx context.Context, repo *refs.Repo, past history) bool {
 	patch, err := repo.Porcelain(ctx, "am", "--show-current-patch=raw").Output()
-	return err == nil && branchHas(ctx, repo, patch)
+	return err == nil && past.hasReworded(ctx, patch)
 }
 
 // explainStop passes on what git said, less its own advice.

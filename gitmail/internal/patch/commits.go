@@ -89,7 +89,7 @@ func listCommits(ctx context.Context, repo *refs.Repo, revisions string) ([]expo
 // diffOf gives the files that a commit changes, and what follows "---" in its
 // patch. It stops just past the most that a message can hold.
 func diffOf(ctx context.Context, repo *refs.Repo, commit string) ([]FileChange, []byte, error) {
-	cmd := repo.Plumbing(ctx,
+	cmd := fetchingPlumbing(ctx, repo,
 		"-c", "core.quotePath=false", "-c", "diff.suppressBlankEmpty=false", "-c", "diff.renameLimit=1000",
 		"diff-tree", "-r", "--root", "--no-commit-id", "--find-renames", "--ignore-submodules=none",
 		"--indent-heuristic", "--numstat", "--stat=72", "--summary", "--patch", "--binary", "--full-index",
@@ -112,8 +112,17 @@ func diffOf(ctx context.Context, repo *refs.Repo, commit string) ([]FileChange, 
 			Errorf("the patch of %.12s is over the limit of 64 MiB for one message", commit).Hintf(branchHint)
 	}
 	if err != nil {
-		return nil, nil, &refs.GitError{Command: "diff-tree", Stderr: strings.TrimSpace(stderr.String()), Err: err}
+		return nil, nil, explainDiff(commit, strings.TrimSpace(stderr.String()), err)
 	}
 	changes, diff := splitNumstat(output)
 	return changes, diff, nil
+}
+
+func explainDiff(commit, said string, err error) error {
+	if strings.Contains(said, "from promisor remote") {
+		return fault.Unreachable.
+			Errorf("this partial clone lacks files of %.12s, and cannot fetch them:\n%s", commit, said).
+			Hintf("try again when 'git show %.12s' works, or "+branchHint, commit)
+	}
+	return &refs.GitError{Command: "diff-tree", Stderr: said, Err: err}
 }

@@ -2,41 +2,102 @@ package patch
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"io"
+	"mime"
+	"net/mail"
+	"slices"
 	"strings"
 
 	"git-mail/refs"
 )
 
-// branchHas reports whether a patch is among the branch's last 10,000 commits,
-// with the same author's date and the same change. An empty one needs the same
-// message too.
-func branchHas(ctx context.Context, repo *refs.Repo, patch []byte) bool {
-	envelope, diff := splitPatch(patch)
-	cmd := repo.Porcelain(ctx, "rev-list", "--no-merges", "--max-count=10000", "--format=%H Date: %aD", "HEAD", "--")
-	history, _ := cmd.Output()
-	for line := range strings.Lines(string(history)) {
-		commit, date, _ := strings.Cut(line, " ")
-		if !refs.ID(commit).Valid() || !bytes.Contains(envelope, []byte("\n"+date)) {
-			continue
-		}
-		_, theirs, err := diffOf(ctx, repo, commit)
-		if err != nil || !bytes.Equal(changedLines(theirs), changedLines(diff)) {
-			continue
-		}
-		if len(diff) > 0 || hasEnvelope(ctx, repo, commit, envelope) {
-			return true
-		}
-	}
-	return false
+// pastCommit is a commit of the branch, which a patch may have made.
+type pastCommit struct {
+	hash, message string
+	// taken says that it stands for one patch of the series, and so for no other.
+	taken bool
 }
 
-// hasEnvelope reports whether a commit has the author and message that an
-// envelope gives below its first line, which holds the sender's hash.
-func hasEnvelope(ctx context.Context, repo *refs.Repo, commit string, envelope []byte) bool {
-	commits, err := listCommits(ctx, repo, commit)
-	_, headers, _ := bytes.Cut(envelope, []byte("\n"))
-	return err == nil && bytes.HasSuffix(commits[0].With(nil), headers)
+// history is the branch's last 10,000 commits by their author's date, oldest first.
+// A commit keeps that date when it is applied, rebased or picked.
+type history struct {
+	repo   *refs.Repo
+	byDate map[string][]*pastCommit
+}
+
+func readHistory(ctx context.Context, repo *refs.Repo) (history, error) {
+	h := history{repo: repo, byDate: map[string][]*pastCommit{}}
+	// A branch without commits has no HEAD.
+	cmd := repo.Porcelain(ctx, "rev-list", "--ignore-missing", "--no-merges", "--max-count=10000", "--reverse",
+		"--encoding=UTF-8", "--format=%x00%H%x00%aD%x00%B%x00", "HEAD", "--")
+	out, err := refs.Output(cmd)
+	if err != nil {
+		return h, err
+	}
+	for row := range slices.Chunk(strings.Split(string(out), "\x00")[1:], 4) {
+		date := row[1]
+		h.byDate[date] = append(h.byDate[date], &pastCommit{hash: row[0], message: row[2]})
+	}
+	return h, nil
+}
+
+// newPatches leaves out the patches that the branch has had. Git am cannot tell: it
+// looks only at the files, where a later commit may have undone a patch.
+func (h history) newPatches(ctx context.Context, patches [][]byte) [][]byte {
+	made := make([]string, len(patches))
+	for i, patch := range patches {
+		made[i] = h.take(ctx, patch)
+	}
+	var fresh [][]byte
+	for i, patch := range patches {
+		if made[i] != "" {
+			continue
+		}
+		// A patch made no commit if its change was there already when the next one was
+		// applied. That says nothing of one which builds on a new patch.
+		next := cmp.Or(made[i:]...)
+		if len(fresh) > 0 || next == "" || !holdsChange(ctx, h.repo, next+"^", patch) {
+			fresh = append(fresh, patch)
+		}
+	}
+	return fresh
+}
+
+// take gives the commit that a patch made, or "". It has the patch's date, subject
+// and change. A hook may have added to its message.
+func (h history) take(ctx context.Context, patch []byte) string {
+	date, message := readEnvelope(patch)
+	_, diff := splitPatch(patch)
+	// An empty commit is known by its whole message, having nothing else.
+	if len(diff) > 0 {
+		message, _, _ = strings.Cut(message, "\n")
+	}
+	for _, commit := range h.byDate[date] {
+		if commit.taken || !strings.Contains(commit.message, message) {
+			continue
+		}
+		if h.changesAlike(ctx, commit, diff) || holdsChange(ctx, h.repo, commit.hash, patch) {
+			commit.taken = true
+			return commit.hash
+		}
+	}
+	return ""
+}
+
+// hasReworded reports whether a commit has a patch's date and change, whatever its message.
+func (h history) hasReworded(ctx context.Context, patch []byte) bool {
+	date, _ := readEnvelope(patch)
+	_, diff := splitPatch(patch)
+	return len(diff) > 0 && slices.ContainsFunc(h.byDate[date], func(commit *pastCommit) bool {
+		return !commit.taken && h.changesAlike(ctx, commit, diff)
+	})
+}
+
+func (h history) changesAlike(ctx context.Context, commit *pastCommit, diff []byte) bool {
+	_, theirs, err := diffOf(ctx, h.repo, commit.hash)
+	return err == nil && bytes.Equal(changedLines(theirs), changedLines(diff))
 }
 
 // changedLines gives a diff without what depends on where it was applied.
@@ -48,4 +109,21 @@ func changedLines(diff []byte) []byte {
 		}
 	}
 	return kept
+}
+
+// readEnvelope gives the author's date and the message of a patch, or nothing if it cannot be read.
+func readEnvelope(patch []byte) (date, message string) {
+	envelope, _ := splitPatch(patch)
+	// The first line holds the sender's hash, and is no header.
+	_, envelope, _ = bytes.Cut(envelope, []byte("\n"))
+	parsed, err := mail.ReadMessage(bytes.NewReader(envelope))
+	if err != nil {
+		return "", ""
+	}
+	subject, err := new(mime.WordDecoder).DecodeHeader(parsed.Header.Get("Subject"))
+	if err != nil {
+		return "", ""
+	}
+	body, _ := io.ReadAll(parsed.Body)
+	return parsed.Header.Get("Date"), strings.TrimSpace(subject + "\n\n" + string(body))
 }
