@@ -3,10 +3,12 @@ package claim
 import (
 	"cmp"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 )
 
 // area is what a claim covers in one worktree.
@@ -24,13 +26,25 @@ type area struct {
 
 func (a area) path() string { return cmp.Or(path.Join(a.Base, a.Glob), ".") }
 
-// folded gives the area in lower case, if its file system ignores letter case.
+// folded gives the area in one spelling of those that its file system takes for the same.
 func (a area) folded() area {
-	if a.Fold {
-		a.Base = strings.ToLower(a.Base)
-		a.Glob = strings.ToLower(a.Glob)
-	}
+	a.Base = foldName(a.Base, a.Fold)
+	a.Glob = foldName(a.Glob, a.Fold)
 	return a
+}
+
+// foldName takes a file system that ignores letter case to ignore Unicode forms
+// too, since to find out it would have to write in the worktree. Those of macOS always do.
+func foldName(name string, ignoresCase bool) string {
+	switch {
+	case ignoresCase:
+		// Some letters have two lower cases, as σ and ς.
+		return norm.NFC.String(strings.ToLower(strings.ToUpper(name)))
+	case runtime.GOOS == "darwin":
+		return norm.NFC.String(name)
+	default:
+		return name
+	}
 }
 
 func (a area) same(b area) bool {

@@ -47,7 +47,25 @@ func TestOverlaps(t *testing.T) {
 		assert.Equal(t, c.want, a.overlaps(b), "%s and %s", c.a, c.b)
 		assert.Equal(t, c.want, b.overlaps(a), "%s and %s", c.b, c.a)
 	}
-	assert.True(t, area{Base: "SRC", Glob: "*.GO", Fold: true}.overlaps(area{Base: "src/a.go", Fold: true}))
+}
+
+func TestADiskThatIgnoresCaseHasOneAreaForEverySpelling(t *testing.T) {
+	for _, pair := range [][2]string{
+		{"SRC|*.GO", "src/a.go"},
+		{"caf\u00e9.go", "CAFE\u0301.go"},
+		{"cafe\u0301/", "Caf\u00e9/a.go"},
+		{"|caf?.go", "cafe\u0301.go"},
+		{"|*e\u0301.go", "caf\u00e9.go"},
+		{"ΟΔΟΣ", "οδος"},
+	} {
+		a := areaOf(pair[0])
+		b := areaOf(pair[1])
+		a.Fold = true
+		b.Fold = true
+		assert.True(t, b.within(a), pair)
+		assert.True(t, a.overlaps(b), pair)
+	}
+	assert.False(t, area{Base: "cafe", Fold: true}.overlaps(area{Base: "caf\u00e9", Fold: true}))
 }
 
 func TestGlobsThatMatchOnePathOverlap(t *testing.T) {

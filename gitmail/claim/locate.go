@@ -162,27 +162,46 @@ func placeIn(top, common, path string) place {
 		return place{}
 	}
 	base := strings.Trim(filepath.ToSlash(path[len(top):]), "/")
-	fold := sameFile(filepath.Join(top, ".git"), filepath.Join(top, ".GIT"))
+	fold := ignoresCase(top)
 	if fold {
 		top = spelledAsStored(top)
 	}
 	return place{area: area{WorkTree: top, Base: base, Fold: fold}}
 }
 
-// spelledAsStored gives a folder's path in the letter case in which the file system stores it.
+// ignoresCase reports whether a worktree's file system finds .git under another spelling.
+func ignoresCase(top string) bool {
+	other := filepath.Join(top, ".GIT")
+	if !exists(other) {
+		return false
+	}
+	// Some file systems give each spelling of a file an identity of its own.
+	return sameFile(filepath.Join(top, ".git"), other) || storedName(top, ".GIT") != ".GIT"
+}
+
+// spelledAsStored gives the path of an existing folder as the file system spells it.
 func spelledAsStored(dir string) string {
 	parent := filepath.Dir(dir)
-	name := filepath.Base(dir)
 	if parent == dir {
 		return dir
 	}
-	entries, _ := os.ReadDir(parent)
+	return filepath.Join(spelledAsStored(parent), storedName(parent, filepath.Base(dir)))
+}
+
+// storedName gives the spelling under which a folder lists a name that it holds.
+func storedName(dir, name string) string {
+	entries, _ := os.ReadDir(dir)
+	folded := foldName(name, true)
+	stored := name
 	for _, entry := range entries {
-		if strings.EqualFold(entry.Name(), name) && sameFile(dir, filepath.Join(parent, entry.Name())) {
-			name = entry.Name()
+		if entry.Name() == name {
+			return name
+		}
+		if foldName(entry.Name(), true) == folded {
+			stored = entry.Name()
 		}
 	}
-	return filepath.Join(spelledAsStored(parent), name)
+	return stored
 }
 
 // commonDirOf gives a repository's common directory, if dir is the top of one of
