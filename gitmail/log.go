@@ -57,6 +57,9 @@ func (s *Store) logThread(ctx context.Context, query LogQuery) (page Page[Messag
 	if err := query.checkLimit(); err != nil {
 		return page, err
 	}
+	if query.Cursor != "" {
+		return page, badCursor(query.Cursor)
+	}
 	read := s.Conversation
 	if query.Mailbox != "" {
 		name, err := s.Resolve(ctx, query.Mailbox)
@@ -76,14 +79,6 @@ func (s *Store) logThread(ctx context.Context, query LogQuery) (page Page[Messag
 	page.Items = thread[page.Remaining:]
 	page.More = page.Remaining > 0
 	return page, err
-}
-
-// Search looks through the mail in all mailboxes and channels, newest first.
-func (s *Store) Search(ctx context.Context, query SearchQuery) (Page[Message], error) {
-	return s.listAll(ctx, query.Paging, func(name string, paging Paging) (Page[*index.Record], error) {
-		query.Paging = paging
-		return s.search(ctx, name, s.viewerOf(name), query)
-	})
 }
 
 // listAll gives a page of the list that interleaves every chain's own.

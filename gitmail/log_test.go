@@ -178,3 +178,44 @@ func TestStoreSearchLooksInEveryMailbox(t *testing.T) {
 	require.ErrorIs(t, err, gitmail.ErrInvalidInput)
 	require.Empty(t, f.warnings)
 }
+
+func TestStoreSearchKeepsToAChannel(t *testing.T) {
+	f := newHistoryFixture(t, scratch.New(t))
+	for _, channel := range []string{"build", "docs"} {
+		_, err := openMailbox(t, f.store, "maya").CreateChannel(t.Context(), channel, "Talk")
+		require.NoError(t, err)
+		f.sendDraft("maya", gitmail.Draft{Channel: channel, Body: "flaky " + channel})
+		f.sendDraft("theo", gitmail.Draft{Channel: channel, Body: "still flaky " + channel})
+	}
+	f.send("maya", "theo", "flaky mail")
+
+	query := gitmail.SearchQuery{Text: "flaky", Channel: "#build", Paging: gitmail.Paging{Limit: 1}}
+	page, err := f.store.Search(t.Context(), query)
+	require.NoError(t, err)
+	require.Equal(t, []string{"still flaky build"}, historyBodies(page.Items))
+	query.Paging = gitmail.Paging{Cursor: page.Next}
+	page, err = f.store.Search(t.Context(), query)
+	require.NoError(t, err)
+	require.Equal(t, []string{"flaky build"}, historyBodies(page.Items))
+
+	_, err = f.store.Search(t.Context(), gitmail.SearchQuery{Channel: "nowhere"})
+	require.ErrorIs(t, err, gitmail.ErrNoChannel)
+}
+
+func TestAQueryIsRefusedIfAFieldCanHaveNoEffect(t *testing.T) {
+	f := newHistoryFixture(t, scratch.New(t))
+	id := f.send("maya", "theo", "Hello").ID
+	_, err := f.store.Log(t.Context(), gitmail.LogQuery{Thread: id, Paging: gitmail.Paging{Cursor: "any"}})
+	require.ErrorIs(t, err, gitmail.ErrInvalidInput)
+
+	for _, query := range []gitmail.WatchQuery{
+		{After: gitmail.Beginning, AfterMessage: id},
+		{After: gitmail.Beginning, AfterTime: f.now},
+		{AfterMessage: id, AfterTime: f.now},
+	} {
+		query.Timeout = time.Millisecond
+		for _, err := range openMailbox(t, f.store, "theo").Watch(t.Context(), query) {
+			require.ErrorIs(t, err, gitmail.ErrInvalidInput)
+		}
+	}
+}

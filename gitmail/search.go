@@ -23,7 +23,7 @@ type SearchQuery struct {
 	// From and To are names or aliases. To matches Cc as well.
 	From, To     string
 	Since, Until time.Time
-	// Channel looks through that channel's posts in place of the mailbox.
+	// Channel looks through that channel's posts in place of any other mail.
 	Channel string
 }
 
@@ -46,6 +46,17 @@ func (m *Mailbox) Search(ctx context.Context, query SearchQuery) (Page[Message],
 	}
 	messages, err := m.store.load(ctx, name, page.Items)
 	return withItems(page, messages), err
+}
+
+// Search looks through the mail in all mailboxes and channels, or in the query's channel, newest first.
+func (s *Store) Search(ctx context.Context, query SearchQuery) (Page[Message], error) {
+	if query.Channel != "" {
+		return s.channelReader().Search(ctx, query)
+	}
+	return s.listAll(ctx, query.Paging, func(name string, paging Paging) (Page[*index.Record], error) {
+		query.Paging = paging
+		return s.search(ctx, name, s.viewerOf(name), query)
+	})
 }
 
 // viewer opens one chain.

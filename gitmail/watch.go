@@ -100,6 +100,9 @@ func (m *Mailbox) newWatch(ctx context.Context, query WatchQuery) (*watch, error
 	w := &watch{box: m, position: Beginning}
 	var err error
 	switch {
+	case query.After != "" && query.AfterMessage != "",
+		!query.AfterTime.IsZero() && (query.After != "" || query.AfterMessage != ""):
+		err = ErrInvalidInput.Errorf("the watch has more than one start").Hintf("give a cursor, a message or a time")
 	case query.After != "" && !query.After.Valid():
 		err = ErrInvalidInput.Errorf("%.80q is not a cursor", query.After).
 			Hintf("give the cursor that the previous watch printed")
