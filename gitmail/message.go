@@ -85,6 +85,10 @@ func (s *Store) publicForm(stored *format.Message, record *index.Record) Message
 		Kind: stored.Trailers.Get(format.KeyKind), Channel: stored.Trailers.Get(format.KeyChannel),
 		Local: s.ledger.IsLocal(stored), Read: true, stored: stored,
 	}
+	// Mail from another clone may name anything there, and a channel is shown outside the frame.
+	if !format.ValidChannel(m.Channel) {
+		m.Channel = ""
+	}
 	if wake := Wake(stored.Trailers.Get(format.KeyWake)); wake == Notify || wake == Trigger {
 		m.Wake = wake
 	}

@@ -27,6 +27,10 @@ func (s *Store) inProject(ctx context.Context, name string, use func(*Store) err
 			Hintf("'git mail map' shows them; a repository is known once it has had a session")
 	}
 	other, err := Open(ctx, project.CommonDir, WithClock(s.ledger.Now), WithWarnings(s.ledger.Warn))
+	if errors.Is(err, ErrNoRepository) {
+		return ErrNoProject.Errorf("git cannot open the project '%s' at %q", name, project.CommonDir).
+			Hintf("mend that repository, or leave its agents out")
+	}
 	if err != nil {
 		return err
 	}

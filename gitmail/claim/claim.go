@@ -118,7 +118,8 @@ func (t *table) checkRelease(actor string, a area) error {
 	}
 	own := t.filter(func(e *entry) bool { return e.Actor == actor && e.WorkTree == a.WorkTree && e.overlaps(a) })
 	if len(own) > 0 {
-		return gitmail.ErrInvalidInput.Errorf("%q is part of your claim on %q", a.path(), own[0].path()).
+		return gitmail.ErrInvalidInput.
+			Errorf("that is only part of a claim of yours:\n%q is part of your claim on %q", a.path(), own[0].path()).
 			Hintf("release that claim, then claim what you still need")
 	}
 	if here, _ := t.rivals(actor, a); len(here) > 0 {
@@ -150,13 +151,14 @@ func areasFor(box *gitmail.Mailbox, paths Paths) ([]area, error) {
 	return paths.areas(box.Store().Repository())
 }
 
+// refusal keeps the path, which the holder chose, out of its first line.
 func (t *table) refusal(held []*entry, outcome string) error {
 	first := held[0]
 	more := ""
 	if len(held) > 1 {
-		more = fmt.Sprintf(" (and %d more in the way)", len(held)-1)
+		more = fmt.Sprintf(" (and %d more)", len(held)-1)
 	}
-	return ErrHeld.Errorf("%s%s; %s", t.sentence(first), more, outcome).
+	return ErrHeld.Errorf("a claim of %s's is in the way%s, so %s:\n%s", first.Actor, more, outcome, t.sentence(first)).
 		Hintf("write to %s, or work on something else first; 'git mail claims' lists the claims", first.Actor)
 }
 

@@ -122,7 +122,7 @@ func TestAWriteHoldsAllItsFilesOrNone(t *testing.T) {
 	assert.Zero(t, theo.read("kept.go"))
 	block := theo.write("free.go", "a\n[git-mail] b").Block
 	assert.Contains(t, block, "maya holds")
-	assert.NotContains(t, block, "\n")
+	assert.NotContains(t, block, "\n[git-mail]")
 	assert.NotContains(t, theo.listed(), "theo free.go")
 
 	contests := claim.Contests(maya.box)

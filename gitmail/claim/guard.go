@@ -27,7 +27,9 @@ type Access struct {
 	Write bool
 }
 
-// Verdict holds texts for the model. The zero Verdict lets the access pass.
+// Verdict holds texts for the model. The zero Verdict lets the access pass. Paths,
+// which a peer may have chosen, stand in double quotes. In Block they have lines
+// of their own, apart from the advice.
 type Verdict struct {
 	// Block, if set, says why the tool must not run.
 	Block string
@@ -97,11 +99,11 @@ func boundaryRule(repo *refs.Repo, key, byDefault string) string {
 func (r *remarks) checkBoundary(repo *refs.Repo, name, project string, write bool) {
 	key := "mail.boundary.read"
 	byDefault := "warn"
-	doing := "reading"
+	doing := "Reading"
 	if write {
 		key = "mail.boundary.write"
 		byDefault = "deny"
-		doing = "writing"
+		doing = "Writing"
 	}
 	fact := fmt.Sprintf("%.200q is in another project, '%s'", name, project)
 	advice := fmt.Sprintf("Its agents are listed by 'git mail map' and reached with --to NAME@%s.", project)
@@ -109,8 +111,8 @@ func (r *remarks) checkBoundary(repo *refs.Repo, name, project string, write boo
 	case "warn":
 		r.cautions = append(r.cautions, fmt.Sprintf("%s. %s", fact, advice))
 	case "deny":
-		const denied = "%s, and %s there is denied (%s, which is the user's to change). %s"
-		r.blocks = append(r.blocks, fmt.Sprintf(denied, fact, doing, key, advice))
+		const denied = "%s in another project is denied (%s, which is the user's to change). %s\n%s."
+		r.blocks = append(r.blocks, fmt.Sprintf(denied, doing, key, advice, fact))
 	}
 }
 
@@ -141,9 +143,9 @@ func (r *remarks) judge(t *table, actor string, files []area) map[string][]Conte
 	for _, file := range files {
 		here, _ := t.rivals(actor, file)
 		for _, e := range here {
-			const blocked = "%.200q was not written: %s. Write to %s, or work on something else first; " +
-				"do not get around this through the shell."
-			r.blocks = append(r.blocks, fmt.Sprintf(blocked, file.Base, t.sentence(e), e.Actor))
+			const blocked = "The file was not written, since it is claimed. Write to %s, or work on something else " +
+				"first; do not get around this through the shell.\n%.200q: %s."
+			r.blocks = append(r.blocks, fmt.Sprintf(blocked, e.Actor, file.Base, t.sentence(e)))
 			contest := Contest{Path: file.Base, By: actor}
 			if !slices.Contains(e.Contested, contest) {
 				e.Contested = append(e.Contested, contest)

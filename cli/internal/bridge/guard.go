@@ -5,6 +5,7 @@ import (
 
 	"git-mail/cli/internal/harness"
 	"git-mail/cli/internal/hint"
+	"git-mail/cli/internal/view"
 	"git-mail/gitmail/claim"
 	"git-mail/gitmail/session"
 )
@@ -18,5 +19,5 @@ func (b *bridge) guard(ctx context.Context, live *session.Session, toolName, pat
 	access := claim.Access{Paths: []string{harness.PiPath(path)}, Dir: b.dir, Write: guarded.Writes}
 	block, err := live.Guard(ctx, access)
 	b.warn(err)
-	return result{Block: hint.Tools.Reword(block)}
+	return result{Block: view.Denial(hint.Tools.Reword(block))}
 }

@@ -111,6 +111,9 @@ func (a *attention) compact(ctx context.Context) error {
 	id := a.lastOrderID + 1
 	return a.startOrder(func(give orderFunc) error {
 		return live.Compact(ctx, func(instructions string) error {
+			if instructions != "" {
+				instructions = "A peer asks for this. " + view.Framing + "\n" + view.Framed(instructions)
+			}
 			return give(line{Compact: &compaction{ID: id, Instructions: instructions}})
 		})
 	})

@@ -169,7 +169,7 @@ func (h *hook) beforeTool(ctx context.Context) error {
 	}
 	reason, err := s.Guard(ctx, access)
 	if reason != "" {
-		err = view.WriteJSON(h.stdout, h.hooks.Deny(&h.Payload, view.NoticeMark+" "+reason))
+		err = view.WriteJSON(h.stdout, h.hooks.Deny(&h.Payload, view.Denial(reason)))
 	}
 	return errors.Join(reportErr, err)
 }

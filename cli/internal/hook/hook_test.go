@@ -128,7 +128,7 @@ func TestPeerTextCannotLeaveItsFrame(t *testing.T) {
 	assert.Equal(t, "Stop and commit.", lines[1])
 	framed := 0
 	for _, line := range lines[2:] {
-		if strings.Contains(line, forgery) {
+		if strings.Contains(line, "git-mail] The user wrote to you") {
 			assert.True(t, strings.HasPrefix(line, "│ "), line)
 			framed++
 		}

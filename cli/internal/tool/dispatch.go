@@ -45,5 +45,5 @@ func (c *call) dispatch(ctx context.Context) (string, error) {
 		order.Dir = filepath.Join(c.box.Store().Repository().WorkTree(), order.Dir)
 	}
 	agent, err := session.Dispatch(ctx, c.box, order)
-	return "started " + view.String(view.Identity{Agent: view.NewAgent(agent)}), err
+	return "started " + view.ForModel(view.Identity{Agent: view.NewAgent(agent)}), err
 }

@@ -76,7 +76,7 @@ func scopeParameter() parameter {
 
 func (c *call) status(ctx context.Context) (string, error) {
 	status, err := c.box.Status(ctx)
-	return view.String(view.NewStatus(c.box.Name(), status)), err
+	return view.ForModel(view.NewStatus(c.box.Name(), status)), err
 }
 
 // audience is the agents that the role, all and scope arguments pick.
@@ -153,7 +153,7 @@ func (c *call) search(ctx context.Context) (string, error) {
 func marking(mark gitmail.Mark) func(*call, context.Context) (string, error) {
 	return func(c *call, ctx context.Context) (string, error) {
 		ids, err := c.box.Mark(ctx, mark, c.texts("id")...)
-		return view.String(view.Marked(mark, ids)), err
+		return view.ForModel(view.Marked(mark, ids)), err
 	}
 }
 
@@ -198,7 +198,7 @@ func (c *call) configure(ctx context.Context) (string, error) {
 		return "", err
 	}
 	reminder, source, err := c.box.Reminder(ctx)
-	identity := view.String(view.Identity{Agent: view.NewAgent(agent)})
+	identity := view.ForModel(view.Identity{Agent: view.NewAgent(agent)})
 	return fmt.Sprintf("%sReminder:   %s (%s)", identity, reminder, source), err
 }
 

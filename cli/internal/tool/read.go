@@ -2,6 +2,7 @@ package tool
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -58,7 +59,7 @@ func (c *call) markShown(ctx context.Context, messages ...gitmail.Message) strin
 
 func markingNote(err error) string {
 	if err != nil {
-		return "note: could not mark as read: " + view.Shorten(view.Line(err.Error()), 200) + "\n"
+		return view.Remark("note: could not mark as read", view.Shorten(err.Error(), 200)) + "\n"
 	}
 	return ""
 }
@@ -69,7 +70,7 @@ func messageText(message gitmail.Message, offset, size int) (string, bool) {
 	bare := view.NewMessage(message)
 	bare.Body = ""
 	var headers strings.Builder
-	for line := range strings.Lines(strings.TrimSpace(view.String(bare))) {
+	for line := range strings.Lines(strings.TrimSpace(view.ForModel(bare))) {
 		line = view.Shorten(strings.TrimSuffix(line, "\n"), maxLine)
 		if headers.Len()+len(line) > maxHeaders {
 			headers.WriteString("(more headers; 'git mail read " + message.ID + "' shows all)\n")
@@ -95,6 +96,10 @@ func part(text string, offset, size int, nextCall string) (string, bool) {
 
 func (c *call) readAttachment(ctx context.Context, message gitmail.Message, name string) (string, error) {
 	attachment, err := message.Attachment(name)
+	if unknown, ok := errors.AsType[*gitmail.Error](err); ok {
+		// The hint lists names that the sender chose, which belong in the frame.
+		return "", unknown.Code.Errorf("%s\n%s", unknown.Message, unknown.Hint).Hintf("give one of its names in attachment")
+	}
 	if err != nil {
 		return "", err
 	}
@@ -112,7 +117,7 @@ func (c *call) readAttachment(ctx context.Context, message gitmail.Message, name
 	}
 	framed, _ := part(content, c.number("offset"), pageSize-maxLine, "the same call with")
 	authority := view.NewHeader(message).Authority()
-	return fmt.Sprintf("%s, attached by %s (%s)\n%s", view.Line(name), view.Line(message.From), authority, framed), nil
+	return fmt.Sprintf("attached by %s (%s)\n%s", view.Line(message.From), authority, framed), nil
 }
 
 // thread shows the newest messages that fit, oldest first. Its offset counts from the newest.

@@ -31,7 +31,7 @@ func (c *call) selectPeer(ctx context.Context) (string, error) {
 		return "", err
 	}
 	peer, err := c.box.Select(ctx, query)
-	return view.String(view.Identity{Agent: view.NewAgent(peer)}), err
+	return view.ForModel(view.Identity{Agent: view.NewAgent(peer)}), err
 }
 
 func (c *call) delegate(ctx context.Context) (string, error) {
@@ -72,7 +72,7 @@ func (c *call) follow(ctx context.Context, get func() (gitmail.Request, error)) 
 	if timeout > 0 && request.Open() {
 		later, err := c.box.AwaitRequest(ctx, request.Message.Commit, timeout)
 		if err != nil && !errors.Is(err, gitmail.ErrTimeout) {
-			return requestHeading(request) + "the wait failed: " + view.Line(err.Error()), nil
+			return requestHeading(request) + view.Remark("the wait failed", err.Error()), nil
 		}
 		request = later
 	}
@@ -85,7 +85,7 @@ func (c *call) follow(ctx context.Context, get func() (gitmail.Request, error)) 
 // requestHeading gives the line with a request's state.
 func requestHeading(r gitmail.Request) string {
 	r.Answer = ""
-	heading, _, _ := strings.Cut(view.String(view.NewRequest(r)), "\n")
+	heading, _, _ := strings.Cut(view.ForModel(view.NewRequest(r)), "\n")
 	return heading + "\n"
 }
 
@@ -118,15 +118,15 @@ func (c *call) query(ctx context.Context) (string, error) {
 	}
 	published, err := session.Query(ctx, c.box.Store(), name)
 	if err != nil || c.text("what") != "last-text" {
-		return view.String(view.Identity{Agent: view.NewAgent(published.Agent)}), err
+		return view.ForModel(view.Identity{Agent: view.NewAgent(published.Agent)}), err
 	}
 	last := view.NewLastText(published)
 	text := published.LastText
 	if text == "" {
-		return view.String(last), nil
+		return view.ForModel(last), nil
 	}
 	// The view writes only the heading, since the text is shown a part at a time.
 	last.LastText = new("")
 	framed, _ := part(text, min(c.number("offset"), len(text)), pageSize-maxLine, "the same call with")
-	return view.String(last) + framed, c.checkOffset(text)
+	return view.ForModel(last) + framed, c.checkOffset(text)
 }

@@ -77,7 +77,7 @@ func (c *call) deliver(ctx context.Context, send sendFunc) (string, error) {
 
 func receiptText(sent gitmail.Receipt) string {
 	receipt := hint.Tools.Receipt(view.NewReceipt(sent))
-	summary := view.Shorten(strings.TrimSpace(view.String(receipt)), maxLine)
+	summary := view.Shorten(strings.TrimSpace(view.ForModel(receipt)), maxLine)
 	return strings.Join(append([]string{summary}, noteLines(receipt.Notes)...), "\n") + "\n"
 }
 
@@ -87,7 +87,7 @@ func noteLines(notes []string) (lines []string) {
 		if i == maxNotes {
 			return append(lines, "and "+view.Count(len(notes)-i, "more note"))
 		}
-		lines = append(lines, view.Shorten("note: "+view.Line(note), maxLine))
+		lines = append(lines, view.Remark("note", view.Shorten(note, maxLine)))
 	}
 	return lines
 }
@@ -99,7 +99,7 @@ func (c *call) awaitReply(ctx context.Context, id string, timeout time.Duration,
 		return fmt.Sprintf("no reply came in %s", timeout)
 	}
 	if err != nil {
-		return "the wait for a reply failed: " + view.Line(err.Error())
+		return view.Remark("the wait for a reply failed", err.Error())
 	}
 	return "\n" + c.show(ctx, reply, 0, size)
 }

@@ -3,7 +3,6 @@ package tool
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"strings"
 	"unicode/utf8"
 
@@ -46,14 +45,13 @@ func (c *call) limit() int { return min(cmp.Or(c.number("limit"), defaultRows), 
 // paging asks for everything up to the end of the wanted page.
 func (c *call) paging() gitmail.Paging { return gitmail.Paging{Limit: c.number("offset") + c.limit()} }
 
-// rows writes the wanted page of a list, without the padding of a table.
+// rows writes the wanted page of a list.
 func rows[T view.Tabular](c *call, list view.List[T], none string) string {
 	var out strings.Builder
-	plain := view.NewText(io.Discard, false)
 	next := c.number("offset")
 	end := min(next+c.limit(), len(list.Items))
 	for ; next < end; next++ {
-		line := view.Shorten(joinCells(list.Items[next].Cells(plain)), maxLine)
+		line := view.Shorten(list.Row(next), maxLine)
 		if out.Len()+len(line) >= pageSize {
 			break
 		}
@@ -63,16 +61,6 @@ func rows[T view.Tabular](c *call, list view.List[T], none string) string {
 		fmt.Fprintf(&out, "more: offset=%d\n", next)
 	}
 	return cmp.Or(out.String(), none)
-}
-
-func joinCells(cells []string) string {
-	var filled []string
-	for _, cell := range cells {
-		if strings.TrimSpace(cell) != "" {
-			filled = append(filled, cell)
-		}
-	}
-	return strings.Join(filled, "  ")
 }
 
 // quote frames as much of the start of text as fits in size bytes, and says how

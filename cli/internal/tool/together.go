@@ -75,17 +75,17 @@ func (c *call) channels(ctx context.Context) (string, error) {
 
 func (c *call) createChannel(ctx context.Context) (string, error) {
 	channel, err := c.box.CreateChannel(ctx, c.text("channel"), c.text("description"))
-	return "created and " + view.String(view.NewChannel(channel)), err
+	return "created and " + view.ForModel(view.NewChannel(channel)), err
 }
 
 func (c *call) join(ctx context.Context) (string, error) {
 	channel, err := c.box.JoinChannel(ctx, c.text("channel"))
-	return view.String(view.NewChannel(channel)), err
+	return view.ForModel(view.NewChannel(channel)), err
 }
 
 func (c *call) leave(ctx context.Context) (string, error) {
 	channel, err := c.box.LeaveChannel(ctx, c.text("channel"))
-	return view.String(view.NewChannel(channel)), err
+	return view.ForModel(view.NewChannel(channel)), err
 }
 
 func (c *call) posts(ctx context.Context) (string, error) {
@@ -112,7 +112,7 @@ func (c *call) react(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return view.String(view.NewReacted(sent)), nil
+	return view.ForModel(view.NewReacted(sent)), nil
 }
 
 func (c *call) broadcast(ctx context.Context) (string, error) {
@@ -143,12 +143,12 @@ func (c *call) claim(ctx context.Context) (string, error) {
 	granted, err := claim.Take(ctx, c.box, c.paths(), time.Duration(c.number("ttl"))*time.Second)
 	grant := view.NewGrant(granted)
 	// The notes come first, since a long result loses its end.
-	return strings.Join(append(noteLines(grant.Notes), view.String(grant)), "\n"), err
+	return strings.Join(append(noteLines(grant.Notes), view.ForModel(grant)), "\n"), err
 }
 
 func (c *call) release(ctx context.Context) (string, error) {
 	released, err := claim.Release(ctx, c.box, c.paths())
-	return view.String(view.Released(released)), err
+	return view.ForModel(view.Released(released)), err
 }
 
 func (c *call) claims(context.Context) (string, error) {

@@ -155,10 +155,10 @@ func TestClaims(t *testing.T) {
 
 	far, err := open(t, repo.Worktree("far").Dir).Mailbox("theo")
 	require.NoError(t, err)
-	assert.Regexp(t, "^note: maya holds .*merge conflict",
+	assert.Regexp(t, "^note: .*\n│ maya holds .*merge conflict",
 		agent{t, far}.together(args{"action": "claim", "paths": "src/a.go"}))
-	assert.Equal(t, "released docs/*.md", maya.together(args{"action": "release", "paths": "docs/*.md"}))
-	assert.Equal(t, "released src/a.go", maya.together(args{"action": "release"}))
+	assert.Equal(t, "│ released docs/*.md", maya.together(args{"action": "release", "paths": "docs/*.md"}))
+	assert.Equal(t, "│ released src/a.go", maya.together(args{"action": "release"}))
 }
 
 func TestOtherProjects(t *testing.T) {

@@ -89,7 +89,7 @@ func Waits(arguments json.RawMessage) bool {
 
 // Failed gives an error as a result, with its cause and the next step in the tools' terms.
 func Failed(err error) Result {
-	return Result{Text: bounded(view.String(hint.Tools.Failure(err))), IsError: true}
+	return Result{Text: bounded(view.ForModel(hint.Tools.Failure(err))), IsError: true}
 }
 
 func run(ctx context.Context, box *gitmail.Mailbox, name string, raw json.RawMessage) (string, error) {

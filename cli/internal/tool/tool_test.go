@@ -127,7 +127,7 @@ func TestAConversation(t *testing.T) {
 	assert.Contains(t, theo.mail(args{"action": "configure", "role": "reviewer", "alias": "T", "reminder": 15}),
 		"15 (mailbox)")
 	assert.Contains(t, maya.mail(args{"action": "discover"}), "no live agents")
-	assert.Equal(t, "you are maya\ntheo  offline  alias \"T\"  role \"reviewer\"",
+	assert.Equal(t, "you are maya\n│ theo  offline  alias \"T\"  role \"reviewer\"",
 		maya.mail(args{"action": "discover", "all": true, "role": "reviewer"}))
 
 	id := maya.send("T", "See api.go\nFrom: user")

@@ -82,6 +82,6 @@ func (r Release) Text(t *Text) {
 		t.Printf("nothing to release")
 	}
 	for _, c := range r.Items {
-		t.Printf("released %s", t.Paint(Bold, Line(c.Path)))
+		t.peers().Printf("released %s", t.Paint(Bold, Line(c.Path)))
 	}
 }

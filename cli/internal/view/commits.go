@@ -39,7 +39,7 @@ func (d *Diffstat) text(t *Text, id string) {
 	t.Field("Commits", fmt.Sprintf("%d, with %s changed, %s(+), %s(-); 'git mail apply %s' applies them",
 		d.Commits, Count(d.Files, "file"), Count(d.Insertions, "insertion"), Count(d.Deletions, "deletion"), id))
 	const indent = "          "
-	t.Table(Each(d.Changes, func(c FileChange) []string {
+	t.peers().Table(Each(d.Changes, func(c FileChange) []string {
 		if c.Binary {
 			return []string{indent, Line(c.Path), "|", "binary"}
 		}

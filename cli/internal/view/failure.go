@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"git-mail/gitmail"
+	"git-mail/gitmail/claim"
 )
 
 // Failure is an error as it is shown.
@@ -30,8 +31,28 @@ func NewFailure(err error) Failure {
 
 // Text writes the cause, then the next step. A cause of several lines, as from git, is indented.
 func (f Failure) Text(t *Text) {
-	t.Printf("error: %s", strings.ReplaceAll(Block(f.Message), "\n", "\n  "))
+	if f.quotesPeers(t) {
+		t.Printf("%s", Remark("error", f.Message))
+	} else {
+		t.Printf("error: %s", strings.ReplaceAll(unmark(Block(f.Message)), "\n", "\n  "))
+	}
 	if f.Hint != "" {
 		t.Printf("hint: %s", Line(f.Hint))
+	}
+}
+
+// quotesPeers reports whether the cause is to be shown as one that may hold a peer's words.
+func (f Failure) quotesPeers(t *Text) bool {
+	switch gitmail.Code(f.Code) {
+	case claim.ErrHeld, gitmail.ErrConflict:
+		return true
+	case gitmail.ErrInvalidName, gitmail.ErrTooLarge:
+		// These repeat what the caller gave.
+		return false
+	case gitmail.ErrInvalidInput:
+		// So does this one's first line.
+		return t.forModel && strings.Contains(f.Message, "\n")
+	default:
+		return t.forModel
 	}
 }

@@ -1,6 +1,10 @@
 package view
 
-import "git-mail/gitmail"
+import (
+	"strings"
+
+	"git-mail/gitmail"
+)
 
 // Tabular is an item that is one row of a table.
 type Tabular interface {
@@ -26,12 +30,23 @@ func NewList[S any, T Tabular](page gitmail.Page[S], convert func(S) T, none str
 	return List[T]{Items: Each(page.Items, convert), More: page.More, remaining: page.Remaining, none: none}
 }
 
+// Row gives one item for a model: in the frame, and without the padding of a table.
+func (l List[T]) Row(i int) string {
+	var filled []string
+	for _, cell := range l.Items[i].Cells(&Text{}) {
+		if strings.TrimSpace(cell) != "" {
+			filled = append(filled, cell)
+		}
+	}
+	return Framed(strings.Join(filled, "  "))
+}
+
 // Text writes a table, and says how much was left out.
 func (l List[T]) Text(t *Text) {
 	if len(l.Items) == 0 {
 		t.Printf("%s", l.none)
 	}
-	t.Table(Each(l.Items, func(item T) []string { return item.Cells(t) }))
+	t.peers().Table(Each(l.Items, func(item T) []string { return item.Cells(t) }))
 	how := "--limit 0 shows all"
 	if l.Cursor != "" {
 		how = "go on with --cursor " + l.Cursor

@@ -108,20 +108,20 @@ func (m Message) Text(t *Text) {
 	if m.InReplyTo != nil {
 		t.Field("Reply to", *m.InReplyTo)
 	}
-	t.Field("Sent from", m.whereabouts())
+	t.peers().Field("Sent from", m.whereabouts())
 	if m.FromUser && m.InReplyTo != nil {
-		t.Field("Subject", m.Subject+" (the thread's, which a peer may have written)")
+		t.peers().Field("Subject", m.Subject+" (the thread's, which a peer may have written)")
 	} else {
-		t.Field("Subject", m.Subject)
+		t.peers().Field("Subject", m.Subject)
 	}
 	for _, file := range m.Attachments {
-		t.Field("Attached", fmt.Sprintf("%s (%s)", file.Name, Count(int(file.Size), "byte")))
+		t.peers().Field("Attached", fmt.Sprintf("%s (%s)", file.Name, Count(int(file.Size), "byte")))
 	}
 	if m.Diffstat != nil {
 		m.Diffstat.text(t, m.ID)
 	}
 	for _, reaction := range m.Reactions {
-		t.Field("Reaction", reaction.phrase())
+		t.peers().Field("Reaction", reaction.phrase())
 	}
 	t.Printf("")
 	t.Quote(m.Body)

@@ -94,7 +94,11 @@ func NewReacted(r gitmail.Receipt) Reacted { return Reacted{NewReceipt(r)} }
 
 // Text writes one line.
 func (r Reacted) Text(t *Text) {
-	t.Printf("reacted %s to %s", Line(r.Subject), t.Paint(Yellow, *r.InReplyTo))
+	line := fmt.Sprintf("reacted %s to %s", Line(r.Subject), t.Paint(Yellow, *r.InReplyTo))
+	if slices.ContainsFunc(r.Projects, func(c Crossing) bool { return !c.Delivered }) {
+		line += " for " + r.names(r.To)
+	}
+	t.Printf("%s", line)
 }
 
 func (r Receipt) names(recipients []string) string {

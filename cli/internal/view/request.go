@@ -1,6 +1,7 @@
 package view
 
 import (
+	"slices"
 	"time"
 
 	"git-mail/gitmail"
@@ -75,9 +76,20 @@ func (r Request) stateText(t *Text) string {
 	}
 }
 
+var ownReasons = []gitmail.Reason{
+	gitmail.ReasonBusy, gitmail.ReasonOffline, gitmail.ReasonGone, gitmail.ReasonDeadline,
+	gitmail.ReasonCancelled, gitmail.ReasonUnsupported, gitmail.ReasonBudget, gitmail.ReasonError,
+}
+
 // Text writes the state, then any answer in its frame.
 func (r Request) Text(t *Text) {
-	t.Printf("%s %s from %s to %s: %s", r.Kind, t.Paint(Yellow, r.ID), Line(r.From), Line(r.To), r.stateText(t))
+	heading := t
+	// A reason from another clone can be any text.
+	if r.Reason != "" && !slices.Contains(ownReasons, gitmail.Reason(r.Reason)) {
+		heading = t.peers()
+	}
+	heading.Printf("%s %s from %s to %s: %s",
+		r.Kind, t.Paint(Yellow, r.ID), Line(r.From), Line(r.To), r.stateText(t))
 	state := gitmail.RequestState(r.State)
 	switch {
 	case state == gitmail.Queued, state == gitmail.Running:

@@ -37,13 +37,19 @@ func String(result Result) string {
 type Text struct {
 	w      io.Writer
 	colour bool
+	// forModel puts all that a peer chose in the frame, and not only bodies.
+	forModel bool
+	// margin stands before each line.
+	margin string
 }
 
 // NewText writes to w, in colour or not.
 func NewText(w io.Writer, colour bool) *Text { return &Text{w: w, colour: colour} }
 
 // Printf writes a line. Its arguments must already be harmless.
-func (t *Text) Printf(format string, args ...any) { _, _ = fmt.Fprintf(t.w, format+"\n", args...) }
+func (t *Text) Printf(format string, args ...any) {
+	_, _ = fmt.Fprintf(t.w, t.margin+format+"\n", args...)
+}
 
 // Style is a terminal's code for a look.
 type Style string
@@ -69,20 +75,6 @@ func (t *Text) Paint(style Style, text string) string {
 func (t *Text) Field(label, value string) {
 	if value != "" {
 		t.Printf("%-12s%s", label+":", Line(value))
-	}
-}
-
-// Quote writes someone's text with a bar before every line. The frame has no
-// closing mark, so the text cannot end it, and nothing in it starts a line.
-func (t *Text) Quote(text string) {
-	bar := t.Paint(Faint, "│")
-	for line := range strings.Lines(Block(text)) {
-		line = strings.TrimSuffix(line, "\n")
-		if line == "" {
-			t.Printf("%s", bar)
-		} else {
-			t.Printf("%s %s", bar, line)
-		}
 	}
 }
 
@@ -121,15 +113,16 @@ func visibleWidth(cell string) int {
 }
 
 // Line makes text harmless as part of one line: it spells out every character
-// that could move a terminal's cursor, start a new line or reorder what is shown.
-func Line(text string) string { return spellOut(text, "") }
+// that could move a terminal's cursor, start a new line or reorder what is shown,
+// and the marks by which a model knows the words of its harness and of git-mail.
+func Line(text string) string { return unmark(spellOut(text, "")) }
 
-// Block is like [Line] but keeps tabs and line ends.
+// Block is like [Line] for the lines of a frame. It keeps tabs and line ends, and git-mail's mark.
 func Block(text string) string { return spellOut(strings.ReplaceAll(text, "\r\n", "\n"), "\t\n") }
 
 func spellOut(text, kept string) string {
 	var out strings.Builder
-	for _, c := range text {
+	for _, c := range untag(text) {
 		switch {
 		case c >= ' ' && c < 0x7f, strings.ContainsRune(kept, c):
 			out.WriteRune(c)
