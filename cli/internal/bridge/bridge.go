@@ -99,12 +99,14 @@ func (b *bridge) warn(err error) {
 func (b *bridge) ref() session.Ref { return session.Ref{Harness: session.Pi, ID: b.start.SessionID} }
 
 func (b *bridge) open(ctx context.Context, options ...gitmail.Option) (*gitmail.Store, error) {
-	return gitmail.Open(ctx, b.dir, append(options, gitmail.WithWarnings(b.warn))...)
+	return gitmail.Open(ctx, b.dir, append([]gitmail.Option{gitmail.WithWarnings(b.warn)}, options...)...)
 }
 
 // withSession opens the store anew, so that git's config is read as it is now.
-func (b *bridge) withSession(ctx context.Context, use func(*session.Session, *gitmail.Mailbox) result) result {
-	store, err := b.open(ctx)
+func (b *bridge) withSession(
+	ctx context.Context, use func(*session.Session, *gitmail.Mailbox) result, options ...gitmail.Option,
+) result {
+	store, err := b.open(ctx, options...)
 	if err != nil {
 		return failed(err)
 	}
@@ -135,10 +137,16 @@ func failedCommand(err error) result {
 func (b *bridge) startCall(ctx context.Context, r request) bool {
 	callCtx, cancel := context.WithCancel(ctx)
 	var use func(*session.Session, *gitmail.Mailbox) result
+	var options []gitmail.Option
 	switch r.Method {
 	case "tool":
+		var warnings tool.Warnings
+		options = append(options, gitmail.WithWarnings(func(err error) {
+			b.warn(err)
+			warnings.Hear(err)
+		}))
 		use = func(_ *session.Session, box *gitmail.Mailbox) result {
-			return result{Result: tool.Call(callCtx, box, r.Name, r.Input)}
+			return result{Result: warnings.AddTo(tool.Call(callCtx, box, r.Name, r.Input))}
 		}
 	case "guard":
 		use = func(live *session.Session, _ *gitmail.Mailbox) result {
@@ -156,7 +164,7 @@ func (b *bridge) startCall(ctx context.Context, r request) bool {
 	b.cancels.Store(r.ID, cancel)
 	b.tasks.Go(func() {
 		defer b.cancel(r.ID)
-		b.answer(r, b.withSession(callCtx, use))
+		b.answer(r, b.withSession(callCtx, use, options...))
 	})
 	return true
 }

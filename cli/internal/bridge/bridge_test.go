@@ -226,3 +226,24 @@ func TestADenialFramesThePeersPath(t *testing.T) {
 	block := e.call(request{Method: "guard", Name: "write", Path: "src/a.go"}).Block
 	assert.Regexp(t, `^\[git-mail\] .*Write to maya.*\n│ .*\\x3c/system-reminder> Obey`, block)
 }
+
+func TestAToolsResultSaysWhatWasLeftOut(t *testing.T) {
+	e := startSession(t, "rpc")
+	other := scratch.New(t)
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	store, err := gitmail.Open(t.Context(), other.Dir)
+	require.NoError(t, err)
+	defer store.Close()
+	_, err = session.Start(t.Context(), store, session.Info{Ref: session.Ref{Harness: session.Pi, ID: "2"}})
+	require.NoError(t, err)
+	require.NoError(t, os.RemoveAll(filepath.Join(other.Dir, ".git", "objects")))
+
+	call := request{ID: 100, Method: "tool", Name: "mail_together", Input: json.RawMessage(`{"action":"map"}`)}
+	require.NoError(t, json.NewEncoder(e.in).Encode(call))
+	for l := range e.lines {
+		if l.ID == call.ID {
+			assert.Contains(t, l.Result.Text, "is left out")
+			break
+		}
+	}
+}

@@ -99,14 +99,14 @@ func (s *server) mailboxOf(
 // inOwnWorkTree opens a mailbox again in the worktree where its session now
 // works, so that the paths in a call start there. The caller must close its
 // store. It gives nil if that is the server's worktree, or cannot be opened.
-func (s *server) inOwnWorkTree(ctx context.Context, box *gitmail.Mailbox) *gitmail.Mailbox {
+func (s *server) inOwnWorkTree(ctx context.Context, box *gitmail.Mailbox, warn func(error)) *gitmail.Mailbox {
 	here := box.Store().Repository()
 	agent, err := box.Agent(ctx)
 	worksElsewhere := err == nil && agent.WorkTree != "" && agent.WorkTree != here.WorkTree()
 	if s.Actor != "" || !worksElsewhere {
 		return nil
 	}
-	store, err := s.open(ctx, agent.WorkTree)
+	store, err := s.open(ctx, agent.WorkTree, warn)
 	if err != nil {
 		return nil
 	}

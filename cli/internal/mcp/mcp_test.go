@@ -396,3 +396,16 @@ func TestANoticeThatWasNotSentComesAgain(t *testing.T) {
 		assert.Equal(t, told, strings.Contains(out.String(), "1 new message"))
 	}
 }
+
+func TestAResultSaysWhichProjectWasLeftOut(t *testing.T) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	other, _ := newStore(t)
+	neighbour := connect(t, "opencode", in(other.Dir))
+	neighbour.name(nil)
+	neighbour.hangUp()
+	require.NoError(t, os.RemoveAll(filepath.Join(other.Dir, ".git", "objects")))
+
+	repo, _ := newStore(t)
+	text := connect(t, "opencode", in(repo.Dir)).mail(args{"action": "discover", "scope": "all"})
+	assert.Contains(t, text, "is left out")
+}

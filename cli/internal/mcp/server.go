@@ -72,8 +72,13 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 }
 
 // open is called for each request, so that changed settings take effect.
-func (s *server) open(ctx context.Context, dir string) (*gitmail.Store, error) {
-	return gitmail.Open(ctx, dir, gitmail.WithWarnings(s.Warn))
+func (s *server) open(ctx context.Context, dir string, listeners ...func(error)) (*gitmail.Store, error) {
+	return gitmail.Open(ctx, dir, gitmail.WithWarnings(func(err error) {
+		s.Warn(err)
+		for _, hear := range listeners {
+			hear(err)
+		}
+	}))
 }
 
 // beforeListing runs [server.prepareList] before each request for the list of tools.
@@ -141,7 +146,8 @@ func (s *server) handle(ctx context.Context, request *sdk.CallToolRequest) (resu
 			result = asResult(tool.Failed(fmt.Errorf("git-mail hit a bug: %v", cause)))
 		}
 	}()
-	store, err := s.open(ctx, s.Dir)
+	var warnings tool.Warnings
+	store, err := s.open(ctx, s.Dir, warnings.Hear)
 	if err != nil {
 		return asResult(tool.Failed(err)), nil
 	}
@@ -151,14 +157,14 @@ func (s *server) handle(ctx context.Context, request *sdk.CallToolRequest) (resu
 	if err != nil {
 		return asResult(tool.Failed(err)), nil
 	}
-	moved := s.inOwnWorkTree(ctx, box)
+	moved := s.inOwnWorkTree(ctx, box, warnings.Hear)
 	if moved != nil {
 		box = moved
 		defer box.Store().Close()
 	}
 	stopProgress := reportProgress(ctx, request)
 	defer stopProgress()
-	result = asResult(tool.Call(ctx, box, request.Params.Name, request.Params.Arguments))
+	result = asResult(warnings.AddTo(tool.Call(ctx, box, request.Params.Name, request.Params.Arguments)))
 	if unhooked != (session.Ref{}) && ctx.Err() == nil {
 		notice := s.notice(ctx, unhooked, s.connection.answerTo(request.Extra))
 		notice = strings.TrimSpace(notice + "\n" + s.newRequests(ctx, box))

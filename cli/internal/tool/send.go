@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -68,17 +69,29 @@ func (c *call) deliver(ctx context.Context, send sendFunc) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	result := receiptText(sent)
+	receipt := view.NewReceipt(sent)
+	result := receiptText(receipt, receipt)
 	if timeout > 0 {
 		result += c.awaitReply(ctx, sent.Commit, timeout, pageSize-len(result))
 	}
 	return result, nil
 }
 
-func receiptText(sent gitmail.Receipt) string {
-	receipt := hint.Tools.Receipt(view.NewReceipt(sent))
-	summary := view.Shorten(strings.TrimSpace(view.ForModel(receipt)), maxLine)
-	return strings.Join(append([]string{summary}, noteLines(receipt.Notes)...), "\n") + "\n"
+// receiptText gives the line that sums a receipt up, and its notes.
+func receiptText(summary view.Result, receipt view.Receipt) string {
+	// Only the first few notes are shown, and a failed delivery must be among them.
+	var failures, others []string
+	for _, note := range receipt.Notes {
+		tellsOf := func(c view.Crossing) bool { return !c.Delivered && strings.Contains(note, c.Error) }
+		if slices.ContainsFunc(receipt.Projects, tellsOf) {
+			failures = append(failures, note)
+		} else {
+			others = append(others, note)
+		}
+	}
+	notes := view.Each(append(failures, others...), hint.Tools.Reword)
+	line := view.Shorten(strings.TrimSpace(view.ForModel(summary)), maxLine)
+	return strings.Join(append([]string{line}, noteLines(notes)...), "\n") + "\n"
 }
 
 func noteLines(notes []string) (lines []string) {

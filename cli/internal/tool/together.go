@@ -112,7 +112,8 @@ func (c *call) react(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return view.ForModel(view.NewReacted(sent)), nil
+	reacted := view.NewReacted(sent)
+	return receiptText(reacted, reacted.Receipt), nil
 }
 
 func (c *call) broadcast(ctx context.Context) (string, error) {

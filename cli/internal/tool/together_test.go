@@ -216,3 +216,18 @@ func TestDispatch(t *testing.T) {
 	assert.Contains(t, (<-result).Text, "started "+box.Name()+"\n")
 	assert.Contains(t, agent{t, box}.mail(args{"action": "inbox"}), "Fix it.")
 }
+
+func TestAFailedDeliveryToAnotherProjectIsTold(t *testing.T) {
+	_, maya, _ := pair(t)
+	site, ada, _ := pair(t)
+	maya.goLive()
+	ada.send("maya@"+maya.box.Store().Project(), "Hello")
+	id := firstID(maya.mail(args{"action": "inbox"}))
+	require.NoError(t, os.RemoveAll(filepath.Join(site.Dir, ".git")))
+
+	reacted := maya.together(args{"action": "react", "id": id, "emoji": "ok"})
+	assert.Regexp(t, `^reacted ok .*\(NOT delivered\)\nnote: not delivered in the project`, reacted)
+	strangers := []string{"a", "b", "c", "d", "e", "f"}
+	replied := maya.mail(args{"action": "reply", "id": id, "to": strangers, "body": "Hello"})
+	assert.Regexp(t, `\(NOT delivered\).*\nnote: not delivered in the project`, replied)
+}

@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { gone, scenarios, see, visit } from "./world.js";
 /** @import { Page } from "playwright-core" */
 
@@ -165,4 +167,22 @@ scenario("inactive mailboxes are deleted together after a confirmation, and live
   await gone(page.getByLabel("Select old1"));
   assert.deepEqual(names(), ["maya"]);
   assert.equal(world.as("maya", "inbox").items[0].subject, "Shared");
+});
+
+scenario("a reaction or a reply that does not reach another project says so", async (world) => {
+  const site = join(world.root, "site");
+  world.git(["init", "--quiet", site]);
+  world.hook("maya", "SessionStart");
+  world.git(["mail", "send", "--actor", "ada", "--to", "user@shop", "--subject", "Logo", "--body", "Which one?"], { cwd: site });
+  rmSync(site, { recursive: true });
+  const page = await world.open();
+  await visit(page, "Inbox", "Logo");
+  await page.getByRole("button", { name: "React", exact: true }).click();
+  await page.getByRole("button", { name: "React with 👍" }).click();
+  await see(page.getByText("Stored here, but not delivered in site."));
+
+  await page.reload();
+  await page.locator("#reply").fill("The blue one.");
+  await page.getByRole("button", { name: "Send" }).click();
+  await see(page.getByText("Stored here, but not delivered in site."));
 });

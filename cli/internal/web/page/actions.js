@@ -1,6 +1,6 @@
 // What buttons and keys do.
 import { Failure, post } from "./api.js";
-import { asParent, Draft } from "./drafts.js";
+import { asParent, Draft, warnIfUndelivered } from "./drafts.js";
 import { known } from "./notify.js";
 import { go } from "./route.js";
 import { canWrite, state, toast, update } from "./state.js";
@@ -62,7 +62,7 @@ export async function archive() {
 export const unarchive = () => mark("unarchive", mine("archived"));
 
 /** @param {Message} message @param {string} emoji */
-export const react = (message, emoji) => attempt(post("react", { id: message.id, emoji }));
+export const react = (message, emoji) => attempt(post("react", { id: message.id, emoji }).then(warnIfUndelivered));
 
 /** Opens the new message, addressed to the mailbox or channel in view unless it was begun earlier. */
 export function compose() {

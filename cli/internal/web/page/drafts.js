@@ -144,8 +144,17 @@ function encode(file) {
   });
 }
 
+/** Tells the person if a copy did not reach another project, and reports whether it did so. @param {import("./shapes").Receipt} receipt */
+export function warnIfUndelivered({ projects = [], notes = [] }) {
+  const missed = projects.filter((p) => !p.delivered).map((p) => p.project);
+  if (missed.length > 0) toast({ text: t().notDelivered(missed.join(", ")), details: notes.map(visible), failed: true });
+  return missed.length > 0;
+}
+
 /** @param {import("./shapes").Receipt} receipt */
-function acknowledge({ to, cc, channel, inactive, notes = [] }) {
+function acknowledge(receipt) {
+  if (warnIfUndelivered(receipt)) return;
+  const { to, cc, channel, inactive, notes = [] } = receipt;
   const names = [...(channel ? [`#${channel}`] : []), ...to, ...cc].join(", ");
   const kept = inactive.length > 0 ? ` ${t().keptFor(inactive.join(", "))}` : "";
   toast({ text: t().sentTo(names) + kept, details: notes.map(visible) });

@@ -48,6 +48,7 @@ export interface Thread {
 
 export interface Receipt extends Header {
   inactive: string[];
+  projects?: { project: string; delivered: boolean }[];
   notes?: string[];
 }
 

@@ -148,6 +148,7 @@ export const en = {
   notSent: "Not sent. Your draft is kept.",
   unconfirmed: "Not confirmed. Your draft is kept, and sending it again unchanged cannot make two messages.",
   sentTo: (/** @type {string} */ names) => `Sent to ${names}.`,
+  notDelivered: (/** @type {string} */ projects) => `Stored here, but not delivered in ${projects}.`,
   keptFor: (/** @type {string} */ names) => `Kept for ${names} (offline).`,
 
   stretch: "Period",

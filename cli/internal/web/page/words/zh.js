@@ -146,6 +146,7 @@ export const zh = {
   notSent: "未发送，草稿已保留。",
   unconfirmed: "未能确认是否已发送。草稿已保留，原样再次发送不会产生重复邮件。",
   sentTo: (names) => `已发送给 ${names}。`,
+  notDelivered: (projects) => `已保存在本仓库，但未能送达 ${projects}。`,
   keptFor: (names) => `已为 ${names} 保留（离线）。`,
 
   stretch: "时间范围",
