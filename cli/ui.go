@@ -20,14 +20,18 @@ keep serving until interrupted or closed with 'git mail ui close'.
 
 Mail written there is from 'user' and has your authority. The address holds the
 token that allows it, so keep it from your agents. Started from an agent's
-shell, the page only shows mail: it cannot send, mark or delete.`,
+shell, the page only shows mail: it cannot send, mark or delete. Nor can an
+address that was printed with no terminal, unless mail.ui.headless is 'write' in
+your global git config. The browser that this opens itself still can.`,
 		Example: "  git mail ui\n  git mail ui --no-open --port 8025\n  git mail ui close",
 		Args:    cobra.NoArgs,
 	}
 	noOpen := cmd.Flags().Bool("no-open", false, "do not open a browser")
 	port := cmd.Flags().Int("port", 0, "listen on this `PORT` (default any free one)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		options := web.Options{Port: *port, CanWrite: !session.InAgentShell(), Progress: &web.Progress{}}
+		options := web.Options{
+			Port: *port, CanWrite: !session.InAgentShell(), Headless: !a.caller().Terminal, Progress: &web.Progress{},
+		}
 		return a.serveUI(cmd.Context(), options, !*noOpen)
 	}
 	cmd.AddCommand(uiCloseCommand(a))
@@ -48,12 +52,13 @@ func (a *app) serveUI(ctx context.Context, options web.Options, open bool) error
 	if err := server.Announce(); err != nil {
 		a.note("'git mail ui close' will not find this page: %v", err)
 	}
-	if err := a.show(view.WebPage{URL: server.URL(), CanWrite: options.CanWrite}); err != nil {
+	readOnly := server.ReadOnly()
+	if err := a.show(view.WebPage{URL: server.URL(), CanWrite: readOnly == nil}); err != nil {
 		return err
 	}
-	if !options.CanWrite {
-		a.note("started from an agent's shell, so the page cannot send or delete; " +
-			"run it in your own terminal for that.")
+	if readOnly != nil {
+		why := view.NewFailure(readOnly)
+		a.note("%s; %s.", why.Message, why.Hint)
 	}
 	if open {
 		go func() {

@@ -2,6 +2,7 @@ package compat
 
 import (
 	"bufio"
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/creack/pty"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
@@ -101,6 +103,11 @@ type webPage struct{ origin, token string }
 
 func startPage(t *testing.T, v *version, repo *scratch.Repo) webPage {
 	cmd := v.command(t, repo, "ui", "--no-open")
+	// Only an address that was printed at a terminal may write.
+	master, terminal, err := pty.Open()
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = errors.Join(terminal.Close(), master.Close()) })
+	cmd.Stdin = terminal
 	stdout, err := cmd.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, cmd.Start())

@@ -43,7 +43,7 @@ func (s *Server) OpenBrowser() error {
 func (s *Server) redeem(w http.ResponseWriter, r *http.Request) error {
 	target := "/"
 	if s.useTicket(r.PathValue("ticket")) {
-		target = s.launchPath()
+		target = s.opened.path()
 	}
 	http.Redirect(w, r, target, http.StatusSeeOther)
 	return nil

@@ -63,23 +63,12 @@ func requireBearer(r *http.Request, secret string) error {
 	return nil
 }
 
-func (s *Server) withToken(next http.Handler) http.Handler {
-	return handler(func(w http.ResponseWriter, r *http.Request) error {
-		err := requireBearer(r, s.token)
-		if err == nil {
-			next.ServeHTTP(w, r)
-		}
-		return err
-	})
-}
-
 // write makes the handler of a route that changes something. It is the only way
 // to a request's body, which is JSON of at most limit bytes.
-func write[T any](s *Server, limit int64, do func(*http.Request, T) (any, error)) http.Handler {
+func write[T any](limit int64, do func(*http.Request, T) (any, error)) http.Handler {
 	return handler(func(w http.ResponseWriter, r *http.Request) error {
-		if !s.canWrite {
-			return gitmail.ErrNotAllowed.Errorf("this page was started from an agent's shell, so it only shows mail").
-				Hintf("run 'git mail ui' in your own terminal")
+		if err := accessOf(r.Context()).refusal(); err != nil {
+			return err
 		}
 		var body T
 		if err := decode(w, r, limit, &body); err != nil {

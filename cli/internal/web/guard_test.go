@@ -36,19 +36,19 @@ func TestEveryAPIRequestNeedsTheToken(t *testing.T) {
 	s := newSite(t)
 	routes := writes(s)
 	for _, path := range []string{
-		"events", "messages?folder=all&token=" + s.token, "threads/123456", "attachments/123456", "exports/123456",
+		"events", "messages?folder=all&token=" + s.printed.token, "threads/123456", "attachments/123456", "exports/123456",
 		"traffic", "unknown",
 	} {
 		routes["GET /api/"+path] = ""
 	}
 	before := s.refs()
 	for route, body := range routes {
-		for _, given := range []string{"", "Bearer ", s.token, "Bearer " + s.token[1:], "Bearer " + s.closeKey} {
+		for _, given := range []string{"", "Bearer ", s.printed.token, "Bearer " + s.printed.token[1:], "Bearer " + s.closeKey} {
 			s.refuses(http.StatusUnauthorized, errToken, route, body, header("Authorization", given))
 		}
 	}
 	assert.Equal(t, before, s.refs())
-	assert.NotEqual(t, s.token, newSite(t).token)
+	assert.NotEqual(t, s.printed.token, newSite(t).printed.token)
 }
 
 func TestOtherSitesAreTurnedAway(t *testing.T) {
@@ -86,6 +86,23 @@ func TestPageFromAnAgentsShellChangesNothing(t *testing.T) {
 	}
 }
 
+func TestWithNoTerminalOnlyTheOpenedBrowserWrites(t *testing.T) {
+	s := serve(t, scratch.New(t), Options{CanWrite: true, Headless: true})
+	routes := writes(s)
+	before := s.refs()
+	for route, body := range routes {
+		s.refuses(http.StatusForbidden, gitmail.ErrNotAllowed, route, body)
+	}
+	assert.Equal(t, before, s.refs())
+	shown := s.follow()()
+	assert.False(t, shown.CanWrite)
+	assert.Equal(t, headless, shown.Access)
+
+	for route, body := range routes {
+		assert.Equal(t, http.StatusOK, s.ask(route, body, header("Authorization", "Bearer "+s.opened.token)).status, route)
+	}
+}
+
 func TestRequestsAreSmallJSONOfAKnownShape(t *testing.T) {
 	s := newSite(t)
 	invalid := func(route, body string, tweaks ...tweak) {
@@ -102,7 +119,7 @@ func TestRequestsAreSmallJSONOfAKnownShape(t *testing.T) {
 		body := strings.NewReader(strings.Repeat(" ", maxRequestSize+1))
 		request := httptest.NewRequest(http.MethodPost, "/api/mark", body)
 		request.ContentLength = length
-		request.Header = http.Header{"Authorization": {"Bearer " + s.token}, "Content-Type": {"application/json"}}
+		request.Header = http.Header{"Authorization": {"Bearer " + s.printed.token}, "Content-Type": {"application/json"}}
 		response := httptest.NewRecorder()
 		s.routes().ServeHTTP(response, request)
 		assert.Equal(t, http.StatusRequestEntityTooLarge, response.Code)
@@ -120,7 +137,7 @@ func TestOnlyThePagesOwnFilesAreServed(t *testing.T) {
 		assert.Equal(t, kind+"; charset=utf-8", got.header.Get("Content-Type"))
 		assert.Contains(t, got.header.Get("Content-Security-Policy"), "default-src 'none'; script-src 'self';")
 		assert.Equal(t, "nosniff", got.header.Get("X-Content-Type-Options"))
-		assert.NotContains(t, got.body, s.token)
+		assert.NotContains(t, got.body, s.printed.token)
 	}
 	for _, route := range []string{"GET /lib/", "GET /%2e%2e/server.go", "GET /missing.js", "POST /"} {
 		assert.Equal(t, http.StatusNotFound, s.ask(route, "").status, route)
@@ -136,7 +153,7 @@ func TestBrowserGetsATicketThatWorksOnce(t *testing.T) {
 		require.NoError(t, s.OpenBrowser())
 		address, err := os.ReadFile(browser + ".address")
 		require.NoError(t, err)
-		assert.NotContains(t, string(address), s.token)
+		assert.NotContains(t, string(address), s.opened.token)
 		return strings.TrimPrefix(string(address), origin(s.port()))
 	}
 	target := func(path string) string {
@@ -145,7 +162,7 @@ func TestBrowserGetsATicketThatWorksOnce(t *testing.T) {
 
 	path := open()
 	assert.Equal(t, "/", target("/open/guess"))
-	assert.Equal(t, "/#token="+s.token, target(path))
+	assert.Equal(t, s.opened.path(), target(path))
 	assert.Equal(t, "/", target(path))
 
 	path = open()
@@ -162,7 +179,7 @@ func TestCloseAllStopsTheRepositorysServers(t *testing.T) {
 	}
 	announced, err := os.ReadFile(first.announcementPath())
 	require.NoError(t, err)
-	assert.NotContains(t, string(announced), first.token)
+	assert.NotContains(t, string(announced), first.printed.token)
 	first.refuses(http.StatusUnauthorized, errToken, "POST /close", "")
 
 	// A killed server left its file, and another has taken its port.

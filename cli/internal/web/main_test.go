@@ -76,7 +76,7 @@ func (s *site) begin(route, body string, tweaks ...tweak) *http.Response {
 	method, path, _ := strings.Cut(route, " ")
 	request, err := http.NewRequestWithContext(s.t.Context(), method, origin(s.port())+path, strings.NewReader(body))
 	require.NoError(s.t, err)
-	request.Header.Set("Authorization", "Bearer "+s.token)
+	request.Header.Set("Authorization", "Bearer "+s.printed.token)
 	request.Header.Set("Content-Type", "application/json")
 	for _, change := range tweaks {
 		change(request)

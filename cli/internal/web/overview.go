@@ -17,6 +17,8 @@ import (
 type overview struct {
 	Project  string `json:"project"`
 	CanWrite bool   `json:"canWrite"`
+	// Access says why the page cannot write, if it cannot.
+	Access access `json:"access"`
 	// Version changes whenever a ref moves.
 	Version string `json:"version"`
 	// Unread counts the person's own, and Waiting has the newest of them.
@@ -40,7 +42,8 @@ type mailbox struct {
 }
 
 func (s *Server) overview(ctx context.Context) (overview, error) {
-	o := overview{Project: s.project(), CanWrite: s.canWrite}
+	granted := accessOf(ctx)
+	o := overview{Project: s.project(), CanWrite: granted == readWrite, Access: granted}
 	// The version is read first, so that it is never ahead of what it describes.
 	parts := []func(context.Context, *overview) error{
 		s.addVersion, s.addMailboxes, s.addWaiting, s.addChannels, s.addRequests, s.addClaims,

@@ -33,20 +33,21 @@ type Options struct {
 	Port int
 	// CanWrite lets the page send, mark and delete as the person.
 	CanWrite bool
+	// Headless says that there is no terminal, so the address may reach a program in place of the person.
+	Headless bool
 	// Progress, if the store reports to it, is shown while the page waits.
 	Progress *Progress
 }
 
-// Server is one page, with a token of its own.
+// Server is one page, with tokens of its own.
 type Server struct {
 	store    *gitmail.Store
 	monitor  *gitmail.Monitor
 	progress *Progress
-	canWrite bool
 	listener net.Listener
 
-	// token opens the API and is stored nowhere.
-	token string
+	// printed is in the server's address, and opened goes to the browser that it starts.
+	printed, opened grant
 	// closeKey only stops the server.
 	closeKey string
 	ticket   atomic.Pointer[ticket]
@@ -65,9 +66,11 @@ func Listen(store *gitmail.Store, options Options) (*Server, error) {
 	if err != nil {
 		return nil, errPort.Errorf("cannot %w", err).Hintf(hint)
 	}
+	printed, opened := accessFor(store.Repository(), options)
 	return &Server{
-		store: store, monitor: store.Monitor(), canWrite: options.CanWrite, listener: listener,
-		progress: cmp.Or(options.Progress, &Progress{}), token: rand.Text(), closeKey: rand.Text(),
+		store: store, monitor: store.Monitor(), listener: listener, progress: cmp.Or(options.Progress, &Progress{}),
+		printed: grant{token: rand.Text(), access: printed}, opened: grant{token: rand.Text(), access: opened},
+		closeKey: rand.Text(),
 	}, nil
 }
 
@@ -76,9 +79,7 @@ func (s *Server) port() int { return s.listener.Addr().(*net.TCPAddr).Port }
 func origin(port int) string { return "http://" + net.JoinHostPort(loopback, strconv.Itoa(port)) }
 
 // URL is the launch address. Its token is in the fragment, which no browser sends anywhere.
-func (s *Server) URL() string { return origin(s.port()) + s.launchPath() }
-
-func (s *Server) launchPath() string { return "/#token=" + s.token }
+func (s *Server) URL() string { return origin(s.port()) + s.printed.path() }
 
 // Serve answers requests until ctx ends or [CloseAll] is called.
 func (s *Server) Serve(ctx context.Context) error {
@@ -118,10 +119,10 @@ func (s *Server) routes() http.Handler {
 	api.Handle("GET /api/attachments/{id}", handler(s.attachment))
 	api.Handle("GET /api/exports/{id}", handler(s.export))
 	api.Handle("GET /api/traffic", answer(s.traffic))
-	api.Handle("POST /api/send", write(s, maxDraftSize, s.send))
-	api.Handle("POST /api/mark", write(s, maxRequestSize, s.mark))
-	api.Handle("POST /api/react", write(s, maxRequestSize, s.react))
-	api.Handle("POST /api/delete", write(s, maxRequestSize, s.delete))
+	api.Handle("POST /api/send", write(maxDraftSize, s.send))
+	api.Handle("POST /api/mark", write(maxRequestSize, s.mark))
+	api.Handle("POST /api/react", write(maxRequestSize, s.react))
+	api.Handle("POST /api/delete", write(maxRequestSize, s.delete))
 
 	all := http.NewServeMux()
 	all.Handle("/api/", s.withToken(api))

@@ -105,6 +105,18 @@ scenario("started from an agent's shell, the page only shows mail", async (world
   assert.equal(world.git(["for-each-ref"]), refs);
 });
 
+scenario("an address that was printed with no terminal only shows mail, and says why", async (world) => {
+  world.git(["config", "--global", "--unset", "mail.ui.headless"]);
+  world.send("maya", "user", "Question", "May I?");
+  const refs = world.git(["for-each-ref"]);
+  const page = await world.open();
+  await see(page.getByText("printed with no terminal"));
+  await visit(page, "Inbox", "Question");
+  await see(page.locator(".recipient.unread"));
+  assert.equal(await page.getByRole("button", { name: /Compose|Reply|React|Send|Archive/ }).count(), 0);
+  assert.equal(world.git(["for-each-ref"]), refs);
+});
+
 scenario("ui close ends the server, and the page says so", async (world) => {
   const { url, ended } = await world.serve();
   const page = await world.open({ url });

@@ -37,6 +37,8 @@ export class World {
     this.#browser = browser;
     mkdirSync(this.repo);
     this.git(["init", "--quiet", "--initial-branch=main"]);
+    // The servers of these tests have no terminal.
+    this.git(["config", "--global", "mail.ui.headless", "write"]);
     this.git(["config", "user.name", "Test"]);
     this.git(["config", "user.email", "test@example.com"]);
     this.git(["commit", "--quiet", "--allow-empty", "--message=Begin"]);

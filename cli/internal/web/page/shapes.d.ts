@@ -73,6 +73,7 @@ export interface Mailbox {
 export interface Overview {
   project: string;
   canWrite: boolean;
+  access: "write" | "agent" | "headless";
   version: string;
   unread: number;
   waiting: Row[];

@@ -27,7 +27,7 @@ export function shell() {
       <div class="content">
         ${outage ? html`<p class="banner warn" role="alert">${explain(outage).join(" ")}</p>` : nothing}
         ${state.progress ? html`<p class="banner">${progress()}</p>` : nothing}
-        ${overview.canWrite ? nothing : html`<p class="banner">${t().readOnly}</p>`} ${main(overview)}
+        ${overview.canWrite ? nothing : html`<p class="banner">${overview.access === "headless" ? t().headless : t().readOnly}</p>`} ${main(overview)}
       </div>
     </div>
     ${dialog()} ${toast()}

@@ -40,6 +40,7 @@ export const en = {
     help: "Show these shortcuts",
   },
 
+  headless: "This address was printed with no terminal, so it only shows mail. To write, run git mail ui in a terminal, or start it again after: git config --global mail.ui.headless write",
   readOnly: "This page was started from an agent's shell, so it only shows mail. To write, run git mail ui in your own terminal.",
   unreachable: "The server cannot be reached.",
   unreachableHint: "If git mail ui has ended, run it again.",

@@ -38,6 +38,7 @@ export const zh = {
     help: "显示快捷键",
   },
 
+  headless: "此地址是在没有终端的情况下输出的，只能查看邮件。如需写信，请在终端中运行 git mail ui，或执行以下命令后重新启动：git config --global mail.ui.headless write",
   readOnly: "此页面由智能体的 shell 启动，只能查看邮件。如需写信，请在你自己的终端中运行 git mail ui。",
   unreachable: "无法连接服务器。",
   unreachableHint: "如果 git mail ui 已退出，请重新运行。",
