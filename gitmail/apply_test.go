@@ -259,6 +259,12 @@ func TestApplyMakesAChangeAsOftenAsItsSenderDid(t *testing.T) {
 	appliesOne("work~3..work")
 	commit("Back to the start", "start\n")
 	appliesOne("work")
+
+	// The files of the first are as the last leaves them, but it is another commit.
+	for _, content := range []string{"start\nkept\n", "start\nkept\ndebug\n", "start\nkept\n"} {
+		commit("Work", content)
+		appliesOne("work")
+	}
 }
 
 func TestApplyTakesCommitsThatWerePutBeforeKnownOnes(t *testing.T) {

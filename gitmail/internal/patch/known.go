@@ -18,6 +18,8 @@ type pastCommit struct {
 	hash, message string
 	// taken says that it stands for one patch of the series, and so for no other.
 	taken bool
+	// lines are its changed lines, once they have been read.
+	lines *string
 }
 
 // history is the branch's last 10,000 commits by their author's date, oldest first.
@@ -74,11 +76,14 @@ func (h history) take(ctx context.Context, patch []byte) string {
 	if len(diff) > 0 {
 		message, _, _ = strings.Cut(message, "\n")
 	}
+	wanted := changedLines(diff)
 	for _, commit := range h.byDate[date] {
 		if commit.taken || !strings.Contains(commit.message, message) {
 			continue
 		}
-		if h.changesAlike(ctx, commit, diff) || holdsChange(ctx, h.repo, commit.hash, patch) {
+		lines, ok := h.linesOf(ctx, commit)
+		// A merge may have taken only part of the patch, or put it in a file of another name.
+		if ok && (lines == wanted || shareLine(lines, wanted) && holdsChange(ctx, h.repo, commit.hash, patch)) {
 			commit.taken = true
 			return commit.hash
 		}
@@ -91,24 +96,47 @@ func (h history) hasReworded(ctx context.Context, patch []byte) bool {
 	date, _ := readEnvelope(patch)
 	_, diff := splitPatch(patch)
 	return len(diff) > 0 && slices.ContainsFunc(h.byDate[date], func(commit *pastCommit) bool {
-		return !commit.taken && h.changesAlike(ctx, commit, diff)
+		lines, ok := h.linesOf(ctx, commit)
+		return ok && !commit.taken && lines == changedLines(diff)
 	})
 }
 
-func (h history) changesAlike(ctx context.Context, commit *pastCommit, diff []byte) bool {
-	_, theirs, err := diffOf(ctx, h.repo, commit.hash)
-	return err == nil && bytes.Equal(changedLines(theirs), changedLines(diff))
+// linesOf gives a commit's changed lines. It reports false if they cannot be read.
+func (h history) linesOf(ctx context.Context, commit *pastCommit) (string, bool) {
+	if commit.lines == nil {
+		_, diff, err := diffOf(ctx, h.repo, commit.hash)
+		if err != nil {
+			return "", false
+		}
+		commit.lines = new(changedLines(diff))
+	}
+	return *commit.lines, true
 }
 
 // changedLines gives a diff without what depends on where it was applied.
-func changedLines(diff []byte) []byte {
-	var kept []byte
+func changedLines(diff []byte) string {
+	var kept strings.Builder
 	for line := range bytes.Lines(diff) {
 		if line[0] != ' ' && line[0] != '\n' && line[0] != '@' && !bytes.HasPrefix(line, []byte("index ")) {
-			kept = append(kept, line...)
+			kept.Write(line)
 		}
 	}
-	return kept
+	return kept.String()
+}
+
+// shareLine reports whether two diffs add the same line, or remove the same line.
+func shareLine(a, b string) bool {
+	inA := map[string]bool{}
+	for line := range strings.Lines(a) {
+		namesFile := strings.HasPrefix(line, "+++ ") || strings.HasPrefix(line, "--- ")
+		inA[line] = (line[0] == '+' || line[0] == '-') && !namesFile
+	}
+	for line := range strings.Lines(b) {
+		if inA[line] {
+			return true
+		}
+	}
+	return false
 }
 
 // readEnvelope gives the author's date and the message of a patch, or nothing if it cannot be read.
