@@ -21,6 +21,7 @@ func TestThePrintedAddressWritesOnlyForThePerson(t *testing.T) {
 	allowing := filepath.Join(t.TempDir(), "gitconfig")
 	require.NoError(t, os.WriteFile(allowing, []byte("[mail \"ui\"]\nheadless = write\n"), 0o644))
 	global := "GIT_CONFIG_GLOBAL=" + allowing
+	const command = "GIT_CONFIG_PARAMETERS='mail.ui.headless=write'"
 	for name, c := range map[string]struct {
 		terminal bool
 		env      []string
@@ -30,7 +31,7 @@ func TestThePrintedAddressWritesOnlyForThePerson(t *testing.T) {
 		"at a terminal":        {terminal: true},
 		"with no terminal":     {refusal: "no terminal"},
 		"allowed globally":     {env: []string{global}},
-		"allowed by git -c":    {env: []string{"GIT_CONFIG_PARAMETERS='mail.ui.headless=write'"}, refusal: "no terminal"},
+		"allowed by git -c":    {env: []string{command}, refusal: "no terminal"},
 		"allowed for an agent": {env: []string{global, "CLAUDECODE=1"}, refusal: "agent's shell"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -98,7 +98,8 @@ func (c *call) readAttachment(ctx context.Context, message gitmail.Message, name
 	attachment, err := message.Attachment(name)
 	if unknown, ok := errors.AsType[*gitmail.Error](err); ok {
 		// The hint lists names that the sender chose, which belong in the frame.
-		return "", unknown.Code.Errorf("%s\n%s", unknown.Message, unknown.Hint).Hintf("give one of its names in attachment")
+		return "", unknown.Code.Errorf("%s\n%s", unknown.Message, unknown.Hint).
+			Hintf("give one of its names in attachment")
 	}
 	if err != nil {
 		return "", err

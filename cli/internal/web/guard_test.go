@@ -36,14 +36,16 @@ func TestEveryAPIRequestNeedsTheToken(t *testing.T) {
 	s := newSite(t)
 	routes := writes(s)
 	for _, path := range []string{
-		"events", "messages?folder=all&token=" + s.printed.token, "threads/123456", "attachments/123456", "exports/123456",
+		"events", "messages?folder=all&token=" + s.printed.token, "threads/123456",
+		"attachments/123456", "exports/123456",
 		"traffic", "unknown",
 	} {
 		routes["GET /api/"+path] = ""
 	}
 	before := s.refs()
 	for route, body := range routes {
-		for _, given := range []string{"", "Bearer ", s.printed.token, "Bearer " + s.printed.token[1:], "Bearer " + s.closeKey} {
+		token := s.printed.token
+		for _, given := range []string{"", "Bearer ", token, "Bearer " + token[1:], "Bearer " + s.closeKey} {
 			s.refuses(http.StatusUnauthorized, errToken, route, body, header("Authorization", given))
 		}
 	}
@@ -98,8 +100,9 @@ func TestWithNoTerminalOnlyTheOpenedBrowserWrites(t *testing.T) {
 	assert.False(t, shown.CanWrite)
 	assert.Equal(t, headless, shown.Access)
 
+	asBrowser := header("Authorization", "Bearer "+s.opened.token)
 	for route, body := range routes {
-		assert.Equal(t, http.StatusOK, s.ask(route, body, header("Authorization", "Bearer "+s.opened.token)).status, route)
+		assert.Equal(t, http.StatusOK, s.ask(route, body, asBrowser).status, route)
 	}
 }
 
@@ -119,7 +122,9 @@ func TestRequestsAreSmallJSONOfAKnownShape(t *testing.T) {
 		body := strings.NewReader(strings.Repeat(" ", maxRequestSize+1))
 		request := httptest.NewRequest(http.MethodPost, "/api/mark", body)
 		request.ContentLength = length
-		request.Header = http.Header{"Authorization": {"Bearer " + s.printed.token}, "Content-Type": {"application/json"}}
+		request.Header = http.Header{
+			"Authorization": {"Bearer " + s.printed.token}, "Content-Type": {"application/json"},
+		}
 		response := httptest.NewRecorder()
 		s.routes().ServeHTTP(response, request)
 		assert.Equal(t, http.StatusRequestEntityTooLarge, response.Code)
