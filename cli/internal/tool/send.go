@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -68,17 +69,29 @@ func (c *call) deliver(ctx context.Context, send sendFunc) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	result := receiptText(sent)
+	receipt := view.NewReceipt(sent)
+	result := receiptText(receipt, receipt)
 	if timeout > 0 {
 		result += c.awaitReply(ctx, sent.Commit, timeout, pageSize-len(result))
 	}
 	return result, nil
 }
 
-func receiptText(sent gitmail.Receipt) string {
-	receipt := hint.Tools.Receipt(view.NewReceipt(sent))
-	summary := view.Shorten(strings.TrimSpace(view.String(receipt)), maxLine)
-	return strings.Join(append([]string{summary}, noteLines(receipt.Notes)...), "\n") + "\n"
+// receiptText gives the line that sums a receipt up, and its notes.
+func receiptText(summary view.Result, receipt view.Receipt) string {
+	// Only the first few notes are shown, and a failed delivery must be among them.
+	var failures, others []string
+	for _, note := range receipt.Notes {
+		tellsOf := func(c view.Crossing) bool { return !c.Delivered && strings.Contains(note, c.Error) }
+		if slices.ContainsFunc(receipt.Projects, tellsOf) {
+			failures = append(failures, note)
+		} else {
+			others = append(others, note)
+		}
+	}
+	notes := view.Each(append(failures, others...), hint.Tools.Reword)
+	line := view.Shorten(strings.TrimSpace(view.ForModel(summary)), maxLine)
+	return strings.Join(append([]string{line}, noteLines(notes)...), "\n") + "\n"
 }
 
 func noteLines(notes []string) (lines []string) {
@@ -87,7 +100,7 @@ func noteLines(notes []string) (lines []string) {
 		if i == maxNotes {
 			return append(lines, "and "+view.Count(len(notes)-i, "more note"))
 		}
-		lines = append(lines, view.Shorten("note: "+view.Line(note), maxLine))
+		lines = append(lines, view.Remark("note", view.Shorten(note, maxLine)))
 	}
 	return lines
 }
@@ -99,7 +112,7 @@ func (c *call) awaitReply(ctx context.Context, id string, timeout time.Duration,
 		return fmt.Sprintf("no reply came in %s", timeout)
 	}
 	if err != nil {
-		return "the wait for a reply failed: " + view.Line(err.Error())
+		return view.Remark("the wait for a reply failed", err.Error())
 	}
 	return "\n" + c.show(ctx, reply, 0, size)
 }

@@ -155,10 +155,10 @@ func TestClaims(t *testing.T) {
 
 	far, err := open(t, repo.Worktree("far").Dir).Mailbox("theo")
 	require.NoError(t, err)
-	assert.Regexp(t, "^note: maya holds .*merge conflict",
+	assert.Regexp(t, "^note: .*\n│ maya holds .*merge conflict",
 		agent{t, far}.together(args{"action": "claim", "paths": "src/a.go"}))
-	assert.Equal(t, "released docs/*.md", maya.together(args{"action": "release", "paths": "docs/*.md"}))
-	assert.Equal(t, "released src/a.go", maya.together(args{"action": "release"}))
+	assert.Equal(t, "│ released docs/*.md", maya.together(args{"action": "release", "paths": "docs/*.md"}))
+	assert.Equal(t, "│ released src/a.go", maya.together(args{"action": "release"}))
 }
 
 func TestOtherProjects(t *testing.T) {
@@ -215,4 +215,19 @@ func TestDispatch(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, (<-result).Text, "started "+box.Name()+"\n")
 	assert.Contains(t, agent{t, box}.mail(args{"action": "inbox"}), "Fix it.")
+}
+
+func TestAFailedDeliveryToAnotherProjectIsTold(t *testing.T) {
+	_, maya, _ := pair(t)
+	site, ada, _ := pair(t)
+	maya.goLive()
+	ada.send("maya@"+maya.box.Store().Project(), "Hello")
+	id := firstID(maya.mail(args{"action": "inbox"}))
+	require.NoError(t, os.RemoveAll(filepath.Join(site.Dir, ".git")))
+
+	reacted := maya.together(args{"action": "react", "id": id, "emoji": "ok"})
+	assert.Regexp(t, `^reacted ok .*\(NOT delivered\)\nnote: not delivered in the project`, reacted)
+	strangers := []string{"a", "b", "c", "d", "e", "f"}
+	replied := maya.mail(args{"action": "reply", "id": id, "to": strangers, "body": "Hello"})
+	assert.Regexp(t, `\(NOT delivered\).*\nnote: not delivered in the project`, replied)
 }

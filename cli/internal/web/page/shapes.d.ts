@@ -48,6 +48,7 @@ export interface Thread {
 
 export interface Receipt extends Header {
   inactive: string[];
+  projects?: { project: string; delivered: boolean }[];
   notes?: string[];
 }
 
@@ -72,6 +73,7 @@ export interface Mailbox {
 export interface Overview {
   project: string;
   canWrite: boolean;
+  access: "write" | "agent" | "headless";
   version: string;
   unread: number;
   waiting: Row[];

@@ -38,6 +38,7 @@ export const zh = {
     help: "显示快捷键",
   },
 
+  headless: "此地址是在没有终端的情况下输出的，只能查看邮件。如需写信，请在终端中运行 git mail ui，或执行以下命令后重新启动：git config --global mail.ui.headless write",
   readOnly: "此页面由智能体的 shell 启动，只能查看邮件。如需写信，请在你自己的终端中运行 git mail ui。",
   unreachable: "无法连接服务器。",
   unreachableHint: "如果 git mail ui 已退出，请重新运行。",
@@ -146,6 +147,7 @@ export const zh = {
   notSent: "未发送，草稿已保留。",
   unconfirmed: "未能确认是否已发送。草稿已保留，原样再次发送不会产生重复邮件。",
   sentTo: (names) => `已发送给 ${names}。`,
+  notDelivered: (projects) => `已保存在本仓库，但未能送达 ${projects}。`,
   keptFor: (names) => `已为 ${names} 保留（离线）。`,
 
   stretch: "时间范围",
