@@ -218,7 +218,7 @@ func TestDoctorFlagsJustTheRefspecsThatMoveMail(t *testing.T) {
 				for spec := range strings.FieldsSeq(specs) {
 					f.repo.Git("config", "--add", "remote.far.away."+direction, spec)
 				}
-				return len(f.faults()) > 0
+				return slices.ContainsFunc(f.faults(), func(fault gitmail.Finding) bool { return fault.Check == "remotes" })
 			}
 			flagged := use("push")
 			f.repo.Git("push", "--quiet", "far.away")

@@ -60,7 +60,8 @@ type modelRun struct {
 	now                int64
 	boxes              map[string]*modelBox
 	// forks are earlier states of each mailbox, as another clone might hold them.
-	forks map[string][]modelFork
+	forks       map[string][]modelFork
+	movedByHand map[string]bool
 }
 
 type modelFork struct {
@@ -74,10 +75,11 @@ func modelPick[T any](r *modelRun, items []T) T { return items[r.random.IntN(len
 
 func newModelRun(t *testing.T, repo *scratch.Repo, random *rand.Rand) *modelRun {
 	r := &modelRun{t: t, random: random, repo: repo, boxes: map[string]*modelBox{}, forks: map[string][]modelFork{}}
+	r.movedByHand = map[string]bool{}
 	open := func(options ...gitmail.Option) *gitmail.Store {
 		return openStore(t, repo, append(options,
 			gitmail.WithClock(func() time.Time { return modelTime(r.now) }),
-			gitmail.WithWarnings(func(err error) { t.Errorf("warning: %v", err) }))...)
+			gitmail.WithWarnings(r.checkWarning))...)
 	}
 	r.indexed = open()
 	r.unindexed = open(gitmail.WithoutIndex())
@@ -253,12 +255,21 @@ func (r *modelRun) fork(box *modelBox) {
 	}
 }
 
+// checkWarning allows only the notice of a mailbox that the run has moved with git.
+func (r *modelRun) checkWarning(err error) {
+	name, _, isRewrite := strings.Cut(strings.TrimPrefix(err.Error(), "'"), "' was rewritten or rewound")
+	if !isRewrite || !r.movedByHand[name] {
+		r.t.Errorf("warning: %v", err)
+	}
+}
+
 func (r *modelRun) reset(box *modelBox) {
 	if forks := r.forks[box.name]; len(forks) > 0 {
 		fork := modelPick(r, forks)
 		if r.random.IntN(4) > 0 {
 			r.fork(box)
 		}
+		r.movedByHand[box.name] = true
 		r.repo.Git("update-ref", "refs/agent-mail/"+box.name, string(fork.tip))
 		*box = *fork.box.clone()
 	}

@@ -48,8 +48,8 @@ func TestASyncKilledAtAnyStepLosesNothing(t *testing.T) {
 	git, err := exec.LookPath("git")
 	require.NoError(t, err)
 	for _, step := range []string{
-		"before fetch", "after fetch", "before unpack-objects",
-		"after unpack-objects", "before push", "after push",
+		"before fetch", "after fetch", "before rev-list",
+		"before for-each-ref", "before push", "after push",
 	} {
 		t.Run(step, func(t *testing.T) {
 			t.Parallel()

@@ -11,6 +11,10 @@ import (
 	"strings"
 )
 
+// noMaintenance keeps a command from starting the user's gc, which may be set to
+// prune what another process is writing.
+const noMaintenance = "maintenance.auto=false"
+
 // pinnedConfig overrides the settings that would change what plumbing does to
 // the store: hooks can veto a ref update, reflogs keep deleted objects alive,
 // and git flushes neither loose objects nor refs unless told to.
@@ -21,6 +25,7 @@ var pinnedConfig = []string{
 	"core.fsync=objects,pack-metadata,reference",
 	"core.fsyncMethod=fsync",
 	"core.fsmonitor=false",
+	noMaintenance,
 	"core.warnAmbiguousRefs=false",
 	"core.filesRefLockTimeout=2000",
 	"core.packedRefsTimeout=2000",
@@ -98,10 +103,9 @@ func withoutRefBackend(env []string) []string {
 }
 
 // Porcelain builds a git command as the user would run it in this worktree,
-// with their settings and hooks. It starts no maintenance of its own accord,
-// since those settings may have that prune what another process is writing.
+// with their settings and hooks, except that it starts no maintenance.
 func (r *Repo) Porcelain(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := gitCommand(ctx, r.GitDir(), append([]string{"-c", "maintenance.auto=false"}, args...)...)
+	cmd := gitCommand(ctx, r.GitDir(), append([]string{"-c", noMaintenance}, args...)...)
 	if top := r.WorkTree(); top != "" {
 		cmd.Dir = top
 		cmd.Env = append(cmd.Env, "GIT_WORK_TREE="+top)

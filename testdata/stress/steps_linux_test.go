@@ -157,7 +157,11 @@ func TestFaultAtEachStep(t *testing.T) {
 			t.Parallel()
 			eachKind(t, func(t *testing.T, start *store) {
 				scene.setUp(start)
-				for _, f := range []fault{kill, noSpace, badFlush, terminate}[:scaled(3, 4)] {
+				faults := []fault{kill, noSpace, badFlush}
+				if !testing.Short() || scene.name == scenarios[0].name {
+					faults = append(faults, terminate)
+				}
+				for _, f := range faults {
 					t.Run(f.name, func(t *testing.T) {
 						t.Parallel()
 						s := start.copyTo(t, t.TempDir())

@@ -1,14 +1,18 @@
 package web
 
 import (
+	"bytes"
 	"crypto/subtle"
 	"encoding/json"
 	"errors"
+	"io"
 	"mime"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"git-mail/gitmail"
 )
@@ -90,12 +94,19 @@ func decode(w http.ResponseWriter, r *http.Request, limit int64, body any) error
 	if kind != "application/json" {
 		return gitmail.ErrInvalidInput.Errorf("the request is not marked as JSON").Hintf(reload)
 	}
-	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, limit))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(body)
+	text, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	var overLimit *http.MaxBytesError
 	if errors.As(err, &overLimit) {
 		return tooLarge
+	}
+	if err == nil {
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		decoder.DisallowUnknownFields()
+		err = decoder.Decode(body)
+	}
+	if err == nil && !jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) && json.Valid(text) {
+		return gitmail.ErrInvalidInput.Errorf("the text holds half of a character").
+			Hintf("write the whole character, or leave it out")
 	}
 	if err != nil {
 		return gitmail.ErrInvalidInput.Errorf("cannot read the request: %w", err).Hintf(reload)

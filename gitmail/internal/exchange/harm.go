@@ -3,6 +3,7 @@ package exchange
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -82,7 +83,8 @@ func (x *exchange) checkNoneDoubled(ctx context.Context, name string, a, b refs.
 	return err
 }
 
-// deliveredBeyond gives the messages that tip delivers after it parts from other, by their identity.
+// deliveredBeyond gives the messages that tip delivers after it parts from other, by their
+// identity and dates. Git's tools keep the dates, and a copy made to correct them is no rewrite.
 func (x *exchange) deliveredBeyond(ctx context.Context, name string, tip, other refs.ID) (map[string]refs.ID, error) {
 	entries, err := x.ledger.Entries(ctx, name, other, tip)
 	if err != nil {
@@ -102,7 +104,7 @@ func (x *exchange) deliveredBeyond(ctx context.Context, name string, tip, other 
 		}
 		for _, message := range messages {
 			if message != nil {
-				found[message.Identity()] = message.ID
+				found[fmt.Sprint(message.Identity(), message.Sent, message.Date)] = message.ID
 			}
 		}
 	}

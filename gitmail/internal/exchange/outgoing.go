@@ -84,7 +84,7 @@ func (x *exchange) skipIncomplete(ctx context.Context, tips map[string]refs.ID, 
 
 // holdBack skips a local ref that other clones would refuse.
 func (x *exchange) holdBack(ref string, cause error) {
-	hint := "git-mail does not write that; the mail stays here, and the ref syncs once it is moved back before that object"
+	hint := "git-mail does not write that; the mail stays here, or delete the ref and the next sync brings the remote's"
 	if future, ok := errors.AsType[*inspect.FutureDate](cause); ok {
 		cause = future
 		hint = "the mail is safe here; sync again with --fix-dates to give it today's date and send it"

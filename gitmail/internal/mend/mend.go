@@ -145,6 +145,11 @@ func (m *mender) rebuild(ctx context.Context, j *job, outcome *Outcome) error {
 	outcome.Lost = r.lost
 	err = m.ledger.Update(ctx, func(c *ledger.Change) (err error) {
 		outcome.To, err = r.write(ctx, c, j)
+		if err == nil && outcome.To == j.tip && j.tip != "" && m.graph.nodes[j.tip].broken {
+			// The same second gives the same entries, and a write that moves no ref stores nothing.
+			c.Now++
+			outcome.To, err = r.write(ctx, c, j)
+		}
 		return err
 	})
 	if err != nil {
