@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 )
 
 // maxTries bounds how often one update starts again.
@@ -118,8 +119,11 @@ func (r *Repo) commit(ctx context.Context, w *write) error {
 	record := newIntent(w)
 	err := w.intent.write(record)
 	if err == nil {
-		r.addToJournal(w)
+		// This takes no time of its own, since staging mostly waits for the disk.
+		var journaling sync.WaitGroup
+		journaling.Go(func() { r.addToJournal(w) })
 		err = store.backend.stage(ctx, w)
+		journaling.Wait()
 	}
 	ctx = context.WithoutCancel(ctx)
 	staged := err == nil

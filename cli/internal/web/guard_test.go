@@ -113,6 +113,7 @@ func TestRequestsAreSmallJSONOfAKnownShape(t *testing.T) {
 	}
 	invalid("POST /api/send", hello, header("Content-Type", "text/plain"))
 	invalid("POST /api/send", `{"to":`)
+	invalid("POST /api/send", `{"to":["maya"],"body":"Half of \ud83d"}`)
 	invalid("POST /api/send", `{"from":"theo","to":["maya"],"body":"Hello"}`)
 	invalid("POST /api/delete", `{"names":["maya"],"force":true}`)
 	assert.Equal(t, http.StatusMethodNotAllowed, s.ask("GET /api/send", hello).status)

@@ -6,9 +6,11 @@ package tips
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 
 	"git-mail/gitmail/internal/chain"
 	"git-mail/gitmail/internal/format"
@@ -24,8 +26,19 @@ func path(repo *refs.Repo, name string) string { return presence.Path(repo, name
 // Recorded gives the tips at which git-mail left the chain. It is written after the
 // ref has moved, so a ref that is read after it is not behind it.
 func Recorded(repo *refs.Repo, name string) []refs.ID {
-	text, _ := os.ReadFile(path(repo, name))
+	file, err := open(path(repo, name), os.O_RDONLY)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	text, _ := io.ReadAll(file)
 	return parseIDs(string(text))
+}
+
+// open spares four system calls, which every send would feel. O_NONBLOCK means
+// nothing for a file on disk, and keeps Go from setting and clearing it.
+func open(path string, flags int) (*os.File, error) {
+	return os.OpenFile(path, flags|syscall.O_NONBLOCK, 0)
 }
 
 func parseIDs(text string) []refs.ID {
@@ -67,7 +80,7 @@ func Note(ctx context.Context, repo *refs.Repo, name string, from, to refs.ID) {
 
 // overwrite is for text of the same length. To replace the file would make the disk busy.
 func overwrite(path string, text []byte) bool {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	file, err := open(path, os.O_WRONLY)
 	if err != nil {
 		return false
 	}
