@@ -18,7 +18,8 @@ import (
 // cannot take it, the command ends as unconfirmed and the result goes to stderr.
 // A command that has changed nothing calls [app.show] instead.
 func (a *app) confirm(result view.Result) error {
-	defer catchClosedPipe()()
+	// From here on, a closed pipe must give an error and not end the process.
+	signal.Ignore(syscall.SIGPIPE)
 	if err := a.show(result); err != nil {
 		return unconfirmed(result, "its result could not be printed", err)
 	}
@@ -78,6 +79,9 @@ func unconfirmed(result view.Result, problem string, cause error) error {
 // catchClosedPipe makes a write to a closed stdout or stderr give an error,
 // where Go would otherwise end the process, until release is called.
 func catchClosedPipe() (release func()) {
+	if signal.Ignored(syscall.SIGPIPE) {
+		return func() {}
+	}
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGPIPE)
 	return func() { signal.Stop(signals) }

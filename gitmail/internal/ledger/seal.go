@@ -30,10 +30,12 @@ func (l *Ledger) IsLocal(message *format.Message) bool {
 }
 
 // SealKey gives this clone's key, or [os.ErrNotExist] if it has none yet.
-func (l *Ledger) SealKey() ([]byte, error) {
+func (l *Ledger) SealKey() ([]byte, error) { return l.sealKeyNoOlderThan(time.Second) }
+
+func (l *Ledger) sealKeyNoOlderThan(age time.Duration) ([]byte, error) {
 	l.seal.mu.Lock()
 	defer l.seal.mu.Unlock()
-	if l.seal.key != nil && time.Since(l.seal.readAt) < time.Second {
+	if l.seal.key != nil && time.Since(l.seal.readAt) < age {
 		return l.seal.key, nil
 	}
 	key, err := l.readSealKey()
@@ -59,7 +61,7 @@ func (c *Change) SealKey() ([]byte, error) {
 	if c.sealKey != nil {
 		return c.sealKey, nil
 	}
-	key, err := c.ledger.readSealKey()
+	key, err := c.ledger.sealKeyNoOlderThan(0)
 	c.sealKey = key
 	if !errors.Is(err, os.ErrNotExist) {
 		return key, err
