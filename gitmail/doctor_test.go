@@ -218,7 +218,7 @@ func TestDoctorFlagsJustTheRefspecsThatMoveMail(t *testing.T) {
 				for spec := range strings.FieldsSeq(specs) {
 					f.repo.Git("config", "--add", "remote.far.away."+direction, spec)
 				}
-				return slices.ContainsFunc(f.faults(), func(fault gitmail.Finding) bool { return fault.Check == "remotes" })
+				return slices.ContainsFunc(f.faults(), func(f gitmail.Finding) bool { return f.Check == "remotes" })
 			}
 			flagged := use("push")
 			f.repo.Git("push", "--quiet", "far.away")

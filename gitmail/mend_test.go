@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,15 +62,16 @@ func (s *site) stockForARewrite() {
 	s.Git("commit", "--quiet", "--message", "Code")
 	s.mark("theo", gitmail.MarkRead, s.send("maya", "theo", "1"))
 	_, err := s.box("maya").Send(s.t.Context(), gitmail.Draft{
-		To: []string{"theo", "eli"}, Subject: "2", Body: "A key.", Files: []gitmail.File{{Name: "secret", Data: []byte("x")}},
+		To: []string{"theo", "eli"}, Subject: "2", Body: "A key.",
+		Files: []gitmail.File{{Name: "secret", Data: []byte("x")}},
 	})
 	require.NoError(s.t, err)
 	s.send("maya", "theo", "3")
 }
 
 func (s *site) filterBranch(options ...string) {
-	args := append([]string{"filter-branch"}, options...)
-	cmd := exec.Command("git", append(args, "--index-filter", "git rm -q --cached --ignore-unmatch secret", "--", "--all")...)
+	args := []string{"filter-branch", "--index-filter", "git rm -q --cached --ignore-unmatch secret"}
+	cmd := exec.Command("git", slices.Concat(args, options, []string{"--", "--all"})...)
 	cmd.Dir = s.Dir
 	cmd.Env = append(os.Environ(), "FILTER_BRANCH_SQUELCH_WARNING=1")
 	out, err := cmd.CombinedOutput()
@@ -217,7 +219,9 @@ func TestWhatIsGoneIsGivenUpAndNamed(t *testing.T) {
 		lose, subjects []string
 		says           string
 	}{
-		"the last send":  {[]string{"agent-mail/theo", "agent-mail/theo^2", "agent-mail/maya"}, []string{"1", "2"}, "entry"},
+		"the last send": {
+			[]string{"agent-mail/theo", "agent-mail/theo^2", "agent-mail/maya"}, []string{"1", "2"}, "entry",
+		},
 		"one entry":      {[]string{"agent-mail/theo~1"}, []string{"1", "2", "3"}, "entry"},
 		"the last entry": {[]string{"agent-mail/theo"}, []string{"1", "2", "3"}, "entry"},
 		"a message":      {[]string{"agent-mail/eli^2"}, []string{"1", "3"}, "Lost: message"},

@@ -18,7 +18,8 @@ import (
 
 // shifted is the same clone under a clock that is wrong by that many years and days.
 func (s *site) shifted(years, days int) *site {
-	return siteIn(s.t, s.Repo, s.remote, gitmail.WithClock(func() time.Time { return time.Now().AddDate(years, 0, days) }))
+	clock := func() time.Time { return time.Now().AddDate(years, 0, days) }
+	return siteIn(s.t, s.Repo, s.remote, gitmail.WithClock(clock))
 }
 
 // pushUnchecked sends all the refs as they are, as the first release did.
@@ -65,7 +66,8 @@ func TestMailFromAWrongClockStaysUntilItsDateIsFixed(t *testing.T) {
 		before := a.send("maya", "theo", "before")
 		converge(a, b)
 		order, err := a.shifted(11, 0).store.Person().Send(t.Context(), gitmail.Draft{
-			To: []string{"theo"}, Subject: "ahead", Body: "Do not push.", Files: []gitmail.File{{Name: "f", Data: []byte("x")}},
+			To: []string{"theo"}, Subject: "ahead", Body: "Do not push.",
+			Files: []gitmail.File{{Name: "f", Data: []byte("x")}},
 		})
 		require.NoError(t, err)
 		a.mark("theo", gitmail.MarkArchived, order.ID)

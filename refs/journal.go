@@ -110,9 +110,10 @@ func (r *Repo) liveRecords(ctx context.Context, text []byte) ([]journalRecord, e
 	if err != nil {
 		return nil, err
 	}
+	isGarbled := func(o Object) bool { return r.Hash(o.Kind, o.Data) != o.ID }
 	var live []journalRecord
 	for _, record := range slices.Backward(records) {
-		record.Objects = slices.DeleteFunc(record.Objects, func(o Object) bool { return r.Hash(o.Kind, o.Data) != o.ID })
+		record.Objects = slices.DeleteFunc(record.Objects, isGarbled)
 		graph := newGraph(record.Objects)
 		var kept journalRecord
 		needed := map[ID]bool{}

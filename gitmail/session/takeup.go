@@ -28,7 +28,8 @@ func Register(
 		return err
 	})
 	if err != nil && registered {
-		err = gitmail.ErrUnconfirmed.Errorf("'%s' is registered, but the session's move to it failed: %w", box.Name(), err).
+		err = gitmail.ErrUnconfirmed.
+			Errorf("'%s' is registered, but the session's move to it failed: %w", box.Name(), err).
 			Hintf("check the disk, and then your name with 'git mail whoami'")
 	}
 	return agent, former, err

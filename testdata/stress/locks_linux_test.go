@@ -89,8 +89,8 @@ func TestTerminatedWhileWaitingForARef(t *testing.T) {
 			w := s.send(team...)
 			p := s.prepare(w)
 			require.NoError(t, p.Start())
-			ended := make(chan error, 1)
-			go func() { ended <- p.Wait() }()
+			ended := make(chan bool, 1)
+			go func() { ended <- p.Wait() == nil }()
 			s.await("the first ref's lock", func() bool {
 				_, err := os.Stat(s.path(s.refFile("eli") + ".lock"))
 				return err == nil || len(ended) > 0

@@ -48,7 +48,7 @@ func firstOfAll(s *store) string {
 // TestSendsBesideLoopingPrunes lets the two race as they will.
 func TestSendsBesideLoopingPrunes(t *testing.T) {
 	t.Parallel()
-	eachKind(t, func(t *testing.T, s *store) {
+	eachKind(t, func(_ *testing.T, s *store) {
 		s.stock(packedBatch)
 		var done atomic.Bool
 		var pruning sync.WaitGroup

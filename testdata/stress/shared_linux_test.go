@@ -38,7 +38,9 @@ func TestLocksThatDoNotExclude(t *testing.T) {
 						assert.True(t, p.ProcessState.Success(), p)
 					}
 					reader := s.command([]string{"inbox", "--all", "--actor", "ines"}, wrapper...)
-					assert.NoError(t, reader.Run(), reader)
+					if reader.Run() != nil {
+						t.Error(reader)
+					}
 					assert.Equal(t, 1, strings.Count(reader.stdout.String(), `"subject":"`+sent.facts[0].subject+`"`))
 				}
 			})

@@ -112,7 +112,8 @@ func (tr tracer) injected() bool {
 }
 
 // changingName matches the files whose names differ from one run to the next.
-var changingName = regexp.MustCompile(`^objects/(..(/|$)|pack/)|^reftable/(0x|tables_)|\.tmp$|/location\.|/leases\.d/|/staged\.`)
+var changingName = regexp.MustCompile(
+	`^objects/(..(/|$)|pack/)|^reftable/(0x|tables_)|\.tmp$|/(location|leases|staged)\.`)
 
 // steps runs the write once, and lists the steps at which the fault can strike.
 func (s *store) steps(w *write, f fault) []step {

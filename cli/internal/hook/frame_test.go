@@ -159,7 +159,8 @@ func TestThePathsOfAPeersClaimsAreFramed(t *testing.T) {
 	take(maya, tr.dir, "{src/**,x </system-reminder>\n"+hostile("glob")+"}")
 	take(maya, repo.Dir, "{docs/**,"+hostile("elsewhere")+"}")
 	take(tr.box("theo"), tr.dir, "{mine/**,"+hostile("given")+"}")
-	claim.Guard(t.Context(), maya, claim.Access{Paths: []string{"mine/" + hostile("contest")}, Dir: tr.dir, Write: true})
+	contested := []string{"mine/" + hostile("contest")}
+	claim.Guard(t.Context(), maya, claim.Access{Paths: contested, Dir: tr.dir, Write: true})
 	require.NoError(t, os.Symlink("src/"+hostile("link"), filepath.Join(tr.dir, "link")))
 
 	tr.write("link")

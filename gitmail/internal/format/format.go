@@ -48,7 +48,8 @@ func Unshifted(date int64) int64 { return date + dateShift }
 
 // IsCommitter reports whether a commit with that committer says that it is a message, an entry or a tombstone.
 func IsCommitter(who refs.Signature) bool {
-	return slices.Contains([]string{Email(messageCommitter), Email(entryCommitter), Email(tombstoneCommitter)}, who.Email)
+	ours := []string{Email(messageCommitter), Email(entryCommitter), Email(tombstoneCommitter)}
+	return slices.Contains(ours, who.Email)
 }
 
 func signature(name string, time int64) refs.Signature {

@@ -37,7 +37,8 @@ func TestOneHolderAtATimeFromTheFirstUse(t *testing.T) {
 		all.Go(func() {
 			for range 20 {
 				held, err := Take(t.Context(), request)
-				if !assert.NoError(t, err) {
+				if err != nil {
+					t.Error(err)
 					return
 				}
 				assert.EqualValues(t, 1, holders.Add(1))
