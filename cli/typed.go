@@ -59,7 +59,8 @@ func checkFlagValues(command *cobra.Command, words []string) error {
 		}
 		name := part.flag.Name
 		next, _, _ := strings.Cut(part.value, "=")
-		if part.apart && strings.HasPrefix(next, "--") && lookUpFlag(command, next) != nil {
+		isOneWord := len(strings.Fields(part.value)) == 1
+		if part.apart && isOneWord && strings.HasPrefix(next, "--") && lookUpFlag(command, next) != nil {
 			return errUsage.Errorf("--%s has no value, since %s follows it", name, next).
 				Hintf("give it one; a shell drops an empty $variable without quotes. "+
 					"If that is the value, write --%s=%.80s", name, part.value)

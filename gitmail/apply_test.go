@@ -284,6 +284,23 @@ func TestApplyTakesCommitsThatWerePutBeforeKnownOnes(t *testing.T) {
 	require.Equal(t, f.repo.Git("rev-parse", "work^{tree}"), f.receiver.Git("rev-parse", "main^{tree}"))
 }
 
+func TestApplyTakesAChangeThatWasAmendedToAnotherPlace(t *testing.T) {
+	repo := scratch.New(t)
+	const lines = "1\n2\n3\n4\n5\n6\n7\n8\n9\n"
+	commitFiles(t, repo, "Lines", map[string]string{"lines": lines})
+	f := newPatchFixture(t, repo)
+	commitFiles(t, f.repo, "Add a line", map[string]string{"lines": "new\n" + lines})
+	_, err := f.apply(f.sendCommits("work"))
+	require.NoError(t, err)
+	f.receiver.Git("revert", "--no-edit", "HEAD")
+
+	commitFiles(t, f.repo, "Add a line", map[string]string{"lines": lines + "new\n"}, "--amend")
+	applied, err := f.apply(f.sendCommits("work"))
+	require.NoError(t, err)
+	require.Len(t, applied, 1)
+	require.Equal(t, f.repo.Git("rev-parse", "work^{tree}"), f.receiver.Git("rev-parse", "main^{tree}"))
+}
+
 func TestApplyKnowsARewordedCommit(t *testing.T) {
 	f := newPatchFixture(t, scratch.New(t))
 	commitFiles(t, f.repo, "Change", map[string]string{"list": "theirs\n"})

@@ -14,6 +14,7 @@ import (
 	"git-mail/gitmail/internal/fault"
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/presence"
+	"git-mail/gitmail/internal/tips"
 	"git-mail/refs"
 )
 
@@ -24,7 +25,7 @@ type DeleteQuery struct {
 	// Inactive selects only mailboxes that are not live and have been idle this
 	// long. Without Names, it selects among all mailboxes but [User].
 	Inactive time.Duration
-	// Force allows a mailbox that is live, or too damaged to read.
+	// Force allows a mailbox that is live, too damaged to read, or rewritten.
 	Force bool
 	// DryRun changes nothing.
 	DryRun bool
@@ -54,6 +55,9 @@ type DeletedMailbox struct {
 // mail, and no object is removed; that is left to git's gc.
 func (s *Store) DeleteMailboxes(ctx context.Context, query DeleteQuery) (Deletion, error) {
 	targets, err := s.selectForDeletion(ctx, query)
+	if err == nil && !query.Force {
+		err = s.checkNoneRewritten(ctx, targets)
+	}
 	if err == nil && !query.DryRun && len(targets) > 0 {
 		targets, err = s.remove(ctx, query, targets)
 	}
@@ -81,6 +85,28 @@ func (s *Store) DeleteMailboxes(ctx context.Context, query DeleteQuery) (Deletio
 			Hintf(fault.DoctorHint))
 	}
 	return deletion, nil
+}
+
+// checkNoneRewritten refuses a deletion whose tombstone would list only rewritten
+// copies. The next sync would bring the originals back.
+func (s *Store) checkNoneRewritten(ctx context.Context, targets []*deletionTarget) error {
+	if !exchange.InUse(s.repo) {
+		return nil
+	}
+	rewrites, err := tips.FindRewrites(ctx, s.repo)
+	if err != nil {
+		return err
+	}
+	for _, v := range targets {
+		lost, err := tips.Lost(ctx, s.repo, v.name, rewrites)
+		if err != nil {
+			return err
+		}
+		if len(lost) > 0 {
+			return ErrDamaged.Errorf("nothing was deleted: %w", fault.Rewritten(v.name)).Hintf(fault.DoctorHint)
+		}
+	}
+	return nil
 }
 
 func (s *Store) deleted(name string, tip refs.ID) DeletedMailbox {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -282,4 +283,89 @@ func TestSyncedMailIsPutBackAfterAPrune(t *testing.T) {
 	require.NoError(t, os.Remove(filepath.Join(b.Dir, ".git", "objects", id[:2], id[2:])))
 	assert.Equal(t, []string{"1"}, b.subjects("theo"))
 	b.Fsck()
+}
+
+// forgetTheLastMove leaves the record of theo's tip as a killed command, or the first release, would.
+func (s *site) forgetTheLastMove(move func()) {
+	path := s.store.Repository().StatePath("sessions.d", "theo.tips")
+	before, err := os.ReadFile(path)
+	require.NoError(s.t, err)
+	move()
+	require.NoError(s.t, os.WriteFile(path, before, 0o644))
+}
+
+func TestDeletionsAndTheirUndoingAreNoRewrite(t *testing.T) {
+	t.Parallel()
+	h := newHub(t)
+	a := h.site()
+	b := h.site(gitmail.WithClock(func() time.Time { return time.Now().Add(time.Hour) }))
+	// Both open theo, so what the deletion leaves shares an epoch with what was there.
+	b.send("eli", "theo", "unseen")
+	a.send("maya", "theo", "deleted")
+	a.sync()
+	h.hook("pre-receive", "exit 1")
+	_, err := b.trySync()
+	require.Error(t, err)
+	h.hook("pre-receive", "exit 0")
+	a.delete("theo")
+	a.sync()
+
+	whole := b.Git("rev-parse", "agent-mail/theo")
+	b.forgetTheLastMove(func() { b.sync() })
+	require.Equal(t, []string{"unseen"}, b.subjects("theo"))
+	assert.Empty(t, b.faults())
+
+	b.send("eli", "theo", "later")
+	b.sync()
+	b.Git("update-ref", "refs/agent-mail/theo", whole)
+	assert.Empty(t, b.faults())
+	converge(b, a)
+	assert.Equal(t, []string{"deleted", "later", "unseen"}, a.subjects("theo"))
+	assert.Empty(t, b.faults())
+}
+
+func TestAnotherMailboxOfTheSameNameIsNoRewrite(t *testing.T) {
+	t.Parallel()
+	s := newHub(t).site()
+	s.send("maya", "theo", "old")
+	s.forgetTheLastMove(func() {
+		s.Git("update-ref", "-d", "refs/agent-mail/theo")
+		s.send("maya", "theo", "new")
+	})
+	assert.Empty(t, s.mend())
+	assert.Equal(t, []string{"new"}, s.subjects("theo"))
+}
+
+func TestRewriteIsNoticedAfterAnUndoAndStopsADeletion(t *testing.T) {
+	t.Parallel()
+	s := newHub(t).site()
+	s.stockForARewrite()
+	s.sync()
+	s.Git("update-ref", "refs/agent-mail/theo", s.delete("theo").Mailboxes[0].Tip)
+	s.send("maya", "theo", "4")
+	s.filterBranch()
+	assert.Contains(t, s.faults(), "'theo' was rewritten")
+	_, err := s.store.DeleteMailboxes(t.Context(), gitmail.DeleteQuery{Names: []string{"theo"}})
+	require.ErrorIs(t, err, gitmail.ErrDamaged)
+
+	copied := s.inbox("eli")[0]
+	s.mark("eli", gitmail.MarkRead, copied.ID)
+	s.mend()
+	assert.Equal(t, []string{"1", "2", "3", "4"}, s.subjects("theo"))
+	restored := s.inbox("eli")[0]
+	assert.NotEqual(t, copied.ID, restored.ID)
+	assert.True(t, restored.Read, "a mark on the copy is kept")
+}
+
+func TestRepairDoesNotBringBackADeletedMailboxOfTheSameName(t *testing.T) {
+	t.Parallel()
+	s := newHub(t).site()
+	s.send("maya", "theo", "deleted")
+	s.sync()
+	s.delete("theo", "maya")
+	s.sync()
+	s.send("eli", "theo", "new")
+	s.lose("agent-mail/theo", "agent-mail/theo^")
+	s.mend()
+	assert.NotContains(t, s.subjects("theo"), "deleted")
 }

@@ -43,18 +43,29 @@ func (r *Repo) restoreFromJournal(ctx context.Context) error {
 		return err
 	}
 	copies := copiesIn(records)
-	var ids []ID
-	for id := range copies {
-		ids = append(ids, id)
+	var small, large []ID
+	for id, object := range copies {
+		if isLargeBlob(object) {
+			large = append(large, id)
+		} else {
+			small = append(small, id)
+		}
 	}
-	stored, _, err := r.readStored(ctx, ids, r.contents)
+	stored, _, err := r.readStored(ctx, small, r.contents)
+	if err != nil {
+		return err
+	}
+	sized, _, err := r.readStored(ctx, large, r.sizes)
 	if err != nil {
 		return err
 	}
 	var lost []Object
-	for _, object := range stored {
-		if object.Kind == "" {
-			lost = append(lost, copies[object.ID])
+	for _, object := range slices.Concat(stored, sized) {
+		if object.Kind != "" {
+			continue
+		}
+		if kept, ok := r.withContent(copies[object.ID]); ok {
+			lost = append(lost, kept)
 		}
 	}
 	if err := r.storeLoose(lost, nil); err != nil {
@@ -81,14 +92,15 @@ func (r *Repo) fillFromJournal(ctx context.Context, objects []*Object) {
 		return
 	}
 	text := r.journalText()
-	if !mentionsAny(text, objects) {
+	held := objectsIn(text)
+	if !slices.ContainsFunc(objects, func(o *Object) bool { return held[o.ID] }) {
 		return
 	}
 	records, _ := r.liveRecords(ctx, text)
 	copies := copiesIn(records)
 	filled := false
 	for _, object := range objects {
-		if kept, ok := copies[object.ID]; ok {
+		if kept, ok := r.withContent(copies[object.ID]); ok {
 			*object = kept
 			filled = true
 		}

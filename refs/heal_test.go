@@ -32,7 +32,7 @@ func (f *fixture) gitHas(id ID) bool {
 	return f.Plumbing(f.t.Context(), "cat-file", "-e", string(id)).Run() == nil
 }
 
-func (f *fixture) journalHolds(id ID) bool { return mentionsAny(f.journalText(), []*Object{{ID: id}}) }
+func (f *fixture) journalHolds(id ID) bool { return objectsIn(f.journalText())[id] }
 
 func TestAnyReadOrWritePutsBackWhatAPruneTook(t *testing.T) {
 	for name, next := range map[string]func(*fixture){
@@ -86,6 +86,25 @@ func TestJournalOutlastsItsPeriodOnce(t *testing.T) {
 	assert.False(t, f.journalHolds(tips[0]))
 	assert.True(t, f.journalHolds(tips[1]))
 	assert.True(t, f.journalHolds(tips[2]))
+}
+
+func TestLargeBlobIsPutBackAndGoesWithItsRef(t *testing.T) {
+	f := newFixture(t, ways[0])
+	text := strings.Repeat("x", largeBlob+1)
+	var blob ID
+	f.pruneBeside(func() { blob = f.attach([]byte(text)) })
+	require.False(t, f.gitHas(blob))
+	assert.Less(t, len(f.journalText()), largeBlob)
+	names := f.list()
+	assert.Equal(t, text, f.git.Git("cat-file", "blob", string(blob)))
+
+	require.NoError(t, f.Update(t.Context(), func(tx *Tx) error {
+		for name := range names {
+			tx.Delete(name)
+		}
+		return nil
+	}))
+	assert.NoFileExists(t, f.largeBlobPath(blob))
 }
 
 func TestTornRecordHidesNoOther(t *testing.T) {

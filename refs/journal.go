@@ -22,6 +22,9 @@ const (
 	// journalSize. The one before it is kept, and the one before that goes.
 	journalPeriod = 10 * time.Minute
 	journalSize   = 32 << 20
+	// The content of a blob over largeBlob is a plain file in journalFolder, which costs far less than JSON.
+	journalFolder = "journal.d"
+	largeBlob     = 64 << 10
 )
 
 // journalRecord is a write, which may have failed after it was recorded.
@@ -39,7 +42,7 @@ func (record journalRecord) encode() []byte {
 func (r *Repo) addToJournal(w *write) {
 	record := journalRecord{Moves: w.moves}
 	if !needsPack(w.objects) {
-		record.Objects = w.objects
+		record.Objects = slices.Clone(w.objects)
 	}
 	path := r.StatePath(journalName)
 	info, err := os.Stat(path)
@@ -48,6 +51,13 @@ func (r *Repo) addToJournal(w *write) {
 		samePeriod := info.ModTime().Truncate(journalPeriod).Equal(time.Now().Truncate(journalPeriod))
 		if !samePeriod || info.Size() > journalSize {
 			isNew = os.Rename(path, r.StatePath(oldJournalName)) == nil
+			r.sweepLargeBlobs()
+		}
+	}
+	for i, object := range record.Objects {
+		if isLargeBlob(object) {
+			record.Objects[i].Data = nil
+			_ = r.WriteState(r.largeBlobPath(object.ID), object.Data)
 		}
 	}
 	file, err := openFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
@@ -59,6 +69,32 @@ func (r *Repo) addToJournal(w *write) {
 		r.Share(path)
 	}
 	_, _ = file.Write(record.encode())
+}
+
+func isLargeBlob(o Object) bool { return o.Kind == KindBlob && o.Size > largeBlob }
+
+func (r *Repo) largeBlobPath(id ID) string { return r.StatePath(journalFolder, string(id)) }
+
+// withContent completes one of the journal's objects. It reports false if that is missing or garbled.
+func (r *Repo) withContent(o Object) (Object, bool) {
+	if isLargeBlob(o) && o.ID.Valid() {
+		o.Data, _ = os.ReadFile(r.largeBlobPath(o.ID))
+	}
+	return o, r.Hash(o.Kind, o.Data) == o.ID
+}
+
+// sweepLargeBlobs removes the files that no record names.
+func (r *Repo) sweepLargeBlobs() {
+	files, _ := os.ReadDir(r.StatePath(journalFolder))
+	if len(files) == 0 {
+		return
+	}
+	named := objectsIn(r.journalText())
+	for _, file := range files {
+		if id := ID(file.Name()); !named[id] {
+			_ = os.Remove(r.largeBlobPath(id))
+		}
+	}
 }
 
 func (r *Repo) hasJournal() bool {
@@ -73,18 +109,14 @@ func (r *Repo) journalText() []byte {
 	return append(older, newer...)
 }
 
-// mentionsAny reports, without decoding the text, whether it holds one of the objects.
-func mentionsAny(text []byte, objects []*Object) bool {
-	wanted := make(map[string]bool, len(objects))
-	for _, object := range objects {
-		wanted[string(object.ID)] = true
-	}
+// objectsIn gives the objects that the journal's text holds, without decoding it.
+func objectsIn(text []byte) map[ID]bool {
+	ids := map[ID]bool{}
 	for rest := range bytes.SplitSeq(text, []byte(`{"ID":"`)) {
-		if id, _, _ := bytes.Cut(rest, []byte(`"`)); wanted[string(id)] {
-			return true
-		}
+		id, _, _ := bytes.Cut(rest, []byte(`"`))
+		ids[ID(id)] = true
 	}
-	return false
+	return ids
 }
 
 func decodeJournal(text []byte) []journalRecord {
@@ -110,10 +142,8 @@ func (r *Repo) liveRecords(ctx context.Context, text []byte) ([]journalRecord, e
 	if err != nil {
 		return nil, err
 	}
-	isGarbled := func(o Object) bool { return r.Hash(o.Kind, o.Data) != o.ID }
 	var live []journalRecord
 	for _, record := range slices.Backward(records) {
-		record.Objects = slices.DeleteFunc(record.Objects, isGarbled)
 		graph := newGraph(record.Objects)
 		var kept journalRecord
 		needed := map[ID]bool{}
@@ -147,6 +177,7 @@ func (r *Repo) replaceJournal(records []journalRecord) error {
 	if err := replaceFile(r.StatePath(journalName), text, r.Share); err != nil {
 		return err
 	}
+	defer r.sweepLargeBlobs()
 	if err := os.Remove(r.StatePath(oldJournalName)); !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
@@ -169,5 +200,6 @@ func (r *Repo) forgetDropped(ctx context.Context, w *write) {
 	if err != nil {
 		_ = os.Remove(r.StatePath(journalName))
 		_ = os.Remove(r.StatePath(oldJournalName))
+		r.sweepLargeBlobs()
 	}
 }

@@ -18,7 +18,10 @@ func (r *Repo) Unfinished() bool {
 // otherwise. It also puts back what a prune has taken from recent writes.
 // Every update does this first, and so does any read that can.
 func (r *Repo) Recover(ctx context.Context) error {
-	return r.Update(ctx, func(*Tx) error { return nil })
+	return r.Update(ctx, func(*Tx) error {
+		r.removeStagedRefs()
+		return nil
+	})
 }
 
 // tryRecover is [Repo.Recover] for a reader: it does nothing while the writer

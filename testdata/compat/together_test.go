@@ -144,7 +144,9 @@ func storedSubjects(repo *scratch.Repo, mailbox string) []string {
 func refLocks(t *testing.T, repo *scratch.Repo) []string {
 	var locks []string
 	err := fs.WalkDir(os.DirFS(filepath.Join(repo.Dir, ".git")), ".", func(path string, _ fs.DirEntry, err error) error {
-		if strings.HasSuffix(path, ".lock") && !strings.HasPrefix(path, "agent-mail/") {
+		// A killed write's staged value blocks no ref, and the other version does not know its name.
+		isStaged := strings.HasPrefix(path, "refs/agent-mail/staged.")
+		if strings.HasSuffix(path, ".lock") && !strings.HasPrefix(path, "agent-mail/") && !isStaged {
 			locks = append(locks, path)
 		}
 		return err

@@ -82,7 +82,7 @@ func (r *Repo) ForgetRecentWrites() {
 	files, err := filepath.Glob(filepath.Join(r.Dir, ".git", "*", "journal.*"))
 	require.NoError(r.t, err)
 	for _, file := range files {
-		require.NoError(r.t, os.Remove(file))
+		require.NoError(r.t, os.RemoveAll(file))
 	}
 }
 

@@ -12,32 +12,9 @@ import (
 	"git-mail/refs"
 )
 
-// Tombstone reads a mailbox's tombstone. It gives an empty one for an empty id,
-// and a [*chain.Damage] for one that cannot be used.
+// Tombstone is [chain.ReadTombstone] for this repository.
 func (l *Ledger) Tombstone(ctx context.Context, mailbox string, id refs.ID) (*format.Tombstone, error) {
-	if id == "" {
-		return &format.Tombstone{Mailbox: mailbox}, nil
-	}
-	commits, err := l.Repo.ReadAll(ctx, []refs.ID{id})
-	if err != nil {
-		return nil, err
-	}
-	tombstone, tree, err := format.ParseTombstone(commits[0], mailbox)
-	if err != nil {
-		return nil, &chain.Damage{Chain: format.TombstonePrefix + mailbox, ID: id, Err: err}
-	}
-	trees, err := l.Repo.ReadAll(ctx, []refs.ID{tree})
-	if err != nil {
-		return nil, err
-	}
-	files, err := refs.ParseTree(trees[0])
-	if err != nil {
-		return nil, &chain.Damage{Chain: format.TombstonePrefix + mailbox, ID: tree, Err: err}
-	}
-	for _, file := range files {
-		tombstone.Files[file.Name] = file.ID
-	}
-	return tombstone, nil
+	return chain.ReadTombstone(ctx, l.Repo, mailbox, id)
 }
 
 // PutTombstone stores a tombstone and points its ref at it.

@@ -23,8 +23,8 @@ type rebuild struct {
 	marks    [][]format.MarkLine
 	profile  format.Fields
 	lost     []string
-	// held has the identity of each message that the new history has, or that is counted as lost.
-	held map[string]bool
+	// held gives, by its identity, each message that the new history has or that is counted as lost.
+	held map[string]refs.ID
 }
 
 func bySeq(a, b *node) int { return cmp.Or(cmp.Compare(a.seq(), b.seq()), cmp.Compare(a.id, b.id)) }
@@ -42,14 +42,14 @@ func (m *mender) plan(ctx context.Context, j *job) (*rebuild, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &rebuild{bases: g.lastWhole(j.name, j.originals...), held: map[string]bool{}}
+	r := &rebuild{bases: g.lastWhole(j.name, j.originals...), held: map[string]refs.ID{}}
 	if len(r.bases) == 0 {
 		r.bases = g.lastWhole(j.name, j.tip)
 	}
 	done := g.history(r.bases...)
 	for _, n := range done {
 		if n.message != nil {
-			r.held[n.message.Identity()] = true
+			r.held[n.message.Identity()] = n.id
 		}
 	}
 	// Of a message and its rewritten copy, the one that comes first is kept.
@@ -114,6 +114,12 @@ func (m *mender) salvage(ctx context.Context, j *job, r *rebuild, n *node) error
 	if n.entry.Kind == format.Mark {
 		var marks []format.MarkLine
 		marks, err = chain.ReadMarks(ctx, m.ledger.Repo, j.name, n.entry)
+		for i, mark := range marks {
+			// A mark on a rewritten copy is meant for the message.
+			if marked := m.graph.nodes[refs.ID(mark.Argument)]; marked != nil && marked.message != nil {
+				marks[i].Argument = string(cmp.Or(r.held[marked.message.Identity()], marked.id))
+			}
+		}
 		r.marks = append(r.marks, marks)
 	}
 	if !errors.As(err, &damage) {
@@ -128,10 +134,10 @@ func (m *mender) salvage(ctx context.Context, j *job, r *rebuild, n *node) error
 // keep delivers a message again. One that lacks an attachment, or the message
 // that it answers, cannot stay in git's history, so its text is saved to a file.
 func (m *mender) keep(ctx context.Context, r *rebuild, n *node) error {
-	if r.held[n.message.Identity()] {
+	if r.held[n.message.Identity()] != "" {
 		return nil
 	}
-	r.held[n.message.Identity()] = true
+	r.held[n.message.Identity()] = n.id
 	if !n.broken {
 		r.messages = append(r.messages, n.message)
 		return nil

@@ -3,11 +3,13 @@ package mend
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/tips"
 	"git-mail/refs"
 )
 
@@ -73,6 +75,10 @@ func (m *mender) bridge(ctx context.Context, j *job) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	deleted, err := tips.DeletedEpochs(ctx, m.ledger.Repo, j.name)
+	if err != nil {
+		return false, err
+	}
 	known := m.graph.history(append(slices.Clone(j.originals), j.tip)...)
 	for _, entry := range entries {
 		if entry.Mailbox != j.name || entry.Seq >= below || known[entry.ID] != nil {
@@ -81,6 +87,11 @@ func (m *mender) bridge(ctx context.Context, j *job) (bool, error) {
 		if err := m.graph.add(ctx, entry.ID); err != nil {
 			return false, err
 		}
+		if history := m.graph.history(entry.ID); opensAny(history, deleted) {
+			// That is an earlier mailbox of the same name.
+			maps.Copy(known, history)
+			continue
+		}
 		j.originals = append(j.originals, entry.ID)
 		below, hasGap = m.graph.gapBelow([]refs.ID{entry.ID})
 		if !hasGap {
@@ -88,6 +99,15 @@ func (m *mender) bridge(ctx context.Context, j *job) (bool, error) {
 		}
 	}
 	return true, nil
+}
+
+func opensAny(history map[refs.ID]*node, epochs map[string]bool) bool {
+	for _, n := range history {
+		if n.entry != nil && epochs[n.entry.Epoch] {
+			return true
+		}
+	}
+	return false
 }
 
 // heldElsewhere gives the messages for the named chain that other chains have been

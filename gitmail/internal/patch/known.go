@@ -18,8 +18,8 @@ type pastCommit struct {
 	hash, message string
 	// taken says that it stands for one patch of the series, and so for no other.
 	taken bool
-	// lines are its changed lines, once they have been read.
-	lines *string
+	// diff is nil until it has been read.
+	diff *[]byte
 }
 
 // history is the branch's last 10,000 commits by their author's date, oldest first.
@@ -81,9 +81,14 @@ func (h history) take(ctx context.Context, patch []byte) string {
 		if commit.taken || !strings.Contains(commit.message, message) {
 			continue
 		}
-		lines, ok := h.linesOf(ctx, commit)
-		// A merge may have taken only part of the patch, or put it in a file of another name.
-		if ok && (lines == wanted || shareLine(lines, wanted) && holdsChange(ctx, h.repo, commit.hash, patch)) {
+		made, ok := h.diffOf(ctx, commit)
+		if !ok {
+			continue
+		}
+		// A merge may have taken only part of the patch, or put it among other lines or in a file of another name.
+		lines := changedLines(made)
+		isAlike := lines == wanted || shareLine(lines, wanted)
+		if withContext(made) == withContext(diff) || isAlike && holdsChange(ctx, h.repo, commit.hash, patch) {
 			commit.taken = true
 			return commit.hash
 		}
@@ -96,28 +101,33 @@ func (h history) hasReworded(ctx context.Context, patch []byte) bool {
 	date, _ := readEnvelope(patch)
 	_, diff := splitPatch(patch)
 	return len(diff) > 0 && slices.ContainsFunc(h.byDate[date], func(commit *pastCommit) bool {
-		lines, ok := h.linesOf(ctx, commit)
-		return ok && !commit.taken && lines == changedLines(diff)
+		made, ok := h.diffOf(ctx, commit)
+		return ok && !commit.taken && changedLines(made) == changedLines(diff)
 	})
 }
 
-// linesOf gives a commit's changed lines. It reports false if they cannot be read.
-func (h history) linesOf(ctx context.Context, commit *pastCommit) (string, bool) {
-	if commit.lines == nil {
+// diffOf reports false if a commit's diff cannot be read.
+func (h history) diffOf(ctx context.Context, commit *pastCommit) ([]byte, bool) {
+	if commit.diff == nil {
 		_, diff, err := diffOf(ctx, h.repo, commit.hash)
 		if err != nil {
-			return "", false
+			return nil, false
 		}
-		commit.lines = new(changedLines(diff))
+		commit.diff = &diff
 	}
-	return *commit.lines, true
+	return *commit.diff, true
 }
 
-// changedLines gives a diff without what depends on where it was applied.
-func changedLines(diff []byte) string {
+// withContext gives a diff without its line numbers and hashes.
+func withContext(diff []byte) string { return withoutLines(diff, "\n@") }
+
+// changedLines also leaves out the lines around each change.
+func changedLines(diff []byte) string { return withoutLines(diff, "\n@ ") }
+
+func withoutLines(diff []byte, firstBytes string) string {
 	var kept strings.Builder
 	for line := range bytes.Lines(diff) {
-		if line[0] != ' ' && line[0] != '\n' && line[0] != '@' && !bytes.HasPrefix(line, []byte("index ")) {
+		if strings.IndexByte(firstBytes, line[0]) < 0 && !bytes.HasPrefix(line, []byte("index ")) {
 			kept.Write(line)
 		}
 	}

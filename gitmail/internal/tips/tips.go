@@ -12,8 +12,6 @@ import (
 	"strings"
 	"syscall"
 
-	"git-mail/gitmail/internal/chain"
-	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/presence"
 	"git-mail/refs"
 )
@@ -60,7 +58,7 @@ func formatIDs(ids []refs.ID) []byte {
 }
 
 // Note records a move that git-mail has made. The caller holds the write lock. It
-// reports no failure: a record that lags behind its ref only notices less.
+// reports no failure: a record may lag behind its ref, as it does after a kill.
 func Note(ctx context.Context, repo *refs.Repo, name string, from, to refs.ID) {
 	if to == "" {
 		_ = os.Remove(path(repo, name))
@@ -104,80 +102,10 @@ func Lost(ctx context.Context, repo *refs.Repo, name string, rewrites Rewrites) 
 		if err != nil || tip == refs.NotAnID {
 			return nil, err
 		}
-		lost := slices.Clone(rewrites[name])
-		if tip != "" {
-			lost = slices.Compact(slices.Sorted(slices.Values(append(lost, recorded...))))
-			lost, err = notIn(ctx, repo, name, tip, lost)
-		}
+		lost, err := lostAt(ctx, repo, name, tip, recorded, rewrites[name])
 		// A sync may have replaced the chain meanwhile.
 		if len(lost) == 0 || err != nil || slices.Equal(recorded, Recorded(repo, name)) {
 			return lost, err
 		}
 	}
-}
-
-// notIn gives those of the earlier tips that tip should lead to, and does not.
-func notIn(ctx context.Context, repo *refs.Repo, name string, tip refs.ID, earlier []refs.ID) ([]refs.ID, error) {
-	var lost []refs.ID
-	for _, old := range earlier {
-		if tip == "" || old == tip {
-			continue
-		}
-		accounted, err := isAccountedFor(ctx, repo, name, tip, old)
-		if err != nil {
-			return nil, err
-		}
-		if !accounted {
-			lost = append(lost, old)
-		}
-	}
-	return lost, nil
-}
-
-// isAccountedFor reports whether tip follows old, or a deletion stands between them.
-func isAccountedFor(ctx context.Context, repo *refs.Repo, name string, tip, old refs.ID) (bool, error) {
-	var damage *chain.Damage
-	var times []int64
-	for _, id := range []refs.ID{tip, old} {
-		entry, err := chain.ReadEntry(ctx, repo, name, id)
-		switch {
-		case errors.Is(err, format.ErrNewer):
-			return true, nil
-		case err == nil:
-			times = append(times, entry.Time)
-		case !errors.As(err, &damage):
-			return false, err
-		case id == tip && errors.Is(err, refs.ErrMissing):
-			// That is damage, and nothing can be said of what the tip led to.
-			return true, nil
-		}
-	}
-	if damage == nil {
-		span, err := chain.Walk(ctx, repo, name, old, tip, func(*format.Entry) {}, nil)
-		if span.Continues || span.Supersedes || err != nil {
-			return err == nil, err
-		}
-	}
-	// An undo puts back a chain that is older than its tombstone, and sync replaces one.
-	deleted, err := deletedAt(ctx, repo, name)
-	return slices.ContainsFunc(times, func(time int64) bool { return time <= deleted }), err
-}
-
-// deletedAt gives the time of the mailbox's tombstone, or -1.
-func deletedAt(ctx context.Context, repo *refs.Repo, name string) (int64, error) {
-	if !format.ValidName(name) {
-		return -1, nil
-	}
-	id, err := repo.Get(ctx, format.TombstonePrefix+name)
-	if id == "" || err != nil {
-		return -1, err
-	}
-	objects, err := repo.ReadAll(ctx, []refs.ID{id})
-	if err != nil {
-		return -1, err
-	}
-	if commit, err := refs.ParseCommit(objects[0].Data); err == nil {
-		return commit.Author.Time, nil
-	}
-	return -1, nil
 }
