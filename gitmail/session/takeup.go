@@ -30,7 +30,7 @@ func Register(
 	if err != nil && registered {
 		err = gitmail.ErrUnconfirmed.
 			Errorf("'%s' is registered, but the session's move to it failed: %w", box.Name(), err).
-			Hintf("check the disk, and then your name with 'git mail whoami'")
+			Hintf("check the disk, and then register again, which is safe")
 	}
 	return agent, former, err
 }
