@@ -83,6 +83,9 @@ func newStore(repo *refs.Repo, options []Option) *Store {
 	return s
 }
 
+// Now gives the time by the store's clock, which [WithClock] sets.
+func (s *Store) Now() time.Time { return s.ledger.Now() }
+
 // Close ends the git processes that the store keeps for reading.
 func (s *Store) Close() error { return s.repo.Close() }
 

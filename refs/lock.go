@@ -125,15 +125,7 @@ func lockGroup(info os.FileInfo) string {
 }
 
 // kernelExcludes finds out by trying to take the kernel's lock a second time.
-func (l *Lock) kernelExcludes() bool {
-	second, err := openFile(l.file.Name(), os.O_RDWR, 0)
-	if err != nil {
-		return false
-	}
-	defer second.Close()
-	locked, err := lockFile(second, false)
-	return !locked && err == nil
-}
+func (l *Lock) kernelExcludes() bool { return isLocked(l.file.Name()) }
 
 // lost reports whether another process has taken the lock. That happens only
 // where the kernel's lock does not exclude, to a holder that was stopped for seconds.

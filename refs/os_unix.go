@@ -32,6 +32,15 @@ func lockFile(file *os.File, wait bool) (locked bool, err error) {
 	}
 }
 
+// heldByAnother tests for the lock of [lockFile]. Those who test do not hinder each other.
+func heldByAnother(file *os.File) (bool, error) {
+	err := unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB)
+	if errors.Is(err, unix.EWOULDBLOCK) {
+		return true, nil
+	}
+	return false, err
+}
+
 func unlockFile(file *os.File) error { return unix.Flock(int(file.Fd()), unix.LOCK_UN) }
 
 // detach puts cmd beyond the reach of signals meant for us. If lock is not

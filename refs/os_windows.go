@@ -27,6 +27,15 @@ func lockFile(file *os.File, wait bool) (locked bool, err error) {
 	return err == nil, err
 }
 
+// heldByAnother tests for the lock of [lockFile]. Those who test do not hinder each other.
+func heldByAnother(file *os.File) (bool, error) {
+	err := windows.LockFileEx(windows.Handle(file.Fd()), windows.LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, lockedByte())
+	if errors.Is(err, windows.ERROR_LOCK_VIOLATION) {
+		return true, nil
+	}
+	return false, err
+}
+
 func unlockFile(file *os.File) error {
 	return windows.UnlockFileEx(windows.Handle(file.Fd()), 0, 1, 0, lockedByte())
 }

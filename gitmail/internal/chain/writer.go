@@ -42,12 +42,16 @@ func NewWriterAt(ctx context.Context, tx *refs.Tx, name string, id refs.ID, now 
 func Token() string { return strings.ToLower(rand.Text()[:16]) }
 
 // Deliver records that the chain's owner received or sent a stored message.
-func (w *Writer) Deliver(m *format.Message) error {
+func (w *Writer) Deliver(m *format.Message) error { return w.DeliverFor("", m) }
+
+// DeliverFor is like Deliver, but the chain holds the message in place of the named mailbox, if one is named.
+func (w *Writer) DeliverFor(name string, m *format.Message) error {
 	if err := w.open(); err != nil {
 		return err
 	}
 	subject := fmt.Sprintf("deliver %.12s from %s", m.ID, m.From)
-	return w.append(&format.Entry{Kind: format.Deliver, Tree: w.Entry.Tree, Message: m.ID, Subject: subject}, m.Date)
+	entry := &format.Entry{Kind: format.Deliver, Tree: w.Entry.Tree, Message: m.ID, For: name, Subject: subject}
+	return w.append(entry, m.Date)
 }
 
 // Mark records a change of read state.

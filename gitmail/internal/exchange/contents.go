@@ -16,13 +16,15 @@ type contents struct {
 	// messages are in the order of delivery, each once.
 	messages []refs.ID
 	holds    map[refs.ID]bool
+	// heldFor names the mailbox in whose place a message is held, if any.
+	heldFor map[refs.ID]string
 	// marks holds the newest mark on each matter, such as whether one message is read.
 	marks   map[string]format.MarkLine
 	profile format.Fields
 }
 
 func newContents() *contents {
-	return &contents{holds: map[refs.ID]bool{}, marks: map[string]format.MarkLine{}}
+	return &contents{holds: map[refs.ID]bool{}, heldFor: map[refs.ID]string{}, marks: map[string]format.MarkLine{}}
 }
 
 func (p *peer) contentsOf(ctx context.Context, name string, tips []refs.ID) (*contents, error) {
@@ -56,6 +58,7 @@ func (all *contents) add(ctx context.Context, repo *refs.Repo, name string, entr
 		if !all.holds[entry.Message] {
 			all.messages = append(all.messages, entry.Message)
 			all.holds[entry.Message] = true
+			all.heldFor[entry.Message] = entry.For
 		}
 	case format.Mark:
 		marks, err := chain.ReadMarks(ctx, repo, name, entry)

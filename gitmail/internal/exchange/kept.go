@@ -17,6 +17,7 @@ type kept struct {
 	// that, a clone that still holds one would bring its profile back.
 	epochs   []string
 	messages []*format.Message
+	heldFor  map[refs.ID]string
 	marks    []format.MarkLine
 	profile  map[string]any
 }
@@ -34,7 +35,7 @@ func (k *kept) writeTo(writer *chain.Writer) error {
 		return err
 	}
 	for _, message := range k.messages {
-		if err := writer.Deliver(message); err != nil {
+		if err := writer.DeliverFor(k.heldFor[message.ID], message); err != nil {
 			return err
 		}
 	}
@@ -59,7 +60,7 @@ func (p *peer) findKept(ctx context.Context, d *deletions, heads []refs.ID) (kep
 	if err != nil {
 		return kept{}, err
 	}
-	k := kept{messages: messages, profile: map[string]any{}}
+	k := kept{messages: messages, heldFor: dropped.heldFor, profile: map[string]any{}}
 	// A mailbox that was also opened where no deleting clone saw it has an owner there.
 	hasOwner := false
 	for _, epoch := range sortedSet(dropped.epochs) {

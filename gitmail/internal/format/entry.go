@@ -38,6 +38,8 @@ type Entry struct {
 	Previous []refs.ID
 	// Message is set for deliver.
 	Message refs.ID
+	// For, on a deliver entry, names the mailbox in whose place the chain holds the message.
+	For string
 	// Mailbox is the ref's name. Only open must have it.
 	Mailbox string
 	// Epoch is set for open.
@@ -58,6 +60,7 @@ func (e *Entry) Encode() ([]byte, error) {
 		With(keyEntry, e.Kind).
 		With(keySeq, strconv.FormatUint(e.Seq, 10)).
 		With(keyMailbox, e.Mailbox).
+		With(KeyFor, e.For).
 		With(keyEpoch, e.Epoch).encode()
 	if err != nil {
 		return nil, err
@@ -129,6 +132,9 @@ func ParseEntry(object refs.Object) (*Entry, error) {
 		if len(commit.Parents) == 2 {
 			e.Previous = commit.Parents[:1]
 			e.Message = commit.Parents[1]
+		}
+		if name := trailers.Get(KeyFor); ValidName(name) {
+			e.For = name
 		}
 	default:
 		// Of a kind from a later release, only the first parent is known to be an entry.

@@ -22,6 +22,20 @@ const (
 	KeyHead    = "Head"
 	// KeyQuiet lists the recipients in To whom a waking message does not wake.
 	KeyQuiet = "Quiet"
+	// KeyAwaits says that the sender waits for a reply. It is [AwaitsReply] or [AwaitsSoon].
+	KeyAwaits = "Awaits"
+	// KeyAsker names the one in To whose question the message is its sender's first answer to.
+	KeyAsker = "Asker"
+	// KeyFor names the mailbox in whose place the sender writes. On an [Entry], it names
+	// the mailbox in whose place the chain holds the message.
+	KeyFor = "For"
+)
+
+// The values of [KeyAwaits].
+const (
+	AwaitsReply = "reply"
+	// AwaitsSoon also asks that a working recipient be shown the message at its next step.
+	AwaitsSoon = "soon"
 )
 
 // Keys of a request, and of the signals that change its state.

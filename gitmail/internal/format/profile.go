@@ -17,6 +17,8 @@ const (
 	FieldTitle    = "title"
 	FieldHidden   = "hidden"
 	FieldReminder = "reminder"
+	// FieldSuccessor names the mailbox that has taken this one's place.
+	FieldSuccessor = "successor"
 	// FieldDescription belongs to a channel.
 	FieldDescription = "description"
 )

@@ -22,6 +22,7 @@ func (b *backlog) add(entry *format.Entry) {
 		text(entry.Kind).
 		number(entry.Seq).
 		id(entry.Message).
+		text(entry.For).
 		text(entry.Epoch)
 	if entry.Kind == format.Mark {
 		e = e.id(entry.Tree)
@@ -39,6 +40,7 @@ func decodeEntry(data string) *format.Entry {
 	entry.Kind = d.text()
 	entry.Seq = d.number()
 	entry.Message = d.id()
+	entry.For = d.text()
 	entry.Epoch = d.text()
 	if entry.Kind == format.Mark {
 		entry.Tree = d.id()

@@ -46,6 +46,8 @@ type Record struct {
 	From                    string
 	Sent                    int64
 	Flags                   Flags
+	// For names the mailbox in whose place the chain holds the message, if any. Flags are then as that one's.
+	For string
 
 	// anchor is the place under which the thread is filed.
 	anchor Place
@@ -71,6 +73,7 @@ func (r *Record) encode() []byte {
 		id(unless(r.Thread, r.Message)).
 		text(string(unless(r.anchor, r.Place))).
 		text(r.From).
+		text(r.For).
 		number(uint64(r.Sent)).
 		number(uint64(r.Flags)).
 		number(r.readSeq).
@@ -94,6 +97,7 @@ func decodeRecord(place Place, data []byte) *Record {
 	r.Thread = cmp.Or(d.id(), r.Message)
 	r.anchor = cmp.Or(Place(d.text()), place)
 	r.From = d.text()
+	r.For = d.text()
 	r.Sent = int64(d.number())
 	r.Flags = Flags(d.number())
 	r.readSeq = d.number()

@@ -99,7 +99,7 @@ func (v *View) deliver(entry *format.Entry, m *format.Message, signature []byte)
 	}
 	record := &Record{
 		Place: place, Entry: entry.ID, Message: m.ID, Parent: m.Answers(), Thread: m.ThreadID(),
-		From: m.From, Sent: m.Sent, Flags: flagsFor(v.source.Name, m),
+		From: m.From, Sent: m.Sent, For: entry.For, Flags: flagsFor(cmp.Or(entry.For, v.source.Name), m),
 	}
 	v.fileUnderAnchor(record)
 	v.table.Put(keyRecord+string(place), record.encode())
@@ -112,7 +112,7 @@ func (v *View) deliver(entry *format.Entry, m *format.Message, signature []byte)
 		return nil
 	}
 	key := m.Trailers.Get(format.KeyKey)
-	if key != "" && len(key) <= maxKeyed && record.Has(FlagSent) {
+	if key != "" && len(key) <= maxKeyed && m.From == v.source.Name {
 		if first := v.FindKey(key); first == nil || place < first.Place {
 			v.table.Put(keySendKey+key, []byte(place))
 		}

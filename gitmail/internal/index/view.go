@@ -29,7 +29,7 @@ const (
 )
 
 // A change to the keys or their values needs a new Version, so that older files are rebuilt.
-var layout = kv.Layout{Version: "2", StateKey: keySummary, Scattered: keyHash + keyAnchor + keySendKey}
+var layout = kv.Layout{Version: "3", StateKey: keySummary, Scattered: keyHash + keyAnchor + keySendKey}
 
 // List is a set of records kept in order, so that a page of it costs the same
 // in any size of mailbox. Its value is the first byte of its keys.

@@ -25,6 +25,8 @@ type rebuild struct {
 	lost     []string
 	// held gives, by its identity, each message that the new history has or that is counted as lost.
 	held map[string]refs.ID
+	// heldFor names, by a message's identity, the mailbox in whose place it is held, if any.
+	heldFor map[string]string
 }
 
 func bySeq(a, b *node) int { return cmp.Or(cmp.Compare(a.seq(), b.seq()), cmp.Compare(a.id, b.id)) }
@@ -42,7 +44,7 @@ func (m *mender) plan(ctx context.Context, j *job) (*rebuild, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &rebuild{bases: g.lastWhole(j.name, j.originals...), held: map[string]refs.ID{}}
+	r := &rebuild{bases: g.lastWhole(j.name, j.originals...), held: map[string]refs.ID{}, heldFor: map[string]string{}}
 	if len(r.bases) == 0 {
 		r.bases = g.lastWhole(j.name, j.tip)
 	}
@@ -98,6 +100,9 @@ func (m *mender) salvage(ctx context.Context, j *job, r *rebuild, n *node) error
 	// A rewrite that drops an entry leaves its message as a parent of the next.
 	for _, id := range n.parents {
 		if parent := m.graph.nodes[id]; parent.message != nil {
+			if n.entry != nil && n.entry.For != "" && n.entry.Message == id {
+				r.heldFor[parent.message.Identity()] = n.entry.For
+			}
 			if err := m.keep(ctx, r, parent); err != nil {
 				return err
 			}
@@ -176,7 +181,7 @@ func (r *rebuild) write(ctx context.Context, c *ledger.Change, j *job) (refs.ID,
 		return "", err
 	}
 	for _, message := range r.messages {
-		if err := writer.Deliver(message); err != nil {
+		if err := writer.DeliverFor(r.heldFor[message.Identity()], message); err != nil {
 			return "", err
 		}
 	}

@@ -23,8 +23,8 @@ const (
 	unendedFolder = "live.d"
 	recordSuffix  = ".session"
 
-	// silenceLimit is how long a session whose process cannot be seen from here,
-	// as from inside a sandbox, counts as live after it was last heard.
+	// silenceLimit is how long a session counts as live after it was last heard, if
+	// its process cannot be seen from here and it has no beacon.
 	silenceLimit = 2 * time.Hour
 	// subagentSilence is how long a subagent counts as live after it was last heard. Its process
 	// proves nothing, being its parent's, and the end of an interrupted subagent may go unreported.
@@ -75,7 +75,33 @@ type Session struct {
 	// ProjectReminder and GlobalReminder come from the harness's own settings.
 	ProjectReminder, GlobalReminder string `json:",omitempty"`
 
+	// Unwakeable says that the session's harness is known to start no turn for mail.
+	Unwakeable bool `json:",omitempty"`
+	// HadWaker says that a waker has waited for the session, and so will when it is next idle.
+	HadWaker bool `json:",omitempty"`
+	// Worked says that the session has done something besides mail since mail last called for its attention.
+	Worked bool `json:",omitempty"`
+	// WorkedAt is when Worked last became true.
+	WorkedAt time.Time `json:",omitzero"`
+
+	// Place stands for WorkTree, under whichever path a container sees that.
+	Place Key `json:",omitempty"`
+	// Ending is set once the session's end is recorded.
+	Ending Ending `json:",omitzero"`
+
 	StartedAt, LastHeardAt time.Time
+
+	// beacon is the path of the beacon of Process.
+	beacon string
+}
+
+// Ending says how things stood when a session's end was recorded.
+type Ending struct {
+	At time.Time
+	// Tip is the newest entry that its mailbox had.
+	Tip refs.ID
+	// InTurn says that it died in the middle of a turn.
+	InTurn bool `json:",omitempty"`
 }
 
 // Fingerprint identifies a text well enough to recognise it at the start of a longer one.
@@ -94,8 +120,11 @@ func (s *Session) Live() bool {
 	if isSubagent && silence > subagentSilence {
 		return false
 	}
-	if alive, known := s.Process.alive(); known {
+	if alive, known := s.Process.Alive(); known {
 		return alive
+	}
+	if lit, found := refs.BeaconIsLit(s.beacon); found {
+		return lit
 	}
 	return silence < silenceLimit
 }
@@ -118,6 +147,7 @@ func Load(repo *refs.Repo, actor string) *Session {
 	for _, path := range []string{unendedPath(repo, actor), endedPath(repo, actor)} {
 		var s Session
 		if ReadJSON(path, &s) && s.Actor == actor {
+			s.beacon = BeaconPath(repo, s.Process)
 			return &s
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Process identifies a process, even once its id has been given to another. The
@@ -18,6 +19,8 @@ type Process struct {
 type processInfo struct {
 	name, start string
 	parent      int
+	// exited is true of a process that only waits to be reaped.
+	exited bool
 }
 
 // Identify gives the process with that id, or the zero Process.
@@ -35,7 +38,7 @@ func Caller() Process {
 	// If a shell were missing here, it would be taken for the harness, which would
 	// then seem to crash after every event.
 	wrappers := []string{
-		"git", "env", "timeout", "sh", "bash", "dash", "zsh", "fish", "ksh", "mksh", "ash", "busybox",
+		"git", "env", "timeout", "bwrap", "sh", "bash", "dash", "zsh", "fish", "ksh", "mksh", "ash", "busybox",
 		"csh", "tcsh", "nu", "pwsh", "elvish", "xonsh", filepath.Base(os.Getenv("SHELL")),
 	}
 	for process, name := range Ancestors {
@@ -67,11 +70,24 @@ func (p Process) ChildOf(parent Process) bool {
 	return ok && p.Space == parent.Space && info.start == p.Start && info.parent == parent.PID
 }
 
-// alive reports whether the process is running, if that can be known from here.
-func (p Process) alive() (alive, known bool) {
+// Alive reports whether the process is running, if that can be known from here.
+func (p Process) Alive() (alive, known bool) {
 	if p.PID == 0 || p.Space != processSpace() {
 		return false, false
 	}
 	info, ok := inspect(p.PID)
-	return ok && info.start == p.Start, true
+	if ok {
+		return sameStart(info.start, p.Start), true
+	}
+	// A sandbox may hide a process that is running.
+	return false, info.exited || isUnused(p.PID)
+}
+
+// sameStart compares two starts. On Linux each is a boot's id, a space and a time,
+// and a sandbox may have hidden the id.
+func sameStart(a, b string) bool {
+	if strings.HasPrefix(a, " ") || strings.HasPrefix(b, " ") {
+		return strings.HasSuffix(a, b) || strings.HasSuffix(b, a)
+	}
+	return a == b
 }

@@ -10,11 +10,14 @@ const zombie = 5
 
 func processSpace() string { return "darwin" }
 
-// inspect reports false for a process that is gone or only waits to be reaped.
+// inspect reports false for a process that is gone, is hidden, or only waits to be reaped.
 func inspect(pid int) (processInfo, bool) {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
-	if err != nil || int(info.Proc.P_pid) != pid || info.Proc.P_stat == zombie {
+	if err != nil || int(info.Proc.P_pid) != pid {
 		return processInfo{}, false
+	}
+	if info.Proc.P_stat == zombie {
+		return processInfo{exited: true}, false
 	}
 	return processInfo{
 		name:   unix.ByteSliceToString(info.Proc.P_comm[:]),

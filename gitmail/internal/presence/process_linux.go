@@ -28,7 +28,7 @@ const (
 
 const zombie = "Z"
 
-// inspect reports false for a process that is gone or only waits to be reaped.
+// inspect reports false for a process that is gone, is hidden, or only waits to be reaped.
 func inspect(pid int) (processInfo, bool) {
 	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	// The name stands in brackets and may hold anything, brackets too.
@@ -39,8 +39,11 @@ func inspect(pid int) (processInfo, bool) {
 		return processInfo{}, false
 	}
 	fields := strings.Fields(text[end+1:])
-	if len(fields) <= startField || fields[stateField] == zombie {
+	if len(fields) <= startField {
 		return processInfo{}, false
+	}
+	if fields[stateField] == zombie {
+		return processInfo{exited: true}, false
 	}
 	parent, err := strconv.Atoi(fields[parentField])
 	return processInfo{name: text[open+1 : end], start: bootID() + " " + fields[startField], parent: parent}, err == nil

@@ -1,0 +1,3 @@
+package presence
+
+func isUnused(int) bool { return false }
