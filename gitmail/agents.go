@@ -30,6 +30,10 @@ type Agent struct {
 	// Discoverable is false for a mailbox that is left out of listings.
 	Discoverable bool
 	State        State
+	// Wakeable says that mail can start a turn in its live session when that is idle.
+	Wakeable bool
+	// Successor names the mailbox that gets this one's mail, if another has taken its place.
+	Successor string
 
 	// The rest describes the latest session on this machine, if there was one.
 	Harness, SessionID    string
@@ -63,6 +67,7 @@ func (h *holder) agent() Agent {
 		Registered:   h.registered(),
 		Discoverable: !h.Profile.Bool(format.FieldHidden),
 		State:        Offline,
+		Successor:    h.successorName(),
 	}
 	if h.session != nil {
 		a.addSession(h.session)
@@ -88,6 +93,7 @@ func (a *Agent) addSession(s *presence.Session) {
 		if s.Working {
 			a.State = Working
 		}
+		a.Wakeable = s.Wakeable()
 	}
 }
 
@@ -133,8 +139,8 @@ func (s *Store) Agents(ctx context.Context, query AgentQuery) ([]Agent, error) {
 	return append(agents, elsewhere...), err
 }
 
-// Select picks a live peer to give work to: an idle one if there is any, and
-// then the one whose context is emptiest. It never picks a subagent.
+// Select picks a live peer to give work to: one that can be woken if there is any, then
+// an idle one, and then the one whose context is emptiest. It never picks a subagent.
 func (m *Mailbox) Select(ctx context.Context, query AgentQuery) (Agent, error) {
 	query.Live = true
 	query.Foreground = true
@@ -153,8 +159,7 @@ func (m *Mailbox) Select(ctx context.Context, query AgentQuery) (Agent, error) {
 	return slices.MinFunc(peers, func(a, b Agent) int { return cmp.Compare(a.load(), b.load()) }), nil
 }
 
-// load orders agents for [Mailbox.Select]: idle before working, then by how full
-// the context is. An agent that does not report its context counts as over full.
+// load orders agents for [Mailbox.Select]. One that does not report its context counts as over full.
 func (a *Agent) load() float64 {
 	load := 101.0
 	if a.ContextPercent != nil {
@@ -162,6 +167,9 @@ func (a *Agent) load() float64 {
 	}
 	if a.State == Working {
 		load += 1000
+	}
+	if !a.Wakeable {
+		load += 10000
 	}
 	return load
 }

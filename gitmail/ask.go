@@ -27,7 +27,7 @@ const (
 
 // Question is what [Mailbox.Ask] asks.
 type Question struct {
-	// To is one name or alias in this repository.
+	// To is one address.
 	To            string
 	Subject, Body string
 	// Deadline is how long the answer may take: [DefaultDeadline] if zero.
@@ -48,11 +48,11 @@ func (m *Mailbox) Ask(ctx context.Context, question Question) (Request, error) {
 		return Request{}, err
 	}
 	deadline := cmp.Or(question.Deadline, DefaultDeadline)
-	return m.request(ctx, question.To, &outgoing{Draft: draft}, deadline, m.refuseAsk)
+	return m.request(ctx, question.To, &outgoing{Draft: draft}, deadline, refuseAsk)
 }
 
 // refuseAsk is the [refusalRule] of questions. Accepting one spends a wake.
-func (m *Mailbox) refuseAsk(target *presence.Session, pending []Request) Reason {
+func refuseAsk(there *Store, from string, target *presence.Session, pending []Request) Reason {
 	queued := 0
 	for _, request := range pending {
 		if request.State == Queued {
@@ -62,14 +62,14 @@ func (m *Mailbox) refuseAsk(target *presence.Session, pending []Request) Reason 
 	if queued >= MaxQueued {
 		return ReasonBusy
 	}
-	granted := m.store.spendWake(m.name, target.Actor)
+	granted := there.spendWake(from, target.Actor)
 	if !granted {
 		return ReasonBudget
 	}
 	return ""
 }
 
-func refuseCompact(target *presence.Session, pending []Request) Reason {
+func refuseCompact(_ *Store, _ string, target *presence.Session, pending []Request) Reason {
 	switch {
 	case !target.CanCompact:
 		return ReasonUnsupported
@@ -82,12 +82,11 @@ func refuseCompact(target *presence.Session, pending []Request) Reason {
 
 // Delegate asks the peer that [Mailbox.Select] picks. The question's To is ignored.
 func (m *Mailbox) Delegate(ctx context.Context, query AgentQuery, question Question) (Request, error) {
-	query.AllProjects = false
 	peer, err := m.Select(ctx, query)
 	if err != nil {
 		return Request{}, err
 	}
-	question.To = peer.Name
+	question.To = peer.Address()
 	return m.Ask(ctx, question)
 }
 
@@ -109,28 +108,49 @@ func (m *Mailbox) Compact(ctx context.Context, to, instructions string) (Request
 	return m.AwaitRequest(ctx, request.Message.Commit, 2*compactDeadline)
 }
 
-// refusalRule says why a live agent with these pending requests cannot take another, or gives "".
-type refusalRule func(target *presence.Session, pending []Request) Reason
+// refusalRule says why a live agent of a store, with these pending requests, cannot take another, or gives "".
+type refusalRule func(there *Store, from string, target *presence.Session, pending []Request) Reason
 
-// request stores a request. The refusal rule runs under the write lock.
+// refusal applies the rule to the named mailbox.
+func (s *Store) refusal(ctx context.Context, rule refusalRule, from, name string) (Reason, error) {
+	pending, err := s.pendingFor(ctx, name)
+	session := presence.Load(s.repo, name)
+	if err != nil || !session.Live() {
+		return ReasonOffline, err
+	}
+	return rule(s, from, session, pending), nil
+}
+
+// request stores a request. Within one repository, the refusal rule runs under the write lock.
 func (m *Mailbox) request(
-	ctx context.Context, to string, out *outgoing, deadline time.Duration, refusal refusalRule,
+	ctx context.Context, to string, out *outgoing, deadline time.Duration, rule refusalRule,
 ) (Request, error) {
 	s := m.store
 	target, err := m.target(ctx, to)
 	if err != nil {
 		return Request{}, err
 	}
-	// This brings the target's index up to date before the lock is taken.
-	if _, err := s.pendingFor(ctx, target); err != nil {
+	var reason Reason
+	err = s.At(ctx, target, func(there *Store, name string) (err error) {
+		if there == s {
+			// This brings the target's index up to date before the lock is taken.
+			_, err = s.pendingFor(ctx, name)
+			return err
+		}
+		from := m.name + "@" + s.Project()
+		reason, err = there.refusal(ctx, rule, from, name)
+		if reason == ReasonBudget {
+			there.tellPersonOfBudget(ctx, from, name)
+		}
+		return err
+	})
+	if err != nil {
 		return Request{}, err
 	}
 	out.fixedTo = []string{target}
-	out.before = func(c *change, message *format.Message) error {
-		pending, err := s.pendingFor(ctx, target)
-		reason := ReasonOffline
-		if session := presence.Load(s.repo, target); session.Live() {
-			reason = refusal(session, pending)
+	out.before = func(c *change, message *format.Message) (err error) {
+		if !isQualified(target) {
+			reason, err = s.refusal(ctx, rule, m.name, target)
 		}
 		due := c.Now + int64(deadline.Seconds())
 		message.Trailers = message.Trailers.With(format.KeyDeadline, strconv.FormatInt(due, 10))
@@ -143,7 +163,14 @@ func (m *Mailbox) request(
 	if err != nil {
 		return Request{}, err
 	}
-	return newRequest(receipt.Message), nil
+	request := newRequest(receipt.Message)
+	if reason == ReasonBudget && !isQualified(target) {
+		s.tellPersonOfBudget(ctx, m.name, target)
+	}
+	if len(receipt.Projects) > 0 && receipt.Projects[0].Err != nil {
+		return m.Conclude(context.WithoutCancel(ctx), request, receipt.Projects[0].Err)
+	}
+	return request, nil
 }
 
 // target resolves the one whom a request is for.
@@ -151,20 +178,26 @@ func (m *Mailbox) target(ctx context.Context, to string) (string, error) {
 	if err := m.checkActor(); err != nil {
 		return "", err
 	}
-	name, err := m.store.Resolve(ctx, to)
-	switch {
-	case err != nil:
+	address, err := m.store.Resolve(ctx, to)
+	if err != nil {
 		return "", err
-	case name == m.name:
-		return "", ErrInvalidInput.Errorf("'%s' cannot make a request of itself", name).
-			Hintf("'git mail agents --live' shows who can be asked")
-	case !format.ValidName(name) || name == User:
-		return "", ErrInvalidInput.
-			Errorf("only an agent of this repository takes requests, and '%s' is not one", name).
-			Hintf("use 'git mail send --to %s --wait 5m'", name)
 	}
-	_, err = (&Mailbox{store: m.store, name: name}).Profile(ctx, ProfileChange{})
-	return name, err
+	address, err = m.store.Successor(ctx, address)
+	if err != nil {
+		return "", err
+	}
+	if address == m.name {
+		return "", ErrInvalidInput.Errorf("'%s' cannot make a request of itself", address).
+			Hintf("'git mail agents --live' shows who can be asked")
+	}
+	return address, m.store.At(ctx, address, func(there *Store, name string) error {
+		if name == User {
+			return ErrInvalidInput.Errorf("only an agent takes requests, and '%s' is not one", address).
+				Hintf("use 'git mail send --to %s --wait 5m'", address)
+		}
+		_, err := (&Mailbox{store: there, name: name}).Profile(ctx, ProfileChange{})
+		return err
+	})
 }
 
 // Cancel fails a request that the mailbox made or got. One that has ended stays as it is.
@@ -209,7 +242,12 @@ func (m *Mailbox) advance(
 	subject := strings.TrimSpace("request " + string(state) + " " + string(reason))
 	out := signal(signalState, subject, request.Message.stored)
 	out.Body = text
-	out.trailers = withState(out.trailers, state, reason)
+	out.trailers = withState(out.trailers, state, reason).With(format.KeyFor, request.Message.For)
+	for _, party := range []string{request.From, request.To} {
+		if isQualified(party) {
+			out.fixedTo = append(out.fixedTo, party)
+		}
+	}
 	var err error
 	out.alsoTo, err = m.store.holdersOf(ctx, request.Message)
 	if err != nil {

@@ -41,7 +41,7 @@ func (s *Store) audience(ctx context.Context, query AgentQuery) ([]string, error
 		agent := h.agent()
 		auto := h.Profile.Bool(format.FieldAuto) || (h.session != nil && h.session.Auto)
 		stale := auto && !agent.Online() && s.ledger.Now().Sub(agent.LastHeardAt) >= staleAfter
-		if agent.Registered && !stale && h.Name != User && query.matches(&agent) {
+		if agent.Registered && !stale && agent.Successor == "" && h.Name != User && query.matches(&agent) {
 			names = append(names, h.Name)
 		}
 	}

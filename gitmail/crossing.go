@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/index"
@@ -61,36 +62,67 @@ func (s *Store) deliverInProject(ctx context.Context, other *Store, project stri
 		}
 		files[i] = File{Name: attachment.Name, Data: data}
 	}
+	parent, err := other.requestAnsweredBy(ctx, &duplicate)
+	if err != nil {
+		return err
+	}
+	u := urgency{
+		wake: receipt.Wake, awaits: receipt.Trailer(format.KeyAwaits),
+		asker: respell(receipt.Trailer(format.KeyAsker), home, project),
+	}
 	var muted []string
+	var seen map[string]Seen
 	err = other.update(ctx, func(c *change) error {
+		message := duplicate
 		if receipt.Repeated {
 			if done, err := other.hasCopy(ctx, &duplicate); done || err != nil {
+				message.Trailers = receipt.stored.Trailers
+				seen = other.addressBook("").whenSeen(ctx, &message)
 				return err
 			}
 		}
-		message := duplicate
-		muted = other.spendWakes(&message, receipt.Wake)
-		_, err := c.post(ctx, message, nil, files, nil)
+		muted = other.spendWakes(&message, u)
+		seen = other.addressBook("").whenSeen(ctx, &message)
+		_, err := c.post(ctx, message, parent, files, nil)
 		return err
 	})
-	receipt.Notes = append(receipt.Notes, mutedNotes(muted)...)
-	return err
+	if err != nil {
+		return err
+	}
+	for name, when := range seen {
+		receipt.Seen[name+"@"+project] = when
+	}
+	notes := other.explainMuted(ctx, duplicate.From, muted)
+	receipt.noteMuted(respellAll(muted, project, home), notes)
+	return nil
+}
+
+// respell gives an address of the project home as it is spelled in the project there.
+func respell(address, home, there string) string {
+	name, project, qualified := strings.Cut(address, "@")
+	switch {
+	case address == "":
+		return ""
+	case !qualified:
+		return name + "@" + home
+	case project == there:
+		return name
+	default:
+		return address
+	}
+}
+
+func respellAll(addresses []string, home, there string) []string {
+	respelled := slices.Clone(addresses)
+	for i, address := range addresses {
+		respelled[i] = respell(address, home, there)
+	}
+	return respelled
 }
 
 // copyFor gives a message as the project there sees it: without a parent, and
 // with each address as it is spelled there.
 func (s *Store) copyFor(ctx context.Context, original *format.Message, home, there string) (format.Message, error) {
-	respell := func(addresses ...string) []string {
-		respelled := slices.Clone(addresses)
-		for i, address := range addresses {
-			if name, project, qualified := strings.Cut(address, "@"); !qualified {
-				respelled[i] = name + "@" + home
-			} else if project == there {
-				respelled[i] = name
-			}
-		}
-		return respelled
-	}
 	answers := string(original.Parent)
 	if original.Parent != "" {
 		parents, err := s.ledger.Messages(ctx, original.From, []refs.ID{original.Parent})
@@ -102,15 +134,22 @@ func (s *Store) copyFor(ctx context.Context, original *format.Message, home, the
 		}
 	}
 	// What means something only in this repository stays behind.
-	local := []string{format.KeyNonce, format.KeyKey, format.KeyKind, format.KeyChannel, format.KeyWake, format.KeyQuiet}
+	local := []string{
+		format.KeyNonce, format.KeyKey, format.KeyKind, format.KeyChannel,
+		format.KeyWake, format.KeyQuiet, format.KeyAwaits, format.KeyAsker, format.KeyFor,
+	}
 	trailers := slices.DeleteFunc(slices.Clone(original.Trailers), func(t format.Trailer) bool {
 		return slices.Contains(local, t.Key)
 	})
-	if !original.IsSignal() {
+	if isRequest(original) {
+		trailers = trailers.With(format.KeyKind, original.Trailers.Get(format.KeyKind))
+	} else if !original.IsSignal() {
 		trailers = trailers.With(format.KeyKind, format.KindCopy)
 	}
+	trailers = trailers.With(format.KeyFor, respell(original.Trailers.Get(format.KeyFor), home, there))
 	return format.Message{
-		From: respell(original.From)[0], To: respell(original.To...), Cc: respell(original.Cc...),
+		From: respell(original.From, home, there),
+		To:   respellAll(original.To, home, there), Cc: respellAll(original.Cc, home, there),
 		Subject: original.Subject, Body: original.Body,
 		Trailers: slices.Clip(trailers.With(format.KeyOrigin, string(original.ID)).With(format.KeyInReplyTo, answers)),
 	}, nil
@@ -120,15 +159,52 @@ func (s *Store) copyFor(ctx context.Context, original *format.Message, home, the
 func (s *Store) hasCopy(ctx context.Context, duplicate *format.Message) (bool, error) {
 	recipients := slices.Concat(duplicate.To, duplicate.Cc)
 	name := recipients[slices.IndexFunc(recipients, format.ValidName)]
+	found, err := s.findCopy(ctx, name, refs.ID(duplicate.Trailers.Get(format.KeyOrigin)), time.Time{}, format.KindCopy)
+	return found != nil, err
+}
+
+// findCopy gives the named mailbox's copy of a message in another project, or nil. It
+// looks among the messages of the given kinds that were sent since a time.
+func (s *Store) findCopy(
+	ctx context.Context, name string, origin refs.ID, since time.Time, kinds ...string,
+) (*format.Message, error) {
 	var records []*index.Record
-	if err := s.ledger.View(ctx, name, func(v *index.View) error {
-		records = slices.Collect(filter{from: duplicate.From}.apply(v.OfKind(format.KindCopy)))
+	err := s.ledger.View(ctx, name, func(v *index.View) error {
+		records = nil
+		for _, kind := range kinds {
+			records = slices.AppendSeq(records, filter{since: since}.apply(v.OfKind(kind)))
+		}
 		return nil
-	}); err != nil {
-		return false, err
+	})
+	if err != nil {
+		return nil, err
 	}
+	records = slices.DeleteFunc(records, func(r *index.Record) bool { return !isQualified(r.From) })
 	copies, err := s.ledger.Messages(ctx, name, messageIDs(records))
-	return slices.ContainsFunc(copies, func(m *format.Message) bool {
-		return m != nil && m.Trailers.Get(format.KeyOrigin) == duplicate.Trailers.Get(format.KeyOrigin)
-	}), err
+	for _, found := range copies {
+		if found != nil && found.Trailers.Get(format.KeyOrigin) == string(origin) {
+			return found, err
+		}
+	}
+	return nil, err
+}
+
+// requestAnsweredBy gives the request in this repository that a copy answers or changes the
+// state of, or nil. Such a copy has the request as its parent, so that both projects know its state.
+func (s *Store) requestAnsweredBy(ctx context.Context, duplicate *format.Message) (*format.Message, error) {
+	id := duplicate.Answers()
+	i := slices.IndexFunc(duplicate.To, format.ValidName)
+	if id == "" || i < 0 || duplicate.Trailers.Get(format.KeySignal) == format.SignalReaction {
+		return nil, nil
+	}
+	name := duplicate.To[i]
+	made, err := s.readRequests(ctx, name, func(r *index.Record) bool { return r.Message == id })
+	if err != nil {
+		return nil, err
+	}
+	if len(made) > 0 {
+		return made[0].Message.stored, nil
+	}
+	since := s.ledger.Now().Add(-MaxDeadline)
+	return s.findCopy(ctx, name, id, since, string(RequestAsk), string(RequestCompact))
 }

@@ -39,6 +39,8 @@ type Draft struct {
 	// Strict refuses a recipient that has never registered.
 	Strict bool
 
+	// awaits is set by [Draft.Await].
+	awaits string
 	// trailers are added to the usual ones.
 	trailers format.Trailers
 }

@@ -20,6 +20,8 @@ type Mailbox struct {
 	name  string
 	// person is set when the caller vouches that the person is acting.
 	person bool
+	// giveUp is set by [Mailbox.Unless]. It is a pointer so that mailboxes can be compared.
+	giveUp *func(context.Context) error
 }
 
 // Mailbox gives the mailbox of that name, in any letter case. It fails only

@@ -116,3 +116,12 @@ func (m *Mailbox) writeMarks(ctx context.Context, mark Mark, messages []refs.ID)
 		return writer.Mark(lines)
 	})
 }
+
+// markRead marks a message that the named mailbox is answering as read, if it is unread there.
+func (c *change) markRead(ctx context.Context, name string, message *Message) error {
+	own, err := c.Chain(ctx, name)
+	if err != nil || message.Read || !own.Exists() {
+		return err
+	}
+	return own.Mark([]format.MarkLine{{Verb: format.VerbRead, Argument: message.Commit}})
+}

@@ -36,6 +36,8 @@ type Message struct {
 	Local bool
 	// Read and Archived are the mailbox's own marks. What it did not receive counts as read.
 	Read, Archived bool
+	// For names the mailbox in whose place this one holds the message, if any. See [Mailbox.Adopt].
+	For string
 
 	stored *format.Message
 }
@@ -91,6 +93,9 @@ func (s *Store) publicForm(stored *format.Message, record *index.Record) Message
 	}
 	if wake := Wake(stored.Trailers.Get(format.KeyWake)); wake == Notify || wake == Trigger {
 		m.Wake = wake
+	}
+	if record != nil {
+		m.For = record.For
 	}
 	if record != nil && record.Received() {
 		m.Read = record.Has(index.FlagRead)

@@ -15,8 +15,9 @@ import (
 const (
 	// maxNews bounds the messages that one look at the news reads.
 	maxNews = 200
-	// recentOrders is how far back a mailbox's first session is told of the person's mail that has been marked.
-	recentOrders = 24 * time.Hour
+	// recently is how far back a mailbox's first session is told of the person's mail
+	// that has been marked, and of what became of the mailbox's own.
+	recently = 24 * time.Hour
 )
 
 // News is what has reached a mailbox since some position.
@@ -29,6 +30,8 @@ type News struct {
 	// Reactions are others' reactions to the mailbox's messages. Each has the
 	// emoji as its Subject, and the message as its InReplyTo.
 	Reactions []Message
+	// Sent is the newest of the mailbox's own mail, oldest first.
+	Sent []Message
 	// Cursor is the position after all this.
 	Cursor Cursor
 }
@@ -46,12 +49,16 @@ func (m *Mailbox) News(ctx context.Context, since Cursor, again ...string) (News
 	if cursorAt(tip) == since && len(again) == 0 {
 		return news, nil
 	}
-	var records []*index.Record
+	var records, sent []*index.Record
 	err = s.ledger.View(ctx, m.name, func(v *index.View) (err error) {
 		news.Cursor = cursorAt(v.Tip)
-		records, err = m.recordsSince(ctx, v, since, again)
+		records, sent, err = m.recordsSince(ctx, v, since, again)
 		return err
 	})
+	if err != nil {
+		return news, err
+	}
+	news.Sent, err = s.load(ctx, m.name, sent[max(0, len(sent)-maxNews):])
 	if err != nil {
 		return news, err
 	}
@@ -59,7 +66,8 @@ func (m *Mailbox) News(ctx context.Context, since Cursor, again ...string) (News
 	messages, err := s.load(ctx, m.name, records)
 	for _, message := range messages {
 		isMarked := message.Read || message.Archived
-		if isMarked && !message.stored.IsSignal() && !message.FromUser() {
+		isOwnOrder := message.FromUser() && message.For == ""
+		if isMarked && !message.stored.IsSignal() && !isOwnOrder {
 			continue
 		}
 		isReaction := message.Trailer(format.KeySignal) == format.SignalReaction
@@ -72,30 +80,46 @@ func (m *Mailbox) News(ctx context.Context, since Cursor, again ...string) (News
 	return news, err
 }
 
-// recordsSince gives the records that may be news. If the position is not on
-// the chain, those are all unread mail, the person's recent mail, and all reactions.
+// recordsSince gives the records that may be news, and those of the mailbox's own mail. If the position
+// is not on the chain, those are all unread mail, the person's recent mail and all reactions, and what it sent recently.
 func (m *Mailbox) recordsSince(
 	ctx context.Context, v *index.View, since Cursor, again []string,
-) ([]*index.Record, error) {
+) (records, sent []*index.Record, err error) {
 	fresh, known, err := m.store.deliveredSince(ctx, v, m.name, since)
 	if !known {
 		mail := append(oldestFirst(v.Newest(index.Unread, "")), m.markedFromUser(v, since)...)
 		slices.SortFunc(mail, func(a, b *index.Record) int { return cmp.Compare(a.Place, b.Place) })
-		return append(mail, oldestFirst(v.OfKind(format.SignalReaction))...), err
+		return append(mail, oldestFirst(v.OfKind(format.SignalReaction))...), m.sentRecently(v), err
 	}
-	var records []*index.Record
 	for _, id := range again {
 		if record := v.Find(refs.ID(id)); record != nil {
 			records = append(records, record)
 		}
 	}
-	return append(records, fresh...), nil
+	for _, record := range fresh {
+		if record.Has(index.FlagSent) {
+			sent = append(sent, record)
+		}
+	}
+	return append(records, fresh...), sent, nil
+}
+
+func (m *Mailbox) sentRecently(v *index.View) (records []*index.Record) {
+	oldest := m.store.ledger.Now().Add(-recently).Unix()
+	for record := range v.Newest(index.Sent, "") {
+		if record.Sent < oldest || len(records) == maxNews {
+			break
+		}
+		records = append(records, record)
+	}
+	slices.Reverse(records)
+	return records
 }
 
 // markedFromUser gives the person's mail that is no longer unread. Where nothing
 // says what was presented before, old orders are not brought up again.
 func (m *Mailbox) markedFromUser(v *index.View, since Cursor) (records []*index.Record) {
-	oldest := m.store.ledger.Now().Add(-recentOrders).Unix()
+	oldest := m.store.ledger.Now().Add(-recently).Unix()
 	for record := range v.Newest(index.Received, "") {
 		if since != Beginning && record.Sent < oldest {
 			break

@@ -52,6 +52,7 @@ func (p *ProfileChange) values() (map[string]any, error) {
 func (m *Mailbox) Register(ctx context.Context, profile ProfileChange) (Agent, error) {
 	values, err := profile.values()
 	if err == nil {
+		values[format.FieldSuccessor] = ""
 		err = m.setProfile(ctx, values)
 	}
 	if err != nil {
@@ -88,6 +89,15 @@ func (c *change) register(ctx context.Context, name string, values map[string]an
 		return writer, nil
 	}
 	return writer, writer.SetProfile(values)
+}
+
+// takeBack is like register, and also ends the passing on of the mailbox's mail to a successor.
+func (c *change) takeBack(ctx context.Context, name string) (*chain.Writer, error) {
+	writer, err := c.register(ctx, name, nil)
+	if err != nil || writer.Profile.String(format.FieldSuccessor) == "" {
+		return writer, err
+	}
+	return writer, writer.SetProfile(map[string]any{format.FieldSuccessor: ""})
 }
 
 // Profile is like [Mailbox.Register], but with nothing to change it only reads,

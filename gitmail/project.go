@@ -20,6 +20,20 @@ func (s *Store) Project() string {
 	return cmp.Or(projects.NameOf(s.repo.CommonDir()), projects.Suggest(s.repo.CommonDir()))
 }
 
+// At runs use on the store that an address is in, with the address's name there.
+// For a name without a project, that is this store.
+func (s *Store) At(ctx context.Context, address string, use func(there *Store, name string) error) error {
+	name, project, elsewhere := strings.Cut(address, "@")
+	name, err := CleanName(name)
+	if err != nil {
+		return err
+	}
+	if !elsewhere {
+		return use(s, name)
+	}
+	return s.inProject(ctx, project, func(other *Store) error { return use(other, name) })
+}
+
 // inProject runs use on the store of another repository.
 func (s *Store) inProject(ctx context.Context, name string, use func(*Store) error) error {
 	project, ok := projects.Find(name)

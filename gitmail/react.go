@@ -25,13 +25,7 @@ func (m *Mailbox) React(ctx context.Context, id, emoji string) (Receipt, error) 
 		return Receipt{}, err
 	}
 	out := signal(format.SignalReaction, emoji, message.stored)
-	out.before = func(c *change, _ *format.Message) error {
-		own, err := c.Chain(ctx, m.name)
-		if err != nil || message.Read || !own.Exists() {
-			return err
-		}
-		return own.Mark([]format.MarkLine{{Verb: format.VerbRead, Argument: message.Commit}})
-	}
+	out.before = func(c *change, _ *format.Message) error { return c.markRead(ctx, m.name, &message) }
 	// It goes wherever the message is, but brings no deleted mailbox back.
 	out.alsoTo, err = m.store.holdersOf(ctx, message)
 	if err != nil {

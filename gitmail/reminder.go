@@ -59,12 +59,17 @@ func (m *Mailbox) Reminder(ctx context.Context) (Reminder, ReminderSource, error
 	if err != nil {
 		return "", "", err
 	}
+	reminder, source := m.store.reminderOf(h)
+	return reminder, source, nil
+}
+
+func (s *Store) reminderOf(h *holder) (Reminder, ReminderSource) {
 	settings := map[ReminderSource]string{FromMailbox: h.Profile.String(format.FieldReminder)}
 	if h.session != nil {
 		settings[FromProject] = h.session.ProjectReminder
 		settings[FromGlobal] = h.session.GlobalReminder
 	}
-	for _, setting := range m.store.repo.Config() {
+	for _, setting := range s.repo.Config() {
 		if setting.Key != "mail.reminder" {
 			continue
 		}
@@ -79,12 +84,12 @@ func (m *Mailbox) Reminder(ctx context.Context) (Reminder, ReminderSource, error
 			continue
 		}
 		if reminder, err := ParseReminder(settings[source]); err != nil {
-			m.store.ledger.Skip(ErrInvalidInput.Errorf("the %s reminder is ignored: %w", source, err))
+			s.ledger.Skip(ErrInvalidInput.Errorf("the %s reminder is ignored: %w", source, err))
 		} else if reminder != ReminderDefault {
-			return reminder, source, nil
+			return reminder, source
 		}
 	}
-	return ReminderOff, FromDefault, nil
+	return ReminderOff, FromDefault
 }
 
 // SetReminder sets the mailbox's own setting, or clears it with [ReminderDefault].

@@ -80,6 +80,14 @@ type Request struct {
 // Open reports whether the request has yet to be answered or to fail.
 func (r *Request) Open() bool { return r.State == Queued || r.State == Running }
 
+// MadeBy reports whether the named mailbox, which holds the request, made it or stands in for the one that did.
+func (r *Request) MadeBy(name string) bool { return r.From == name || r.From == r.Message.For }
+
+func isRequest(m *format.Message) bool {
+	return m.Trailers.Get(format.KeyKind) == string(RequestAsk) ||
+		m.Trailers.Get(format.KeySignal) == string(RequestCompact)
+}
+
 // IsRequest reports whether a message is a request that was queued for its recipient.
 func (m *Message) IsRequest() bool {
 	return m.Kind == string(RequestAsk) && m.Trailer(format.KeyState) == ""
@@ -110,8 +118,9 @@ func (r *Request) apply(event *format.Message, local bool) {
 		}
 		state = RequestState(event.Trailers.Get(format.KeyState))
 	}
-	byTarget := event.From == r.To
-	failedByAsker := event.From == r.From && state == Failed
+	writers := []string{event.From, event.Trailers.Get(format.KeyFor)}
+	byTarget := slices.Contains(writers, r.To)
+	failedByAsker := slices.Contains(writers, r.From) && state == Failed
 	mayChange := byTarget || failedByAsker
 	if !r.Open() || !mayChange {
 		return
@@ -138,7 +147,7 @@ func (r *Request) fail(reason Reason) {
 }
 
 // expiry gives the reason for which an open request has failed by now, or "".
-func (s *Store) expiry(r *Request) Reason {
+func (s *Store) expiry(ctx context.Context, r *Request) Reason {
 	if !r.Open() {
 		return ""
 	}
@@ -146,10 +155,16 @@ func (s *Store) expiry(r *Request) Reason {
 		return ReasonDeadline
 	}
 	// Only the clone that asked knows whether the target is live.
-	if !r.Message.Local || !format.ValidName(r.To) {
+	if !r.Message.Local || !format.ValidAddress(r.To) {
 		return ""
 	}
-	session := presence.Load(s.repo, r.To)
+	session := presence.LoadAddress(s.repo, r.To)
+	if session.Live() {
+		return ""
+	}
+	if successor, err := s.Successor(ctx, r.To); err == nil && successor != r.To && successor != r.From {
+		session = presence.LoadAddress(s.repo, successor)
+	}
 	if session == nil {
 		return ReasonGone
 	}
@@ -206,7 +221,7 @@ func (s *Store) readRequests(ctx context.Context, name string, keep func(*index.
 // it can, so that a target which comes back does not reopen them.
 func (m *Mailbox) failExpired(ctx context.Context, requests []Request) error {
 	for i := range requests {
-		reason := m.store.expiry(&requests[i])
+		reason := m.store.expiry(ctx, &requests[i])
 		if reason == "" {
 			continue
 		}
@@ -265,7 +280,7 @@ func (m *Mailbox) Request(ctx context.Context, id string) (Request, error) {
 // MarkAnswerShown marks as read the reply that answered one of the mailbox's
 // requests. Call it once the answer has reached the reader.
 func (m *Mailbox) MarkAnswerShown(ctx context.Context, request Request) error {
-	if request.AnswerID == "" || request.From != m.name {
+	if request.AnswerID == "" || !request.MadeBy(m.name) {
 		return nil
 	}
 	_, err := m.Mark(ctx, MarkRead, request.AnswerID)
@@ -276,15 +291,15 @@ func (m *Mailbox) MarkAnswerShown(ctx context.Context, request Request) error {
 // passes first it gives the request as it stands, with [ErrTimeout].
 func (m *Mailbox) AwaitRequest(ctx context.Context, id string, timeout time.Duration) (Request, error) {
 	var request Request
-	err := m.store.pollFor(ctx, timeout, func() (done bool, err error) {
+	look := func() (done bool, err error) {
 		request, err = m.Request(ctx, id)
 		return !request.Open(), err
-	})
-	if errors.Is(err, ErrTimeout) {
-		id := request.Message.ID
-		err = ErrTimeout.Errorf("request %s is still %s after %s", id, request.State, timeout.Round(time.Millisecond)).
-			Hintf("go on with 'git mail request show %s --wait 5m', or cancel it", id)
 	}
+	err := m.await(ctx, timeout, look, func(within time.Duration) error {
+		id := request.Message.ID
+		return ErrTimeout.Errorf("request %s is still %s after %s", id, request.State, within).
+			Hintf("go on with 'git mail request show %s --wait 5m', or cancel it", id)
+	})
 	return request, err
 }
 
@@ -295,7 +310,7 @@ func (s *Store) pendingFor(ctx context.Context, name string) ([]Request, error) 
 	requests, err := s.readRequests(ctx, name, func(r *index.Record) bool { return r.From != name && r.Sent >= since })
 	slices.Reverse(requests)
 	requests = slices.DeleteFunc(requests, func(r Request) bool {
-		return r.To != name || !r.Open() || s.expiry(&r) != ""
+		return r.To != r.Message.addressed(name) || !r.Open() || s.expiry(ctx, &r) != ""
 	})
 	return requests, err
 }

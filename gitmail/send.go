@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"git-mail/gitmail/internal/chain"
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/index"
 	"git-mail/gitmail/internal/limits"
@@ -20,6 +19,8 @@ type Receipt struct {
 	Unregistered []Stranger
 	// Inactive are the registered recipients that no live session holds. Their mail is kept too.
 	Inactive []string
+	// Seen says when each recipient will see the message, but for the sender and [User].
+	Seen map[string]Seen
 	// Repeated says that the draft's Key had been used, so that nothing was sent
 	// and this is the first message's receipt.
 	Repeated bool
@@ -29,12 +30,24 @@ type Receipt struct {
 	Notes []string
 }
 
+// noteMuted records that the budget kept the message from waking some addresses.
+func (r *Receipt) noteMuted(muted, notes []string) {
+	r.Notes = append(r.Notes, notes...)
+	for _, address := range muted {
+		if r.Seen[address] == SeenIfTriggered {
+			r.Seen[address] = SeenIfPrompted
+		}
+	}
+}
+
 // outgoing is a checked draft, with what the kind of send adds to it.
 type outgoing struct {
 	Draft
 	// fixedTo are names that come first in To and are not looked up as aliases.
 	fixedTo []string
 	parent  *format.Message
+	// asker is the sender of the parent, if this is the first answer to that one's question.
+	asker string
 	// alsoTo are chains, such as a channel, that get the message without being in To or Cc.
 	alsoTo []string
 	// before, if not nil, runs under the write lock ahead of the deliveries. It
@@ -68,7 +81,7 @@ const (
 // Reply answers a message that the mailbox sent or received. Those in scope go
 // in To. The draft's own To and Cc bring others in, who can then read what led
 // up to the reply. Anyone may answer a post: the reply stays in the channel and
-// goes to the post's author.
+// goes to the post's author. The message that is answered is marked read.
 func (m *Mailbox) Reply(ctx context.Context, id string, scope ReplyScope, draft Draft) (Receipt, error) {
 	return m.send(ctx, draft, func(out *outgoing) error {
 		if draft.Subject != "" {
@@ -92,11 +105,10 @@ func (m *Mailbox) Reply(ctx context.Context, id string, scope ReplyScope, draft 
 			out.fixedTo = slices.Concat(out.fixedTo, parent.To, parent.Cc)
 		}
 		out.fixedTo = slices.DeleteFunc(out.fixedTo, func(name string) bool { return name == m.name })
-		if len(out.fixedTo)+len(draft.To)+len(draft.Cc) == 0 && out.Channel == "" {
-			return ErrNoRecipients.Errorf("nobody is left to get a reply to %s", parent.ID).
-				Hintf("name someone with --to")
-		}
-		return nil
+		out.trailers = out.trailers.With(format.KeyFor, parent.For)
+		out.before = func(c *change, _ *format.Message) error { return c.markRead(ctx, m.name, &parent) }
+		out.asker, err = m.askerOf(ctx, &parent)
+		return err
 	})
 }
 
@@ -128,7 +140,8 @@ func (m *Mailbox) send(ctx context.Context, draft Draft, plan func(*outgoing) er
 func (m *Mailbox) submit(ctx context.Context, out *outgoing) (Receipt, error) {
 	s := m.store
 	var receipt Receipt
-	stored, err := m.compose(ctx, out, &receipt)
+	book := s.addressBook(m.name)
+	stored, err := m.compose(ctx, book, out, &receipt)
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -152,7 +165,8 @@ func (m *Mailbox) submit(ctx context.Context, out *outgoing) (Receipt, error) {
 				return unknownMessage(format.ShortID(out.parent.ID), m.name)
 			}
 		}
-		muted = s.spendWakes(&message, out.Wake)
+		muted = s.spendWakes(&message, urgency{wake: out.Wake, awaits: out.awaits, asker: out.asker})
+		receipt.Seen = book.whenSeen(ctx, &message)
 		receipt.Message, err = c.post(ctx, message, out.parent, out.Files, out.alsoTo)
 		return err
 	})
@@ -162,15 +176,16 @@ func (m *Mailbox) submit(ctx context.Context, out *outgoing) (Receipt, error) {
 	if first != nil {
 		return m.repeat(ctx, first)
 	}
-	receipt.Notes = append(receipt.Notes, mutedNotes(muted)...)
+	receipt.noteMuted(muted, s.explainMuted(ctx, m.name, muted))
 	s.deliverInOtherProjects(ctx, &receipt)
 	return receipt, nil
 }
 
 // compose makes the message, and notes on the receipt what the sender should know of its addresses.
-func (m *Mailbox) compose(ctx context.Context, out *outgoing, receipt *Receipt) (format.Message, error) {
+func (m *Mailbox) compose(
+	ctx context.Context, book *addressBook, out *outgoing, receipt *Receipt,
+) (format.Message, error) {
 	s := m.store
-	book := s.addressBook(m.name)
 	stored := format.Message{From: m.name, Subject: out.subject(), Body: out.Body}
 	var err error
 	if out.Channel != "" {
@@ -184,13 +199,21 @@ func (m *Mailbox) compose(ctx context.Context, out *outgoing, receipt *Receipt) 
 	if err != nil {
 		return stored, err
 	}
+	redirected, err := book.redirect(ctx, out, &stored)
+	if err != nil {
+		return stored, err
+	}
 	addressed := slices.Concat(stored.To, stored.Cc)
+	if len(addressed) == 0 && out.Channel == "" && out.parent != nil && out.trailers.Get(format.KeySignal) == "" {
+		return stored, ErrNoRecipients.Errorf("nobody is left to get a reply to %s", format.ShortID(out.parent.ID)).
+			Hintf("name someone with --to")
+	}
 	if err := book.noteAbsent(ctx, receipt, addressed, out.Strict); err != nil {
 		return stored, err
 	}
-	receipt.Notes = book.mentionNotes(ctx, out.Body, addressed)
+	receipt.Notes = append(redirected, book.mentionNotes(ctx, out.Body, addressed)...)
 	receipt.Notes = append(receipt.Notes, book.misaddressedNotes(ctx, receipt.Unregistered)...)
-	if out.Wake != Quiet && len(stored.To) == 0 {
+	if out.Wake != Quiet && out.awaits != format.AwaitsSoon && len(stored.To) == 0 {
 		receipt.Notes = append(receipt.Notes, "nobody is woken, since only those in To can be.")
 	}
 	stored.Trailers = s.workTreeTrailers(ctx).With(format.KeyKey, out.Key).With(format.KeyChannel, out.Channel)
@@ -205,75 +228,6 @@ func (s *Store) workTreeTrailers(ctx context.Context) format.Trailers {
 		branch = ""
 	}
 	return format.Trailers{}.With(format.KeyBranch, branch).With(format.KeyHead, string(head))
-}
-
-// post completes a message and stores it. It delivers it to its sender, whom it
-// registers, to its recipients and to the chains in alsoTo. An address in
-// another project is left to the caller.
-func (c *change) post(
-	ctx context.Context, stored format.Message, parent *format.Message, files []File, alsoTo []string,
-) (Message, error) {
-	key, err := c.SealKey()
-	if err != nil {
-		return Message{}, err
-	}
-	var attachments []Attachment
-	stored.Tree = c.store.repo.Hash(refs.KindTree, nil)
-	if len(files) > 0 || !c.justStored(ctx, stored.From, stored.Tree) {
-		stored.Tree, attachments = c.putFiles(files)
-	}
-	stored.Sent = c.Now
-	stored.Date = format.Shifted(c.Now)
-	if parent != nil {
-		stored.Parent = parent.ID
-		stored.Thread = parent.ThreadID()
-		stored.Date = format.Shifted(c.Now, parent.Date)
-	}
-	stored.Trailers = slices.Clip(stored.Trailers).With(format.KeyNonce, chain.Token())
-	data, err := stored.Encode(key)
-	if err != nil {
-		return Message{}, err
-	}
-	stored.ID = c.Tx.Put(refs.KindCommit, data)
-	if format.ValidName(stored.From) {
-		if _, err := c.register(ctx, stored.From, nil); err != nil {
-			return Message{}, err
-		}
-	}
-	owners := slices.Concat([]string{stored.From}, stored.To, stored.Cc, alsoTo)
-	slices.Sort(owners)
-	for _, name := range slices.Compact(owners) {
-		if !format.IsChain(name) {
-			continue
-		}
-		writer, err := c.Chain(ctx, name)
-		if err == nil {
-			err = writer.Deliver(&stored)
-		}
-		if err != nil {
-			return Message{}, err
-		}
-	}
-	message := c.store.publicForm(&stored, nil)
-	message.Attachments = attachments
-	message.Local = true
-	message.Read = !slices.Contains(stored.To, stored.From) && !slices.Contains(stored.Cc, stored.From)
-	return message, nil
-}
-
-// justStored reports whether the named chain's latest entry delivers a message with
-// that tree, which then need not be stored and flushed again.
-func (c *change) justStored(ctx context.Context, name string, tree refs.ID) bool {
-	if !format.ValidName(name) {
-		return false
-	}
-	writer, err := c.Chain(ctx, name)
-	if err != nil || !writer.Exists() || writer.Entry.Kind != format.Deliver {
-		return false
-	}
-	object, _ := c.Tx.Read(ctx, writer.Entry.Message)
-	latest, err := refs.ParseCommit(object.Data)
-	return err == nil && latest.Tree == tree
 }
 
 // sentWithKey gives the message that the mailbox sent with a key, or nil. With
@@ -301,8 +255,9 @@ func (m *Mailbox) repeat(ctx context.Context, first *index.Record) (Receipt, err
 			return Receipt{}, s.Explain(fmt.Errorf("%w: %w", refs.ErrUnconfirmed, err))
 		}
 	}
-	receipt := Receipt{Message: message, Repeated: true}
-	err = s.addressBook(m.name).noteAbsent(ctx, &receipt, slices.Concat(message.To, message.Cc), false)
+	book := s.addressBook(m.name)
+	receipt := Receipt{Message: message, Repeated: true, Seen: book.whenSeen(ctx, message.stored)}
+	err = book.noteAbsent(ctx, &receipt, slices.Concat(message.To, message.Cc), false)
 	// What has since become of a recipient's mailbox must not make the send look undone.
 	if err := s.ledger.SkipChain(err); err != nil {
 		return Receipt{}, err

@@ -48,12 +48,17 @@ func (m *Mailbox) Sent(ctx context.Context, paging Paging) (Page[SentMessage], e
 	return withItems(page, sent), err
 }
 
-// Deliveries looks up how far messages have come with each of their recipients.
+// delivery is one message on its way to one recipient.
+type delivery struct {
+	message *Message
+	// id is that of the message in the recipient's repository.
+	id    refs.ID
+	state *DeliveryState
+}
+
+// Deliveries looks up how far messages have come with each of their recipients,
+// or with the successor that a recipient has passed them on to.
 func (s *Store) Deliveries(ctx context.Context, messages []Message) ([]SentMessage, error) {
-	type delivery struct {
-		message *Message
-		state   *DeliveryState
-	}
 	sent := make([]SentMessage, len(messages))
 	byName := map[string][]delivery{}
 	for i, message := range messages {
@@ -61,28 +66,69 @@ func (s *Store) Deliveries(ctx context.Context, messages []Message) ([]SentMessa
 		sent[i] = SentMessage{Message: message, Recipients: make([]Recipient, len(names))}
 		for j, name := range names {
 			sent[i].Recipients[j] = Recipient{Name: name, State: StateUnknown}
-			byName[name] = append(byName[name], delivery{&messages[i], &sent[i].Recipients[j].State})
+			d := delivery{&messages[i], refs.ID(message.Commit), &sent[i].Recipients[j].State}
+			byName[name] = append(byName[name], d)
 		}
 	}
 	for name, deliveries := range byName {
 		if !format.ValidName(name) {
+			// A project that cannot be read leaves the states unknown.
+			_ = s.At(ctx, name, func(there *Store, name string) error { return there.lookUpCopies(ctx, name, deliveries) })
 			continue
 		}
-		err := s.ledger.View(ctx, name, func(v *index.View) error {
-			presented, err := s.presented(ctx, v, name)
-			if err != nil {
-				return err
-			}
-			for _, d := range deliveries {
-				*d.state = deliveryState(v.Find(refs.ID(d.message.Commit)), presented)
-			}
-			return nil
-		})
-		if err := s.ledger.SkipChain(err); err != nil {
+		if err := s.ledger.SkipChain(s.lookUpDeliveries(ctx, name, deliveries)); err != nil {
 			return nil, err
 		}
 	}
 	return sent, nil
+}
+
+// lookUpDeliveries sets the states of deliveries to the named mailbox.
+func (s *Store) lookUpDeliveries(ctx context.Context, name string, deliveries []delivery) error {
+	if err := s.lookUpIn(ctx, name, deliveries, false); err != nil {
+		return err
+	}
+	archived := slices.DeleteFunc(slices.Clone(deliveries), func(d delivery) bool { return *d.state != StateArchived })
+	if len(archived) == 0 {
+		return nil
+	}
+	successor, err := s.Successor(ctx, name)
+	if err != nil || successor == name {
+		return err
+	}
+	return s.lookUpIn(ctx, successor, archived, true)
+}
+
+func (s *Store) lookUpIn(ctx context.Context, name string, deliveries []delivery, ifReceived bool) error {
+	return s.ledger.View(ctx, name, func(v *index.View) error {
+		presented, err := s.presented(ctx, v, name)
+		if err != nil {
+			return err
+		}
+		for _, d := range deliveries {
+			record := v.Find(d.id)
+			if !ifReceived || record != nil && record.Received() {
+				*d.state = deliveryState(record, presented)
+			}
+		}
+		return nil
+	})
+}
+
+// lookUpCopies is like lookUpDeliveries, for messages that were sent in another project.
+func (s *Store) lookUpCopies(ctx context.Context, name string, deliveries []delivery) error {
+	var copies []delivery
+	for _, d := range deliveries {
+		found, err := s.findCopy(ctx, name, d.id, d.message.CreatedAt, format.KindCopy, string(RequestAsk))
+		if err != nil {
+			return err
+		}
+		if found != nil {
+			d.id = found.ID
+			copies = append(copies, d)
+		}
+	}
+	return s.lookUpDeliveries(ctx, name, copies)
 }
 
 func deliveryState(record *index.Record, presented func(*index.Record) bool) DeliveryState {
@@ -108,5 +154,7 @@ func (s *Store) presented(ctx context.Context, v *index.View, name string) (func
 	for _, id := range append(messageIDs(later), told.Held...) {
 		untold[id] = true
 	}
-	return func(r *index.Record) bool { return known && !untold[r.Message] }, err
+	return func(r *index.Record) bool {
+		return known && !untold[r.Message] || slices.Contains(told.Shown, r.Message)
+	}, err
 }

@@ -70,6 +70,7 @@ func (r SyncResult) Moved() bool { return len(r.PulledRefs)+len(r.PushedRefs) > 
 // had been pulled by then.
 func (s *Store) Sync(ctx context.Context, options SyncOptions) (SyncResult, error) {
 	result, err := exchange.Sync(ctx, s.ledger, exchange.Options(options))
+	s.passOnPulled(ctx, result.PulledRefs)
 	return publicSyncResult(result), err
 }
 
@@ -81,7 +82,10 @@ func (s *Store) Sync(ctx context.Context, options SyncOptions) (SyncResult, erro
 func (s *Store) Follow(ctx context.Context, options SyncOptions, interval time.Duration) iter.Seq2[SyncResult, error] {
 	interval = cmp.Or(interval, DefaultSyncInterval)
 	return func(yield func(SyncResult, error) bool) {
-		report := func(result exchange.Result, err error) bool { return yield(publicSyncResult(result), err) }
+		report := func(result exchange.Result, err error) bool {
+			s.passOnPulled(ctx, result.PulledRefs)
+			return yield(publicSyncResult(result), err)
+		}
 		if err := exchange.Follow(ctx, s.ledger, exchange.Options(options), interval, report); err != nil {
 			yield(SyncResult{}, err)
 		}

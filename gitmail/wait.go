@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"git-mail/gitmail/internal/format"
@@ -24,6 +25,9 @@ type WaitQuery struct {
 	From string
 	// ReplyTo is the id of a message whose direct replies are wanted.
 	ReplyTo string
+	// All, with ReplyTo, waits for a reply from everyone in that message's To, and gives the
+	// first of each, read or not. At a timeout, those that did come are given with the error.
+	All bool
 	// Channel waits for others' posts there in place of mail. Only a member has unread ones.
 	Channel string
 }
@@ -31,16 +35,135 @@ type WaitQuery struct {
 // Wait gives the unread mail that matches, oldest first, as soon as there is
 // any, or [ErrTimeout]. Nothing is marked, and the mailbox need not exist yet.
 func (m *Mailbox) Wait(ctx context.Context, query WaitQuery) ([]Message, error) {
+	timeout := cmp.Or(query.Timeout, DefaultWait)
+	if query.All {
+		return m.waitForAll(ctx, query, timeout)
+	}
 	next, err := m.waiter(ctx, query)
 	if err != nil {
 		return nil, err
 	}
 	var messages []Message
-	err = m.store.pollFor(ctx, cmp.Or(query.Timeout, DefaultWait), func() (done bool, err error) {
+	look := func() (done bool, err error) {
 		messages, err = next()
 		return len(messages) > 0, err
-	})
+	}
+	err = m.await(ctx, timeout, look, func(within time.Duration) error { return m.nothingCame(ctx, query, within) })
 	return messages, err
+}
+
+// nothingCame gives the error of a wait whose time is up.
+func (m *Mailbox) nothingCame(ctx context.Context, query WaitQuery, within time.Duration) error {
+	if query.ReplyTo != "" && !query.New && query.From == "" {
+		if replies, _ := m.repliesTo(ctx, query.ReplyTo); len(replies) > 0 {
+			latest := replies[len(replies)-1]
+			id := format.ShortID(latest.Message)
+			return ErrTimeout.
+				Errorf("no new reply came within %s; you have already read %s from %s", within, id, latest.From).
+				Hintf("to see the replies again: git mail read %s --thread", id)
+		}
+	}
+	return ErrTimeout.Errorf("nothing came within %s", within)
+}
+
+func (m *Mailbox) waitForAll(ctx context.Context, query WaitQuery, timeout time.Duration) ([]Message, error) {
+	if query.ReplyTo == "" || query.New || query.From != "" || query.Channel != "" {
+		return nil, ErrInvalidInput.Errorf("a wait for everyone takes a message's id, and no other condition").
+			Hintf("use 'git mail wait --reply-to ID --all'")
+	}
+	var replies []Message
+	var missing []string
+	look := func() (done bool, err error) {
+		replies, missing, err = m.Replies(ctx, query.ReplyTo)
+		return len(missing) == 0, err
+	}
+	err := m.await(ctx, timeout, look, func(within time.Duration) error {
+		return ErrTimeout.Errorf("no reply came within %s from %s", within, strings.Join(missing, ", ")).
+			Hintf("go on with 'git mail wait --reply-to %s --all'", query.ReplyTo)
+	})
+	return replies, err
+}
+
+// Replies gives, oldest first, the first reply to a message from each of those in
+// its To, and names those who have not replied. Nothing is marked.
+func (m *Mailbox) Replies(ctx context.Context, id string) (replies []Message, missing []string, err error) {
+	parent, err := m.own(ctx, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	records, err := m.repliesTo(ctx, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	all, err := m.store.load(ctx, m.name, records)
+	missing = slices.DeleteFunc(slices.Clone(parent.To), func(name string) bool { return name == parent.addressed(m.name) })
+	for _, reply := range all {
+		awaited := len(missing)
+		missing = slices.DeleteFunc(missing, func(name string) bool {
+			return name == reply.From || name == reply.Trailer(format.KeyFor)
+		})
+		if len(missing) < awaited {
+			replies = append(replies, reply)
+		}
+	}
+	return replies, missing, err
+}
+
+// repliesTo gives, oldest first, the replies that the mailbox received to one of its messages.
+func (m *Mailbox) repliesTo(ctx context.Context, id string) (replies []*index.Record, err error) {
+	err = m.view(ctx, func(v *index.View) error {
+		replies = nil
+		sent, err := findRecord(v, m.name, id)
+		if err != nil {
+			return err
+		}
+		for record := range v.Newest(index.Received, "") {
+			if record.Place < sent.Place {
+				break
+			}
+			if record.Parent == sent.Message {
+				replies = append(replies, record)
+			}
+		}
+		return nil
+	})
+	slices.Reverse(replies)
+	return replies, err
+}
+
+// Unless gives the same mailbox, but its waits also end as soon as giveUp gives an error, and
+// then fail with that. It is called whenever a wait has looked and found nothing.
+func (m *Mailbox) Unless(giveUp func(context.Context) error) *Mailbox {
+	impatient := *m
+	impatient.giveUp = &giveUp
+	return &impatient
+}
+
+// await is [Store.pollFor] for the mailbox's waits. TimedOut words the error.
+func (m *Mailbox) await(
+	ctx context.Context, timeout time.Duration, look func() (done bool, err error), timedOut func(time.Duration) error,
+) error {
+	var reason error
+	err := m.store.pollFor(ctx, timeout, func() (bool, error) {
+		done, err := look()
+		if done || err != nil || m.giveUp == nil {
+			return done, err
+		}
+		reason = (*m.giveUp)(ctx)
+		if reason == nil {
+			return false, nil
+		}
+		// What was awaited may have come since the look, as when an agent answers and exits.
+		done, err = look()
+		if done {
+			reason = nil
+		}
+		return true, err
+	})
+	if errors.Is(err, ErrTimeout) {
+		return timedOut(timeout.Round(time.Millisecond))
+	}
+	return cmp.Or(err, reason)
 }
 
 // nextMail gives what has come since it was last called.
@@ -112,32 +235,17 @@ func (m *Mailbox) channelWaiter(ctx context.Context, query WaitQuery, narrow fil
 // AwaitReply gives the first reply that the mailbox received to one of its
 // messages, whether it has come already or comes within timeout. Nothing is marked.
 func (m *Mailbox) AwaitReply(ctx context.Context, id string, timeout time.Duration) (Message, error) {
-	var reply *index.Record
-	err := m.store.pollFor(ctx, timeout, func() (bool, error) {
-		err := m.view(ctx, func(v *index.View) error {
-			sent, err := findRecord(v, m.name, id)
-			if err != nil {
-				return err
-			}
-			for record := range v.Newest(index.Received, "") {
-				if record.Place < sent.Place {
-					break
-				}
-				if record.Parent == sent.Message {
-					reply = record
-				}
-			}
-			return nil
-		})
-		return reply != nil, err
-	})
-	if errors.Is(err, ErrTimeout) {
-		return Message{}, ErrTimeout.
-			Errorf("message %s was sent, but no reply came within %s", id, timeout.Round(time.Millisecond)).
-			Hintf("do not send it again; go on with 'git mail wait --reply-to %s'", id)
+	var replies []*index.Record
+	look := func() (done bool, err error) {
+		replies, err = m.repliesTo(ctx, id)
+		return len(replies) > 0, err
 	}
+	err := m.await(ctx, timeout, look, func(within time.Duration) error {
+		return ErrTimeout.Errorf("message %s was sent, but no reply came within %s", id, within).
+			Hintf("do not send it again; go on with 'git mail wait --reply-to %s'", id)
+	})
 	if err != nil {
 		return Message{}, err
 	}
-	return m.store.loadOne(ctx, m.name, reply)
+	return m.store.loadOne(ctx, m.name, replies[0])
 }

@@ -7,14 +7,15 @@ import (
 
 	"git-mail/gitmail"
 	"git-mail/gitmail/internal/presence"
+	"git-mail/refs"
 )
 
 const attendantSuffix = ".attendant"
 
 // Attend calls look at once, whenever mail may have come, and about once a
-// second, with the session's state. It keeps the heartbeat meanwhile. It returns
-// when look is done or fails, when ctx ends, or, with nil, when the session has
-// ended or a later call of Attend, in any process, has taken over.
+// second, with the session's state. Meanwhile it keeps the heartbeat, and shows that
+// the session can be woken. It returns when look is done or fails, when ctx ends, or,
+// with nil, when the session has ended or a later call, in any process, has taken over.
 func (s *Session) Attend(ctx context.Context, look func(gitmail.State) (done bool, err error)) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -23,6 +24,8 @@ func (s *Session) Attend(ctx context.Context, look func(gitmail.State) (done boo
 	// Each call writes its token beside the session's record, and ends when it finds another's there.
 	token := rand.Text()
 	attended := ""
+	waker := &wakerSign{session: s}
+	defer waker.remove()
 	for {
 		record := lookUp(s.store, s.ref)
 		if !record.Live() {
@@ -37,6 +40,7 @@ func (s *Session) Attend(ctx context.Context, look func(gitmail.State) (done boo
 		} else if latest, err := os.ReadFile(path); err == nil && string(latest) != token {
 			return nil
 		}
+		waker.show(ctx, record)
 		// Where the harness's process cannot be seen, a heartbeat from here would keep a dead session live.
 		if record.Process.PID != 0 {
 			// A heartbeat that cannot be written must not end the wait for mail.
@@ -55,5 +59,32 @@ func (s *Session) Attend(ctx context.Context, look func(gitmail.State) (done boo
 		case <-ctx.Done():
 			return ctx.Err()
 		}
+	}
+}
+
+// wakerSign shows senders that a session can be woken. If it cannot, they are only told less.
+type wakerSign struct {
+	session *Session
+	beacon  *refs.Beacon
+	path    string
+}
+
+func (w *wakerSign) show(ctx context.Context, record *presence.Session) {
+	if record.Unwakeable {
+		return
+	}
+	if w.beacon == nil || w.path != record.WakerPath() || !w.beacon.Renew() {
+		w.remove()
+		w.path = record.WakerPath()
+		w.beacon, _ = w.session.store.Repository().LightBeacon(w.path)
+	}
+	if !record.HadWaker {
+		_ = w.session.change(ctx, func(record *presence.Session) { record.HadWaker = true })
+	}
+}
+
+func (w *wakerSign) remove() {
+	if w.beacon != nil {
+		w.beacon.Remove()
 	}
 }

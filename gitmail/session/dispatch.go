@@ -83,13 +83,24 @@ func Dispatch(ctx context.Context, box *gitmail.Mailbox, order Order) (gitmail.A
 	if err != nil {
 		return gitmail.Agent{}, err
 	}
-	if err := withRecords(ctx, store, func() error { return reserve(ctx, box, target, l, order) }); err != nil {
+	repo := store.Repository()
+	var exited <-chan error
+	err = withRecords(ctx, store, func() error {
+		if err := storeOrder(ctx, box, target, order); err != nil {
+			return err
+		}
+		// The session cannot start before this lock is released, and so finds the launch.
+		exited = startLauncher(repo, l, line)
+		return presence.WriteJSON(repo, launchPath(repo, l.Actor), l)
+	})
+	if err != nil {
 		return gitmail.Agent{}, err
 	}
-	if err := awaitCheckIn(ctx, store.Repository(), l, line, cmp.Or(order.Timeout, defaultCheckIn)); err != nil {
+	if err := awaitCheckIn(ctx, repo, l, exited, cmp.Or(order.Timeout, defaultCheckIn)); err != nil {
 		return gitmail.Agent{}, err
 	}
-	return target.Agent(ctx)
+	published, err := Query(ctx, store, l.takenUpBy(repo))
+	return published.Agent, err
 }
 
 func noLauncher(store *gitmail.Store, name string) error {
@@ -117,24 +128,19 @@ func launchDir(ctx context.Context, store *gitmail.Store, given string) (string,
 	return realPath(dir), nil
 }
 
-// reserve stores the message, and only then lets a session take the mailbox up.
-func reserve(ctx context.Context, box, target *gitmail.Mailbox, l *launch, order Order) error {
-	repo := box.Store().Repository()
+func storeOrder(ctx context.Context, box, target *gitmail.Mailbox, order Order) error {
 	if err := checkLaunchLimit(box.Store()); err != nil {
 		return err
 	}
 	draft := gitmail.Draft{
-		To: []string{l.Actor}, Channel: order.Channel,
+		To: []string{target.Name()}, Channel: order.Channel,
 		Subject: order.Subject, Body: order.Body, Wake: gitmail.Notify,
 	}
 	receipt, err := box.Send(ctx, draft)
 	if err == nil && receipt.Channel != "" {
 		_, err = target.JoinChannel(ctx, receipt.Channel)
 	}
-	if err != nil {
-		return err
-	}
-	return presence.WriteJSON(repo, launchPath(repo, l.Actor), l)
+	return err
 }
 
 func checkLaunchLimit(store *gitmail.Store) error {
@@ -162,13 +168,12 @@ func checkLaunchLimit(store *gitmail.Store) error {
 }
 
 // awaitCheckIn goes on waiting after a launcher has exited 0, as one that only opens a window does.
-func awaitCheckIn(ctx context.Context, repo *refs.Repo, l *launch, line string, timeout time.Duration) error {
+func awaitCheckIn(ctx context.Context, repo *refs.Repo, l *launch, exited <-chan error, timeout time.Duration) error {
 	log := presence.Path(repo, l.Actor, logSuffix)
 	kept := "the message is kept in the mailbox '" + l.Actor + "', and the launcher's output in " + log
-	exited := startLauncher(repo, l, line, log)
 	deadline := time.After(timeout)
 	var failure error
-	for presence.Load(repo, l.Actor) == nil {
+	for l.takenUpBy(repo) == "" {
 		if failure != nil {
 			_ = os.Remove(launchPath(repo, l.Actor))
 			return ErrNoCheckIn.Errorf("the launcher '%s' failed: %w%s", l.Launcher, failure, outputTail(log)).
@@ -179,8 +184,9 @@ func awaitCheckIn(ctx context.Context, repo *refs.Repo, l *launch, line string, 
 		case <-time.After(50 * time.Millisecond):
 		case <-deadline:
 			return ErrNoCheckIn.Errorf("no session checked in from %s within %s%s", l.Dir, timeout, outputTail(log)).
-				Hintf("has 'git mail setup' been run for that harness? "+
-					"A session that starts there within %.0f minutes still gets it; %s", launchLife.Minutes(), kept)
+				Hintf("has 'git mail setup' been run for that harness, and does the launcher pass %s on to it? "+
+					"Its session can still start within %.0f minutes, and any agent can adopt the mailbox; %s",
+					launchVariable, launchLife.Minutes(), kept)
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -188,8 +194,9 @@ func awaitCheckIn(ctx context.Context, repo *refs.Repo, l *launch, line string, 
 	return nil
 }
 
-// startLauncher gives a channel that hears how the launcher ended.
-func startLauncher(repo *refs.Repo, l *launch, line, log string) <-chan error {
+// startLauncher sets the launch's Process, and gives a channel that hears how the launcher ended.
+func startLauncher(repo *refs.Repo, l *launch, line string) <-chan error {
+	log := presence.Path(repo, l.Actor, logSuffix)
 	exited := make(chan error, 1)
 	prepared := repo.WriteState(log, nil)
 	output, err := os.OpenFile(log, os.O_WRONLY|os.O_APPEND, 0)
@@ -198,7 +205,7 @@ func startLauncher(repo *refs.Repo, l *launch, line, log string) <-chan error {
 		return exited
 	}
 	defer output.Close()
-	cmd := exec.Command("sh", "-c", line)
+	cmd := exec.Command("sh", "-c", tmuxPassesVariable+line)
 	cmd.Dir = l.Dir
 	cmd.Stdout = output
 	cmd.Stderr = output
@@ -207,6 +214,7 @@ func startLauncher(repo *refs.Repo, l *launch, line, log string) <-chan error {
 	if err := cmd.Start(); err != nil {
 		exited <- err
 	} else {
+		l.Process = presence.Identify(cmd.Process.Pid)
 		go func() { exited <- cmd.Wait() }()
 	}
 	return exited

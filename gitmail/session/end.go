@@ -7,6 +7,7 @@ import (
 
 	"git-mail/gitmail"
 	"git-mail/gitmail/internal/presence"
+	"git-mail/gitmail/internal/shell"
 )
 
 // clearGrace is how long a cleared session's mailbox is kept for its successor.
@@ -21,43 +22,88 @@ func (s *Session) End(ctx context.Context, next Cause) error {
 			return nil
 		}
 		record.LastHeardAt = time.Now()
-		var failures []error
-		for _, child := range presence.Unended(s.store.Repository()) {
-			if child.Parent == record.Actor {
-				failures = append(failures, retire(ctx, s.store, child))
-			}
-		}
+		record.Working = false
+		childrenErr := retireSubagents(ctx, s.store, record)
 		if next != Clear {
-			return errors.Join(append(failures, retire(ctx, s.store, record))...)
+			return errors.Join(childrenErr, retire(ctx, s.store, record))
 		}
 		record.Ended = true
 		record.Cleared = true
-		record.Working = false
-		return errors.Join(append(failures, presence.Save(s.store.Repository(), record))...)
+		return errors.Join(childrenErr, presence.Save(s.store.Repository(), record))
 	})
+}
+
+// EndByHand takes the session that holds a mailbox offline, as if it had died, and gives the mailbox's
+// name. No process is stopped: a session that is running after all comes back with its next event.
+func EndByHand(ctx context.Context, store *gitmail.Store, address string) (string, error) {
+	if shell.OfAgent() {
+		return "", gitmail.ErrNotAllowed.Errorf("only the person can end a session").
+			Hintf("ask them to run this in their own terminal")
+	}
+	name, err := store.Resolve(ctx, address)
+	if err != nil {
+		return "", err
+	}
+	return name, withRecords(ctx, store, func() error {
+		record := presence.Unended(store.Repository())[name]
+		if record == nil {
+			return gitmail.ErrInvalidInput.Errorf("no session of this repository holds '%s'", name).
+				Hintf("'git mail agents --live' lists the sessions")
+		}
+		return errors.Join(retireSubagents(ctx, store, record), retire(ctx, store, record))
+	})
+}
+
+func retireSubagents(ctx context.Context, store *gitmail.Store, parent *presence.Session) error {
+	var failures []error
+	for _, child := range presence.Unended(store.Repository()) {
+		if child.Parent == parent.Actor {
+			failures = append(failures, retire(ctx, store, child))
+		}
+	}
+	return errors.Join(failures...)
 }
 
 // retire ends a session for good. One whose mailbox was never written to leaves nothing behind.
 func retire(ctx context.Context, store *gitmail.Store, record *presence.Session) error {
 	repo := store.Repository()
-	tip, err := repo.Get(ctx, record.Actor)
-	if err == nil && tip == "" {
+	box, err := store.Mailbox(record.Actor)
+	if err != nil {
+		return err
+	}
+	position, err := box.Cursor(ctx)
+	if err == nil && position == gitmail.Beginning {
 		return presence.Forget(repo, record.Actor)
 	}
+	record.Ending.At = store.Now()
+	record.Ending.Position = string(position)
+	record.Ending.InTurn = record.Working
 	record.Ended = true
 	record.Cleared = false
 	record.Working = false
-	return errors.Join(err, presence.Save(repo, record))
+	return errors.Join(presence.Save(repo, record), presence.NoteEnded(repo, record))
 }
 
 // retireCrashed retires the sessions that are gone. They count as offline even before it runs.
 func retireCrashed(ctx context.Context, store *gitmail.Store) error {
 	var failures []error
 	for _, record := range presence.Unended(store.Repository()) {
-		awaitsSuccessor := record.Cleared && time.Since(record.LastHeardAt).Abs() <= clearGrace
-		if !record.Live() && !awaitsSuccessor {
+		if !record.Live() && !isBetweenSessions(record) {
 			failures = append(failures, retire(ctx, store, record))
 		}
 	}
+	presence.SweepBeacons(store.Repository())
 	return errors.Join(failures...)
 }
+
+// isBetweenSessions reports whether the agent of a record that is not live is about to go
+// on, after being cleared or under another name. The record may be nil.
+func isBetweenSessions(record *presence.Session) bool {
+	if record == nil {
+		return false
+	}
+	return (record.Cleared || record.Ending.Moved) && time.Since(record.LastHeardAt).Abs() <= clearGrace
+}
+
+// diedInTurn reports whether a session that is not live was working, and did not say that it ended.
+func diedInTurn(record *presence.Session) bool { return record.Working || record.Ending.InTurn }

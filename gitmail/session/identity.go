@@ -3,6 +3,7 @@
 package session
 
 import (
+	"context"
 	"os"
 
 	"git-mail/gitmail"
@@ -39,6 +40,13 @@ func (c Caller) IsPerson() bool { return authority.IsPerson(c.Terminal) }
 // It never falls back on the operating system's user.
 func Identify(store *gitmail.Store, caller Caller) (*gitmail.Mailbox, Source, error) {
 	name, source := actorOf(store, caller)
+	if source != FromSession {
+		// A name that is not valid is refused below.
+		clean, _ := gitmail.CleanName(name)
+		if err := checkNotNested(context.Background(), store, clean); err != nil {
+			return nil, "", err
+		}
+	}
 	if name == "" {
 		return nil, "", gitmail.ErrNoActor.Errorf("no actor: git-mail does not know who you are").
 			Hintf("pass --actor NAME, set GIT_MAIL_ACTOR, " +

@@ -17,9 +17,11 @@ func (s *Session) NeedsKeeping() bool {
 	if record == nil {
 		return false
 	}
-	lit, _ := refs.BeaconIsLit(presence.BeaconPath(s.store.Repository(), record.Process))
+	if record.BeaconIsLit() {
+		return false
+	}
 	running, _ := record.Process.Alive()
-	return running && !lit
+	return running
 }
 
 // Keep shows that the session's harness is running to those who cannot see its process, as from

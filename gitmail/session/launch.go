@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"git-mail/gitmail/internal/presence"
+	"git-mail/gitmail/internal/shell"
 	"git-mail/refs"
 )
 
@@ -15,15 +16,19 @@ const (
 	launchSuffix = ".launch"
 	// launchLife is how long a dispatched mailbox waits for its session.
 	launchLife = 10 * time.Minute
-	// launchVariable names the mailbox that a launcher was started for. It only
-	// decides among those waiting, so a stale value does no harm.
+	// launchVariable names the mailbox that a launcher was started for.
+	// It counts only while that mailbox waits, so a stale value does no harm.
 	launchVariable = "GIT_MAIL_LAUNCH"
 )
 
-// launch reserves a mailbox for the next session to start in a folder.
+// launch reserves a mailbox for the session that a launcher starts.
 type launch struct {
 	Actor, Launcher, Dir string
 	At                   time.Time
+	// Process is the launcher's shell.
+	Process presence.Process
+	// AdoptedBy names the mailbox that has adopted this one, if any.
+	AdoptedBy string `json:",omitempty"`
 }
 
 func launchPath(repo *refs.Repo, actor string) string {
@@ -39,10 +44,11 @@ func waitingLaunches(repo *refs.Repo) []*launch {
 		path := repo.StatePath(launchFolder, entry.Name())
 		l := &launch{}
 		readable := filepath.Ext(path) == launchSuffix && presence.ReadJSON(path, l)
-		if readable && l.isWaiting(repo) {
-			waiting = append(waiting, l)
-		} else {
+		switch {
+		case !readable || !l.isWaiting(repo):
 			_ = os.Remove(path)
+		case l.AdoptedBy == "":
+			waiting = append(waiting, l)
 		}
 	}
 	slices.SortFunc(waiting, func(a, b *launch) int { return a.At.Compare(b.At) })
@@ -53,15 +59,64 @@ func (l *launch) isWaiting(repo *refs.Repo) bool {
 	return time.Since(l.At).Abs() < launchLife && presence.Load(repo, l.Actor) == nil
 }
 
-// launchFor gives the launch that a new session fulfils, or nil.
+// launchFor gives the launch that started a new session, or nil. The session has the
+// launcher's variable, or descends from the launcher.
 func launchFor(repo *refs.Repo, record *presence.Session) *launch {
 	waiting := waitingLaunches(repo)
-	i := slices.IndexFunc(waiting, func(l *launch) bool { return l.Actor == os.Getenv(launchVariable) })
-	if i < 0 {
-		i = slices.IndexFunc(waiting, func(l *launch) bool { return l.Dir == record.Cwd })
+	// The sessions of a daemon all have the environment and the ancestors of the first.
+	if shell.IdentityOf(record.Harness).SharesDaemon {
+		waiting = slices.DeleteFunc(waiting, func(l *launch) bool { return l.Dir != record.Cwd })
 	}
-	if i < 0 {
+	for _, l := range waiting {
+		if l.Actor == os.Getenv(launchVariable) {
+			return l
+		}
+	}
+	if len(waiting) == 0 {
 		return nil
 	}
-	return waiting[i]
+	for ancestor := range presence.Ancestors {
+		if i := slices.IndexFunc(waiting, func(l *launch) bool { return l.Process == ancestor }); i >= 0 {
+			return waiting[i]
+		}
+	}
+	return nil
 }
+
+// fulfilLaunch records that a dispatched mailbox has been adopted, if it was waiting
+// for its session. It must run under the records' lock.
+func fulfilLaunch(repo *refs.Repo, actor, adopter string) error {
+	var l launch
+	if !presence.ReadJSON(launchPath(repo, actor), &l) {
+		return nil
+	}
+	l.AdoptedBy = adopter
+	return presence.WriteJSON(repo, launchPath(repo, actor), l)
+}
+
+// takenUpBy names the mailbox of the agent who has the launch's message, or gives "".
+func (l *launch) takenUpBy(repo *refs.Repo) string {
+	if presence.Load(repo, l.Actor) != nil {
+		return l.Actor
+	}
+	var stored launch
+	presence.ReadJSON(launchPath(repo, l.Actor), &stored)
+	return stored.AdoptedBy
+}
+
+// tmuxPassesVariable goes before a launcher's line. A tmux window is started by the
+// server, and has the launcher's variable only if that is given with -e.
+const tmuxPassesVariable = `tmux() {
+	for git_mail_word do
+		shift
+		set -- "$@" "$git_mail_word"
+		case $git_mail_last in -[cfFLnsStT]) ;; *)
+			case $git_mail_word in new-window|neww|new-session|new|split-window|splitw|respawn-pane|respawn-window)
+				set -- "$@" -e "GIT_MAIL_LAUNCH=$GIT_MAIL_LAUNCH"
+			esac
+		esac
+		git_mail_last=$git_mail_word
+	done
+	command tmux "$@"
+}
+`

@@ -43,6 +43,10 @@ type Notice struct {
 	Request *gitmail.Request
 	// Waking is peers' mail that is to be shown whole.
 	Waking []gitmail.Message
+	// Reports say which of the session's own messages have come to nothing.
+	Reports []Report
+	// Predecessors have left mail behind in the session's worktree.
+	Predecessors []Predecessor
 	// Quiet is the newest of the other mail, to be shown without bodies. More counts the rest.
 	Quiet []gitmail.Message
 	More  int
@@ -71,7 +75,11 @@ type Greeting struct {
 }
 
 func (n *Notice) urgent() bool {
-	return len(n.FromUser)+len(n.Waking)+n.Nudge > 0 || n.Request != nil
+	return len(n.FromUser)+len(n.Waking)+n.Nudge > 0 || n.Request != nil || n.hasAwaitedReport()
+}
+
+func (n *Notice) hasAwaitedReport() bool {
+	return slices.ContainsFunc(n.Reports, func(r Report) bool { return r.Awaited })
 }
 
 func (n *Notice) empty() bool { return reflect.ValueOf(*n).IsZero() }
@@ -95,7 +103,7 @@ func (s *Session) Present(ctx context.Context, moment Moment, deliver func(Notic
 		return err
 	}
 	// A notice that starts a turn and cannot be recorded, as on a full disk, would start turns without end.
-	if !moment.costsNoTurn() {
+	if !moment.costsNoTurn() && !plan.notice.empty() {
 		if err := presence.SaveTold(s.store.Repository(), plan.record.Actor, plan.before); err != nil {
 			return s.store.Explain(err)
 		}
@@ -113,7 +121,15 @@ func (s *Session) recordPresented(ctx context.Context, p *plan) error {
 	actor := p.record.Actor
 	notice := &p.notice
 	failures := []error{presence.SaveTold(repo, actor, p.told), claim.Told(p.box, notice.Contests)}
-	for _, cause := range notice.uncountedWakes() {
+	var reported []string
+	for _, report := range notice.Reports {
+		reported = append(reported, report.key)
+	}
+	failures = append(failures, presence.AddReported(repo, actor, reported...))
+	if len(without(p.before.Peers, p.told.Peers)) > 0 {
+		failures = append(failures, withRecords(ctx, s.store, func() error { return retireCrashed(ctx, s.store) }))
+	}
+	for _, cause := range notice.uncountedWakes(actor) {
 		wakes := presence.LoadWakes(repo, actor, p.now)
 		failures = append(failures, wakes.Add(repo, actor, cause, p.now))
 	}
@@ -131,8 +147,11 @@ func (p *plan) updateRecord(record *presence.Session) {
 	if notice.Greeting != nil {
 		record.Greeted = true
 	}
-	if p.moment == Idle {
+	if p.moment == Idle && !notice.empty() {
 		record.Working = true
+	}
+	if notice.urgent() && len(notice.FromUser) == 0 {
+		record.Worked = false
 	}
 	if len(notice.Cautions) > 0 {
 		record.Cautions = without(record.Cautions, notice.Cautions)
@@ -146,9 +165,12 @@ func (p *plan) updateRecord(record *presence.Session) {
 }
 
 // uncountedWakes gives the causes of the wakes that no sender in this clone has
-// counted against the budget: reminders, and mail from other clones. If the latter
-// were not counted, neither clone would see a loop that runs through a remote.
-func (n *Notice) uncountedWakes() (causes []string) {
+// counted against the budget. If they were not counted, a loop that runs through
+// answers, or through a remote, would not be seen as one.
+func (n *Notice) uncountedWakes(actor string) (causes []string) {
+	if n.hasAwaitedReport() || slices.ContainsFunc(n.Waking, func(m gitmail.Message) bool { return m.Answers(actor) }) {
+		causes = append(causes, answerCause)
+	}
 	if n.Nudge > 0 {
 		causes = append(causes, reminderCause)
 	}

@@ -21,10 +21,11 @@ const (
 	maxQuiet = 5
 	// triggerPatience is how long triggering mail waits for its recipient to be idle.
 	triggerPatience = time.Minute
-	// In the budget of wakes, these stand for the sender of reminders and of mail from
-	// other clones. No mailbox has such a name.
+	// In the budget of wakes, these stand for the sender of reminders, of mail from
+	// other clones, and of answers and reports. No mailbox has such a name.
 	reminderCause = "+reminder"
 	remoteCause   = "+remote"
+	answerCause   = "+answer"
 )
 
 // plan is the policy of attention: what to tell a session at one moment, and
@@ -46,14 +47,23 @@ func (s *Session) plan(ctx context.Context, moment Moment) (*plan, error) {
 		return nil, err
 	}
 	before := presence.LoadTold(s.store.Repository(), record.Actor)
-	p := &plan{moment: moment, now: time.Now(), record: record, box: box, before: before, told: before}
-	if err := p.addMail(ctx); err != nil {
+	p := &plan{moment: moment, now: s.store.Now(), record: record, box: box, before: before, told: before}
+	news, err := box.News(ctx, gitmail.Cursor(before.Position), texts(before.Held)...)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.addMail(ctx, news); err != nil {
+		return nil, err
+	}
+	if err := p.addReports(ctx, news); err != nil {
 		return nil, err
 	}
 	if !moment.costsNoTurn() && !p.notice.urgent() {
 		// Nothing is worth a turn, so all of it waits for the next.
 		p.notice = Notice{}
+		sent := p.told.Sent
 		p.told = before
+		p.told.Sent = sent
 		err = p.addReminder(ctx)
 	} else {
 		p.notice.Contests = claim.Contests(box)
@@ -69,15 +79,15 @@ func (s *Session) plan(ctx context.Context, moment Moment) (*plan, error) {
 	return p, nil
 }
 
-func (p *plan) addMail(ctx context.Context) error {
-	held := make([]string, len(p.told.Held))
-	for i, id := range p.told.Held {
-		held[i] = string(id)
+func texts(ids []refs.ID) []string {
+	all := make([]string, len(ids))
+	for i, id := range ids {
+		all[i] = string(id)
 	}
-	news, err := p.box.News(ctx, gitmail.Cursor(p.told.Position), held...)
-	if err != nil {
-		return err
-	}
+	return all
+}
+
+func (p *plan) addMail(ctx context.Context, news gitmail.News) (err error) {
 	var pending []gitmail.Request
 	if p.moment == Idle || slices.ContainsFunc(news.Mail, func(m gitmail.Message) bool { return m.IsRequest() }) {
 		pending, err = pendingHere(ctx, p.box)
@@ -87,6 +97,9 @@ func (p *plan) addMail(ctx context.Context) error {
 	}
 	p.told.Position = string(news.Cursor)
 	p.told.Held = nil
+	if len(news.Mail) > 0 {
+		p.told.Shown = nil
+	}
 	p.notice.Reactions = news.Reactions
 	requests := map[string]gitmail.RequestState{}
 	for _, request := range pending {
@@ -95,6 +108,7 @@ func (p *plan) addMail(ctx context.Context) error {
 	for _, message := range news.Mail {
 		state, isOpenRequest := requests[message.Commit]
 		switch {
+		case slices.Contains(p.before.Shown, refs.ID(message.Commit)):
 		case !isOpenRequest:
 			p.place(message)
 		case p.neverIdle():
@@ -183,7 +197,8 @@ func (p *plan) addReminder(ctx context.Context) error {
 	if !on {
 		return nil
 	}
-	if presence.LoadWakes(p.box.Store().Repository(), p.record.Actor, p.now).Spent(reminderCause) {
+	repo := p.box.Store().Repository()
+	if presence.LoadWakes(repo, p.record.Actor, p.now).Spent(repo, reminderCause, p.record.WorkedAt) {
 		return nil
 	}
 	count, after, err := p.box.Overdue(ctx, gitmail.Cursor(p.told.Nudged), p.now.Add(-delay))
@@ -213,6 +228,8 @@ func (p *plan) addPeers(ctx context.Context) error {
 	for _, agent := range p.discoverable(ctx, without(before, live)) {
 		p.notice.Left = append(p.notice.Left, agent.Name)
 	}
+	// A death in a container may be noticed only after the successor has started.
+	p.notice.Predecessors = p.predecessors(ctx, without(before, live))
 	return nil
 }
 
@@ -221,6 +238,7 @@ func (p *plan) addGreeting(ctx context.Context, peers []string) error {
 	if err != nil {
 		return err
 	}
+	p.notice.Predecessors = p.predecessors(ctx, presence.EndedIn(p.box.Store().Repository(), p.record.Place))
 	status, err := p.box.Status(ctx)
 	p.notice.Greeting = &Greeting{
 		Self: self, Peers: p.discoverable(ctx, peers), Unread: status.Unread,

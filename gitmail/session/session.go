@@ -96,6 +96,8 @@ type Activity struct {
 	// Prompted says that the person has just given the session something new to
 	// do, so that this turn's final text answers no request.
 	Prompted bool
+	// Worked says that the session has used a tool for something besides mail.
+	Worked bool
 	// Woken says that a turn is being started afresh, and so is not a continued one.
 	Woken          bool
 	Cwd            string
@@ -113,12 +115,17 @@ func (s *Session) Update(ctx context.Context, activity Activity) error {
 		if activity.Prompted {
 			yieldToPerson(record)
 		}
+		if (activity.Worked || activity.Prompted) && !record.Worked {
+			record.Worked = true
+			record.WorkedAt = s.store.Now()
+		}
 		if activity.Woken {
 			record.Continued = 0
 		}
 		if activity.Cwd != "" {
 			record.Cwd = realPath(activity.Cwd)
 			record.WorkTree = s.store.Repository().WorkTree()
+			record.Place = presence.WorkTreeKey(s.store.Repository())
 		}
 		if activity.Title != nil {
 			record.Title = cleanTitle(*activity.Title)

@@ -44,12 +44,14 @@ type Info struct {
 	ProjectReminder, GlobalReminder string
 	// CanCompact says that the caller will serve [Session.Compact].
 	CanCompact bool
+	// Unwakeable says that the caller starts no turn for mail, even if it calls [Session.Attend].
+	Unwakeable bool
 }
 
 // Start gives a session its mailbox and makes it live. It makes no commit, and
 // is safe to repeat. The mailbox is the first of these that no other live
 // session holds: the one that it had before, or had before it was cleared; one
-// that was dispatched to its folder; GIT_MAIL_ACTOR; the worktree's; a new one.
+// that it was dispatched for; GIT_MAIL_ACTOR; the worktree's; a new one.
 // A fork or a subagent takes up none but its own.
 func Start(ctx context.Context, store *gitmail.Store, info Info) (*Session, error) {
 	if info.Harness == "" || info.ID == "" {
@@ -62,6 +64,7 @@ func Start(ctx context.Context, store *gitmail.Store, info Info) (*Session, erro
 		Cwd: realPath(cmp.Or(info.Cwd, repo.WorkTree())), WorkTree: repo.WorkTree(),
 		Process: presence.Identify(info.PID), StartedAt: time.Now(),
 		ProjectReminder: info.ProjectReminder, GlobalReminder: info.GlobalReminder, CanCompact: info.CanCompact,
+		Unwakeable: info.Unwakeable, Place: presence.WorkTreeKey(repo),
 	}
 	if info.PID == 0 {
 		record.Process = presence.Caller()
@@ -70,7 +73,7 @@ func Start(ctx context.Context, store *gitmail.Store, info Info) (*Session, erro
 		if parent := lookUp(store, Ref{info.Harness, info.ParentID}); parent != nil {
 			record.Parent = parent.Actor
 		}
-		chooseMailbox(store, info, record)
+		chooseMailbox(ctx, store, info, record)
 		if err := hold(ctx, store, record); err != nil {
 			return err
 		}
@@ -92,7 +95,7 @@ func hold(ctx context.Context, store *gitmail.Store, record *presence.Session) e
 }
 
 // chooseMailbox sets the record's Actor, and what it inherits with it.
-func chooseMailbox(store *gitmail.Store, info Info, record *presence.Session) {
+func chooseMailbox(ctx context.Context, store *gitmail.Store, info Info, record *presence.Session) {
 	repo := store.Repository()
 	if running := lookUp(store, info.Ref); running.Live() && running.Process == record.Process {
 		// Compacting can happen in the middle of a turn.
@@ -109,7 +112,7 @@ func chooseMailbox(store *gitmail.Store, info Info, record *presence.Session) {
 		return
 	}
 	isOwnSession := info.ParentID == "" && info.Cause != Fork
-	if isOwnSession && takeAssigned(repo, record) {
+	if isOwnSession && takeAssigned(ctx, store, record) {
 		return
 	}
 	// The first name follows from the id, so it comes back on resuming even if nothing was kept.
@@ -128,10 +131,14 @@ func keepTurn(record, running *presence.Session) {
 	record.Answering = running.Answering
 	record.Relay = running.Relay
 	record.Retried = running.Retried
+	record.HadWaker = running.HadWaker
+	record.Worked = running.Worked
+	record.WorkedAt = running.WorkedAt
 }
 
 // takeAssigned takes the mailbox that a dispatch, GIT_MAIL_ACTOR or the worktree names, if one is free.
-func takeAssigned(repo *refs.Repo, record *presence.Session) bool {
+func takeAssigned(ctx context.Context, store *gitmail.Store, record *presence.Session) bool {
+	repo := store.Repository()
 	if launch := launchFor(repo, record); launch != nil && take(repo, record, launch.Actor) {
 		record.Launcher = launch.Launcher
 		record.Auto = true
@@ -142,7 +149,14 @@ func takeAssigned(repo *refs.Repo, record *presence.Session) bool {
 	if hasOwnEnvironment && take(repo, record, os.Getenv("GIT_MAIL_ACTOR")) {
 		return true
 	}
-	return take(repo, record, presence.Bound(repo, presence.WorkTreeKey(repo)))
+	name := presence.Bound(repo, presence.WorkTreeKey(repo))
+	successor, err := store.Successor(ctx, name)
+	if err != nil || successor == name {
+		return take(repo, record, name)
+	}
+	// The worktree's mail has gone to another name, which is this worktree's only if its agent worked here.
+	last := presence.Load(repo, successor)
+	return last != nil && last.Place == record.Place && take(repo, record, successor)
 }
 
 // take gives the record that mailbox and reports true, unless the name is invalid or another's.

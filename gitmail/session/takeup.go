@@ -3,6 +3,8 @@ package session
 import (
 	"context"
 	"errors"
+	"slices"
+	"time"
 
 	"git-mail/gitmail"
 	"git-mail/gitmail/internal/authority"
@@ -11,8 +13,8 @@ import (
 )
 
 // TakeUp moves the calling shell's session, if there is one, to box, and gives
-// the name that it had before. It gives "" if nothing moved, and fails with
-// [gitmail.ErrExists] if another live session holds box.
+// the name that it had before, which box adopts. It gives "" if nothing moved, and
+// fails with [gitmail.ErrExists] if another live session holds box.
 func TakeUp(ctx context.Context, box *gitmail.Mailbox) (former string, err error) {
 	return takeUpAfter(ctx, box, func() error { return nil })
 }
@@ -54,31 +56,42 @@ func takeUpAfter(ctx context.Context, box *gitmail.Mailbox, prepare func() error
 			return err
 		}
 		former = old.Actor
-		return move(context.WithoutCancel(ctx), store, old, box.Name())
+		return move(context.WithoutCancel(ctx), old, box)
 	})
 	return former, err
 }
 
-func move(ctx context.Context, store *gitmail.Store, old *presence.Session, to string) error {
+func move(ctx context.Context, old *presence.Session, box *gitmail.Mailbox) error {
+	store := box.Store()
 	moved := *old
-	moved.Actor = to
+	moved.Actor = box.Name()
 	moved.Auto = false
-	moved.Answering = ""
-	moved.Relay = false
 	if err := hold(ctx, store, &moved); err != nil {
 		return err
 	}
-	if err := carryOver(store.Repository(), old.Actor, to); err != nil {
+	if err := carryOver(ctx, store, old.Actor, box.Name()); err != nil {
 		return err
 	}
-	return retire(ctx, store, old)
+	old.Working = false
+	old.LastHeardAt = time.Now()
+	old.Ending.Moved = true
+	if err := retire(ctx, store, old); err != nil || !exists(ctx, store, old.Actor) {
+		return err
+	}
+	_, err := box.Adopt(ctx, old.Actor)
+	return err
 }
 
-// carryOver moves a session's subagents, and its list of known peers, to its new mailbox.
-func carryOver(repo *refs.Repo, from, to string) error {
+// carryOver moves a session's subagents, and what it has been told, to its new mailbox.
+func carryOver(ctx context.Context, store *gitmail.Store, from, to string) error {
+	repo := store.Repository()
 	told := presence.LoadTold(repo, to)
 	told.Peers = without(presence.LoadTold(repo, from).Peers, []string{to})
-	failures := []error{presence.SaveTold(repo, to, told)}
+	told.Shown = presentedAndUnread(ctx, store, from)
+	failures := []error{
+		presence.SaveTold(repo, to, told),
+		presence.AddReported(repo, to, presence.Reported(repo, from)...),
+	}
 	for _, child := range presence.Unended(repo) {
 		if child.Parent == from {
 			child.Parent = to
@@ -86,4 +99,26 @@ func carryOver(repo *refs.Repo, from, to string) error {
 		}
 	}
 	return errors.Join(failures...)
+}
+
+// presentedAndUnread gives the mail that a mailbox's session has been told of and has not read.
+// If that cannot be found out, the session is told of it again.
+func presentedAndUnread(ctx context.Context, store *gitmail.Store, name string) (ids []refs.ID) {
+	box, err := store.Mailbox(name)
+	if err != nil {
+		return nil
+	}
+	told := presence.LoadTold(store.Repository(), name)
+	unread, _ := box.News(ctx, "")
+	untold, err := box.News(ctx, gitmail.Cursor(told.Position), texts(told.Held)...)
+	if err != nil {
+		return nil
+	}
+	for _, message := range unread.Mail {
+		isThis := func(m gitmail.Message) bool { return m.Commit == message.Commit }
+		if !slices.ContainsFunc(untold.Mail, isThis) || slices.Contains(told.Shown, refs.ID(message.Commit)) {
+			ids = append(ids, refs.ID(message.Commit))
+		}
+	}
+	return ids
 }

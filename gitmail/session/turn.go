@@ -96,10 +96,8 @@ func relay(ctx context.Context, box *gitmail.Mailbox, id, text string, failure e
 		return nil
 	}
 	answer := gitmail.Draft{Body: text, Key: "answer-" + id}
-	if _, err := box.Reply(ctx, id, gitmail.ReplySender, answer); err != nil {
-		return err
-	}
-	return box.MarkShown(ctx, request.Message)
+	_, err = box.Reply(ctx, id, gitmail.ReplySender, answer)
+	return err
 }
 
 // asBody gives as much of a model's text as a message can hold, or "" if it is blank.
@@ -140,11 +138,20 @@ type Published struct {
 }
 
 // Query gives what the session of a name or an alias has published. It costs that agent no turn.
-func Query(ctx context.Context, store *gitmail.Store, address string) (Published, error) {
-	name, err := store.Resolve(ctx, address)
+func Query(ctx context.Context, store *gitmail.Store, address string) (published Published, err error) {
+	address, err = store.Resolve(ctx, address)
 	if err != nil {
 		return Published{}, err
 	}
+	err = store.At(ctx, address, func(there *gitmail.Store, name string) (err error) {
+		published, err = publishedBy(ctx, there, name)
+		return err
+	})
+	_, published.Agent.Project, _ = strings.Cut(address, "@")
+	return published, err
+}
+
+func publishedBy(ctx context.Context, store *gitmail.Store, name string) (Published, error) {
 	box, err := store.Mailbox(name)
 	if err != nil {
 		return Published{}, err

@@ -15,25 +15,39 @@ const (
 )
 
 // BeaconPath names the beacon that shows a harness's process to be running. All its sessions share it.
-func BeaconPath(repo *refs.Repo, process Process) string {
+func BeaconPath(repo *refs.Repo, process Process) string { return repo.StatePath(beaconName(process)) }
+
+func beaconName(process Process) string {
 	sum := sha256.Sum256(fmt.Append(nil, process))
-	return repo.StatePath(beaconFolder, fmt.Sprintf("%x%s", sum[:12], beaconSuffix))
+	return filepath.Join(beaconFolder, fmt.Sprintf("%x%s", sum[:12], beaconSuffix))
 }
 
-// WakerPath names the beacon of the process that would wake an actor's idle session.
-func WakerPath(repo *refs.Repo, actor string) string { return Path(repo, actor, ".waker") }
-
-// HasWaker reports whether mail can start a turn in an actor's idle session.
-func HasWaker(repo *refs.Repo, actor string) bool {
-	lit, _ := refs.BeaconIsLit(WakerPath(repo, actor))
+// BeaconIsLit reports whether something shows that the session's harness is running.
+func (s *Session) BeaconIsLit() bool {
+	lit, _ := refs.BeaconIsLit(s.beaconPath())
 	return lit
+}
+
+func (s *Session) beaconPath() string { return filepath.Join(s.stateDir, beaconName(s.Process)) }
+
+// WakerPath names the beacon of the process that would wake the session.
+func (s *Session) WakerPath() string { return filepath.Join(s.stateDir, folder, s.Actor+".waker") }
+
+// Wakeable reports whether mail can start a turn in the session when that is idle.
+func (s *Session) Wakeable() bool {
+	if !s.HadWaker {
+		return false
+	}
+	// A harness may run its waker only between turns.
+	waiting, _ := refs.BeaconIsLit(s.WakerPath())
+	return waiting || s.Working
 }
 
 // SweepBeacons removes the beacons that are out and that no session needs any more.
 func SweepBeacons(repo *refs.Repo) {
 	needed := map[string]bool{}
 	for _, session := range Unended(repo) {
-		needed[session.beacon] = true
+		needed[session.beaconPath()] = true
 	}
 	entries, _ := os.ReadDir(repo.StatePath(beaconFolder))
 	for _, entry := range entries {

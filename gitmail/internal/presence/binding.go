@@ -10,7 +10,10 @@ import (
 	"git-mail/refs"
 )
 
-const bindingsFolder = "bindings.d"
+const (
+	bindingsFolder = "bindings.d"
+	bindingSuffix  = ".actor"
+)
 
 // Key stands for a session or a worktree. Binding it to a mailbox records under which name it acts.
 type Key string
@@ -27,7 +30,7 @@ func WorkTreeKey(repo *refs.Repo) Key {
 // bindingPath hashes the key, which may hold anything that a harness sent.
 func bindingPath(repo *refs.Repo, key Key) string {
 	sum := sha256.Sum256([]byte(key))
-	return repo.StatePath(bindingsFolder, fmt.Sprintf("%x.actor", sum[:12]))
+	return repo.StatePath(bindingsFolder, fmt.Sprintf("%x%s", sum[:12], bindingSuffix))
 }
 
 // Bind makes [Bound] give actor for key.

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/projects"
 	"git-mail/refs"
 )
 
@@ -91,17 +93,19 @@ type Session struct {
 
 	StartedAt, LastHeardAt time.Time
 
-	// beacon is the path of the beacon of Process.
-	beacon string
+	// stateDir is the folder that the record was loaded from.
+	stateDir string
 }
 
 // Ending says how things stood when a session's end was recorded.
 type Ending struct {
 	At time.Time
-	// Tip is the newest entry that its mailbox had.
-	Tip refs.ID
+	// Position is the cursor after all that its mailbox held.
+	Position string
 	// InTurn says that it died in the middle of a turn.
 	InTurn bool `json:",omitempty"`
+	// Moved says that it went on under another name.
+	Moved bool `json:",omitempty"`
 }
 
 // Fingerprint identifies a text well enough to recognise it at the start of a longer one.
@@ -123,7 +127,7 @@ func (s *Session) Live() bool {
 	if alive, known := s.Process.Alive(); known {
 		return alive
 	}
-	if lit, found := refs.BeaconIsLit(s.beacon); found {
+	if lit, found := refs.BeaconIsLit(s.beaconPath()); found {
 		return lit
 	}
 	return silence < silenceLimit
@@ -143,11 +147,26 @@ func unendedPath(repo *refs.Repo, actor string) string {
 func endedPath(repo *refs.Repo, actor string) string { return Path(repo, actor, recordSuffix) }
 
 // Load gives the session of a mailbox, or nil if it has none that can be read.
-func Load(repo *refs.Repo, actor string) *Session {
-	for _, path := range []string{unendedPath(repo, actor), endedPath(repo, actor)} {
+func Load(repo *refs.Repo, actor string) *Session { return loadFrom(repo.StatePath(), actor) }
+
+// LoadAddress is like [Load], but also takes a name in another project, as in theo@website.
+func LoadAddress(repo *refs.Repo, address string) *Session {
+	actor, name, elsewhere := strings.Cut(address, "@")
+	if !elsewhere {
+		return Load(repo, actor)
+	}
+	project, known := projects.Find(name)
+	if !known {
+		return nil
+	}
+	return loadFrom(filepath.Join(project.CommonDir, format.Namespace), actor)
+}
+
+func loadFrom(stateDir, actor string) *Session {
+	for _, name := range []string{unendedFolder, folder} {
 		var s Session
-		if ReadJSON(path, &s) && s.Actor == actor {
-			s.beacon = BeaconPath(repo, s.Process)
+		if ReadJSON(filepath.Join(stateDir, name, actor+recordSuffix), &s) && s.Actor == actor {
+			s.stateDir = stateDir
 			return &s
 		}
 	}

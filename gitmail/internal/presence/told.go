@@ -1,6 +1,10 @@
 package presence
 
-import "git-mail/refs"
+import (
+	"time"
+
+	"git-mail/refs"
+)
 
 const toldSuffix = ".told"
 
@@ -11,12 +15,63 @@ type Told struct {
 	Position string `json:",omitempty"`
 	// Held are messages before Position that have not been presented yet.
 	Held []refs.ID `json:",omitempty"`
+	// Shown are messages after Position that the session was told of under its former name.
+	Shown []refs.ID `json:",omitempty"`
 	// Nudged is the cursor up to which unread mail has caused a reminder.
 	Nudged string `json:",omitempty"`
 	// Channels gives the cursor up to which each channel has been in a digest.
 	Channels map[string]string `json:",omitempty"`
 	// Peers are the live peers as last announced.
 	Peers []string `json:",omitempty"`
+	// Sent follows what becomes of the mailbox's own mail.
+	Sent Sent `json:",omitzero"`
+}
+
+// Sent is the mail of a mailbox that its session may yet have to be told about.
+type Sent struct {
+	// Position is the cursor up to which the mailbox's mail has been taken into Pending.
+	Position string    `json:",omitempty"`
+	Pending  []Pending `json:",omitempty"`
+}
+
+// Pending is one message to one recipient, or the outcome of one request.
+type Pending struct {
+	Message refs.ID
+	// To is the recipient as addressed, and Holder the address that has its mail now.
+	To, Holder string
+	SentAt     time.Time
+	// Awaited says that the sender expects an answer, and Waking that the message was to start a turn.
+	Awaited, Waking bool `json:",omitempty"`
+	// Request says that the message is a request. Outcome says that this stands for its end, not for its delivery.
+	Request, Outcome bool `json:",omitempty"`
+	// Announcement says that the message has many recipients.
+	Announcement bool `json:",omitempty"`
+	// Absent says that no session held the name when the message came, and Shown that it has been presented.
+	Absent, Shown bool `json:",omitempty"`
+	// Due, if set, is when to look again even if nothing has happened.
+	Due time.Time `json:",omitzero"`
+	// Stall is set once there is something to tell.
+	Stall string `json:",omitempty"`
+}
+
+const (
+	reportedSuffix = ".reported"
+	maxReported    = 1000
+)
+
+// Reported gives the keys of the stalls that a mailbox has been told of, by a notice or by a command.
+func Reported(repo *refs.Repo, actor string) (keys []string) {
+	ReadJSON(Path(repo, actor, reportedSuffix), &keys)
+	return keys
+}
+
+// AddReported adds to [Reported]. Only the latest are kept.
+func AddReported(repo *refs.Repo, actor string, keys ...string) error {
+	if len(keys) == 0 {
+		return nil
+	}
+	all := append(Reported(repo, actor), keys...)
+	return WriteJSON(repo, Path(repo, actor, reportedSuffix), all[max(0, len(all)-maxReported):])
 }
 
 // LoadTold gives the zero Told if there is none that can be read.
