@@ -30,6 +30,8 @@ type app struct {
 	// began is set once the arguments have been accepted.
 	began  bool
 	opened *gitmail.Store
+	// reader is the mailbox that the command acts as, once that is known.
+	reader string
 
 	witness          *refs.Witness
 	runsUntilStopped atomic.Bool
@@ -124,6 +126,7 @@ func (a *app) withMailbox(run func(ctx context.Context, box *gitmail.Mailbox, ar
 		if err != nil {
 			return err
 		}
+		a.reader = box.Name()
 		return run(ctx, box, args)
 	})
 }

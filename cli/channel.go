@@ -86,6 +86,7 @@ func (a *app) withChannelReader(run func(ctx context.Context, reader channelRead
 		if err != nil {
 			return err
 		}
+		a.reader = box.Name()
 		return run(ctx, box, args)
 	})
 }

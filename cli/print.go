@@ -35,7 +35,7 @@ func (a *app) show(result view.Result) error {
 			return err
 		}
 	} else {
-		result.Text(view.NewText(out, a.colour()))
+		result.Text(view.NewText(out, a.colour()).For(a.reader))
 	}
 	return out.Flush()
 }

@@ -10,37 +10,64 @@ import (
 	"git-mail/gitmail"
 )
 
+// unreadTextSize is about the most bytes that --unread prints as text unless
+// --limit is given. A harness cuts a longer output, and what it cut would count as read.
+const unreadTextSize = 10_000
+
+// readFlags says what read shows, and how.
+type readFlags struct {
+	ids                       *idFlags
+	unread, thread, peek, raw bool
+	limit                     int
+	// limited says that --limit was given.
+	limited bool
+}
+
 func readCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "read ID",
-		Short: "Show a message and mark it read",
-		Long: `Show a message, and mark it read once its text has been written out.
+		Use:   "read ID...",
+		Short: "Show messages and mark them read",
+		Long: `Show messages, and mark them read once their text has been written out. One id
+that is unknown fails the lot. As JSON, one id gives a message, and several give
+a list, as --unread and --thread do.
 
-As text, each line of the body stands behind a bar and control characters are
+--unread takes the place of ids, and shows your unread mail, oldest first. As text
+it stops after about 10 KB of whole messages, and says how many are left.
+
+As text, each line of a body stands behind a bar and control characters are
 spelled out, so that a body cannot pass for anything else. JSON and --raw give
 it byte for byte.`,
-		Example: `  git mail read 1a2b3c
+		Example: `  git mail read 1a2b3c 4d5e6f
+  git mail read --unread
   git mail read 1a2b3c --thread --peek
   git mail read 1a2b3c --raw > plan.md`,
 	}
-	id := addMessageFlag(cmd, "the `ID` of the message")
-	thread := cmd.Flags().Bool("thread", false,
+	flags := readFlags{ids: addMessageFlag(cmd, "the `ID` of a message; repeatable")}
+	cmd.Flags().BoolVar(&flags.unread, "unread", false, "show your unread mail, oldest first")
+	cmd.Flags().IntVar(&flags.limit, "limit", 0, "with --unread, show at most `N`, whatever their size; 0 shows all")
+	cmd.Flags().BoolVar(&flags.thread, "thread", false,
 		"show your messages in its thread and what led up to them, oldest first")
-	peek := cmd.Flags().Bool("peek", false, "mark nothing")
-	raw := cmd.Flags().Bool("raw", false, "print only the body, exactly")
+	cmd.Flags().BoolVar(&flags.peek, "peek", false, "mark nothing")
+	cmd.Flags().BoolVar(&flags.raw, "raw", false, "print only the body of one message, exactly")
 	cmd.MarkFlagsMutuallyExclusive("raw", "thread")
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, args []string) error {
-		wanted, err := id.one(args)
+		flags.limited = cmd.Flags().Changed("limit")
+		ids, err := flags.wanted(args)
 		if err != nil {
 			return err
 		}
 		var shown []gitmail.Message
-		if *thread {
-			shown, err = a.showThread(ctx, box, wanted)
-		} else {
-			shown, err = a.showMessage(ctx, box, wanted, *raw)
+		switch {
+		case flags.unread:
+			shown, err = a.showUnread(ctx, box, flags)
+		case flags.thread:
+			shown, err = a.showThreads(ctx, box, ids)
+		case len(ids) > 1:
+			shown, err = a.showMessages(ctx, box, ids)
+		default:
+			shown, err = a.showMessage(ctx, box, ids[0], flags.raw)
 		}
-		if err != nil || *peek {
+		if err != nil || flags.peek {
 			return err
 		}
 		return a.unlessReadOnly(box.MarkShown(ctx, shown...))
@@ -48,8 +75,83 @@ it byte for byte.`,
 	return cmd
 }
 
-func (a *app) showThread(ctx context.Context, box *gitmail.Mailbox, id string) ([]gitmail.Message, error) {
-	messages, err := box.Thread(ctx, id)
+// wanted gives the ids to read, which with --unread are none. It refuses flags that do not go together.
+func (f readFlags) wanted(args []string) ([]string, error) {
+	hasIDs := len(f.ids.ids)+len(args) > 0
+	switch {
+	case f.unread && hasIDs:
+		return nil, errUsage.Errorf("--unread takes the place of ids").Hintf("give one or the other")
+	case f.unread && (f.thread || f.raw):
+		return nil, errUsage.Errorf("--thread and --raw need an id, and do not go with --unread").
+			Hintf("'git mail inbox --unread' lists the ids")
+	case f.unread:
+		return nil, nil
+	case f.limited:
+		return nil, errUsage.Errorf("--limit goes only with --unread").Hintf("add --unread, or give ids alone")
+	case !hasIDs:
+		return nil, errUsage.Errorf("no message id was given").
+			Hintf("'git mail read --unread' shows the new mail, and 'git mail inbox' lists the ids; " +
+				"a shell drops an unquoted #id")
+	}
+	ids, err := f.ids.all(args)
+	if f.raw && len(ids) > 1 {
+		return nil, errUsage.Errorf("--raw prints one body, and %d ids were given", len(ids)).
+			Hintf("run the command once for each, or use --json")
+	}
+	return ids, err
+}
+
+func (a *app) showUnread(ctx context.Context, box *gitmail.Mailbox, flags readFlags) ([]gitmail.Message, error) {
+	bounded := !flags.limited && !a.json()
+	limit := flags.limit
+	if bounded {
+		limit = textLimit
+	}
+	page, err := box.Unread(ctx, limit)
+	if err != nil {
+		return nil, err
+	}
+	if bounded {
+		page = firstThatFit(page, unreadTextSize)
+	}
+	return page.Items, a.show(view.Unread(page, !flags.peek))
+}
+
+// firstThatFit keeps the messages whose text fits in size bytes, and the first in any case.
+func firstThatFit(page gitmail.Page[gitmail.Message], size int) gitmail.Page[gitmail.Message] {
+	for i, message := range page.Items {
+		size -= len(view.String(view.NewMessage(message)))
+		if size < 0 && i > 0 {
+			page.More = true
+			page.Remaining += len(page.Items) - i
+			page.Items = page.Items[:i]
+			break
+		}
+	}
+	return page
+}
+
+// showThreads shows the thread of each id in turn, and no message twice.
+func (a *app) showThreads(ctx context.Context, box *gitmail.Mailbox, ids []string) ([]gitmail.Message, error) {
+	var messages []gitmail.Message
+	seen := map[string]bool{}
+	for _, id := range ids {
+		thread, err := box.Thread(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		for _, message := range thread {
+			if !seen[message.Commit] {
+				seen[message.Commit] = true
+				messages = append(messages, message)
+			}
+		}
+	}
+	return messages, a.show(view.Messages(messages))
+}
+
+func (a *app) showMessages(ctx context.Context, box *gitmail.Mailbox, ids []string) ([]gitmail.Message, error) {
+	messages, err := box.Messages(ctx, ids...)
 	if err != nil {
 		return nil, err
 	}

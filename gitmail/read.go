@@ -1,6 +1,7 @@
 package gitmail
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -21,6 +22,56 @@ func (m *Mailbox) Message(ctx context.Context, id string) (Message, error) {
 	one := []Message{message}
 	err = m.addReactions(ctx, one)
 	return one[0], err
+}
+
+// Messages is [Mailbox.Message] for several ids. It keeps their order, gives
+// each message once, and fails if any id does.
+func (m *Mailbox) Messages(ctx context.Context, ids ...string) ([]Message, error) {
+	var messages []Message
+	seen := map[string]bool{}
+	for _, id := range ids {
+		message, err := m.visible(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		if !seen[message.Commit] {
+			seen[message.Commit] = true
+			messages = append(messages, message)
+		}
+	}
+	return messages, m.addReactions(ctx, messages)
+}
+
+// Unread gives the oldest unread mail, oldest first: at most limit messages, or
+// all if that is 0. It counts the rest without loading it. Nothing is marked.
+func (m *Mailbox) Unread(ctx context.Context, limit int) (Page[Message], error) {
+	paging := Paging{Limit: limit}
+	if err := paging.checkLimit(); err != nil {
+		return Page[Message]{}, err
+	}
+	var records []*index.Record
+	err := m.view(ctx, func(v *index.View) error {
+		records = slices.Collect(v.Newest(index.Unread, ""))
+		return nil
+	})
+	if err != nil {
+		return Page[Message]{}, err
+	}
+	slices.Reverse(records)
+	var messages []Message
+	wanted := cmp.Or(limit, len(records))
+	// Damaged messages are left out, and must not keep later ones from the page.
+	for len(records) > 0 && len(messages) < wanted {
+		count := min(wanted-len(messages), len(records))
+		loaded, err := m.store.load(ctx, m.name, records[:count])
+		if err != nil {
+			return Page[Message]{}, err
+		}
+		messages = append(messages, loaded...)
+		records = records[count:]
+	}
+	page := Page[Message]{Items: messages, More: len(records) > 0, Remaining: len(records)}
+	return page, m.addReactions(ctx, messages)
 }
 
 // Thread gives the mailbox's messages in the thread of the given one, the

@@ -31,7 +31,7 @@ func mailTool() tool {
 			{"reply", "id* body* senderOnly to cc attach wake key timeout", "to everyone on it", (*call).reply},
 			{"inbox", "unread all from since limit offset", "", (*call).inbox},
 			{"sent", "limit offset", "with delivery states", (*call).sent},
-			{"read", "id* attachment peek offset", "marks read", (*call).read},
+			{"read", "id unread attachment peek limit offset", "marks read", (*call).read},
 			{"thread", "id* peek limit offset", "", (*call).thread},
 			{"ack", "id*", "marks read", marking(gitmail.MarkRead)},
 			{"archive", "id*", "", marking(gitmail.MarkArchived)},
@@ -40,7 +40,7 @@ func mailTool() tool {
 			{"configure", "alias role title discoverable reminder", "", (*call).configure},
 		},
 		parameters: []parameter{
-			{name: "id", kind: texts, help: "Message id; several for ack, archive"},
+			{name: "id", kind: texts, help: "Several for read, ack, archive"},
 			{name: "to", kind: texts, help: "Names or aliases"},
 			{name: "cc", kind: texts},
 			{name: "subject", kind: text},

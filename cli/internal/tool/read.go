@@ -13,10 +13,113 @@ import (
 )
 
 func (c *call) read(ctx context.Context) (string, error) {
-	id, err := c.one("id")
+	ids := c.texts("id")
+	switch {
+	case len(ids) == 0 && !c.flag("unread"):
+		return "", gitmail.ErrInvalidInput.Errorf("id is missing").Hintf("give id, or unread=true for your unread mail")
+	case len(ids) > 0 && c.flag("unread"):
+		return "", gitmail.ErrInvalidInput.Errorf("unread takes the place of id; nothing was done").
+			Hintf("give one or the other")
+	case len(ids) == 1:
+		return c.readOne(ctx, ids[0])
+	case c.text("attachment") != "":
+		return "", gitmail.ErrInvalidInput.Errorf("attachment goes with one id; nothing was done").
+			Hintf("give the id of the message that has it")
+	case c.flag("unread"):
+		return c.readUnread(ctx)
+	default:
+		return c.readSeveral(ctx, ids)
+	}
+}
+
+// readSeveral shows messages in the order of their ids. Its offset counts messages.
+func (c *call) readSeveral(ctx context.Context, ids []string) (string, error) {
+	messages, err := c.box.Messages(ctx, ids...)
 	if err != nil {
 		return "", err
 	}
+	offset := c.number("offset")
+	if offset >= len(messages) {
+		return "", gitmail.ErrInvalidInput.
+			Errorf("offset %d is past the end of the %s", offset, view.Count(len(messages), "message")).
+			Hintf("leave offset out; to go on in a long message, give only its id")
+	}
+	shown := c.earliest(messages[offset:])
+	result := shown.text
+	if next := offset + shown.count; next < len(messages) {
+		left := view.Count(len(messages)-next, "more message")
+		result += fmt.Sprintf("\n%s: the same call with offset=%d\n", left, next)
+	}
+	return result + c.markShown(ctx, shown.whole...), nil
+}
+
+// readUnread shows the oldest unread mail. What it marks leaves the list, so only a peek has an offset.
+func (c *call) readUnread(ctx context.Context) (string, error) {
+	offset := c.number("offset")
+	if offset > 0 && !c.flag("peek") {
+		return "", gitmail.ErrInvalidInput.Errorf("offset would pass over unread mail; nothing was done").
+			Hintf("leave offset out; to go on in a long message, give its id in place of unread")
+	}
+	page, err := c.box.Unread(ctx, c.paging().Limit)
+	if err != nil {
+		return "", err
+	}
+	if offset >= len(page.Items) {
+		if offset > 0 {
+			return "no more unread mail", nil
+		}
+		return "no unread mail", nil
+	}
+	shown := c.earliest(page.Items[offset:])
+	result := shown.text
+	next := offset + shown.count
+	left := len(page.Items) - next + page.Remaining
+	switch {
+	case left == 0:
+	case c.flag("peek"):
+		result += fmt.Sprintf("\n%d more unread: the same call with offset=%d\n", left, next)
+	case len(shown.whole) < shown.count:
+		result += fmt.Sprintf("\n%d more unread: read this one to its end, or ack it, then read unread=true\n", left)
+	default:
+		result += fmt.Sprintf("\n%d more unread: read unread=true\n", left)
+	}
+	return result + c.markShown(ctx, shown.whole...), nil
+}
+
+// excerpt is the start of a list of messages, as text.
+type excerpt struct {
+	text string
+	// count is how many messages the text holds, and whole are those that it takes to their end.
+	count int
+	whole []gitmail.Message
+}
+
+// earliest writes the first messages that fit whole. If the very first does
+// not, it writes the start of that one alone.
+func (c *call) earliest(messages []gitmail.Message) excerpt {
+	var shown excerpt
+	var parts []string
+	size := 0
+	for _, message := range messages[:min(len(messages), c.limit())] {
+		result, whole := c.listed(message, pageSize)
+		size += len(result) + 1
+		fits := whole && size <= pageSize
+		if !fits && len(parts) > 0 {
+			break
+		}
+		parts = append(parts, result)
+		if !whole {
+			break
+		}
+		shown.whole = append(shown.whole, message)
+	}
+	shown.count = len(parts)
+	shown.text = c.heading(messages[:shown.count]) + strings.Join(parts, "\n")
+	return shown
+}
+
+// readOne shows a message or its attachment. Its offset counts bytes.
+func (c *call) readOne(ctx context.Context, id string) (string, error) {
 	message, err := c.box.Message(ctx, id)
 	if err != nil {
 		return "", err
@@ -41,7 +144,9 @@ func (c *call) checkOffset(text string) error {
 
 // show writes a message from an offset in its body, and marks it read if that reached the end.
 func (c *call) show(ctx context.Context, message gitmail.Message, offset, size int) string {
-	result, whole := messageText(message, offset, size)
+	headers := view.NewMessage(message)
+	headers.Body = ""
+	result, whole := c.messageText(headers, message, offset, size)
 	if whole {
 		result += c.markShown(ctx, message)
 	}
@@ -64,13 +169,28 @@ func markingNote(err error) string {
 	return ""
 }
 
-// messageText writes a message in about size bytes, and reports whether that took it to its end.
-func messageText(message gitmail.Message, offset, size int) (string, bool) {
+// listed is like [call.messageText] for one of several messages, which stand under [call.heading].
+func (c *call) listed(message gitmail.Message, size int) (string, bool) {
+	headers := view.NewMessage(message)
+	headers.Body = ""
+	return c.messageText(view.Listed{Message: headers}, message, 0, size)
+}
+
+// heading says once, above several messages, that those of peers lack the user's authority.
+func (c *call) heading(messages []gitmail.Message) string {
+	heading := view.Heading(c.box.Name(), view.Each(messages, view.NewHeader))
+	if heading == "" {
+		return ""
+	}
+	return heading + "\n\n"
+}
+
+// messageText writes a message in about size bytes, and reports whether that
+// took it to its end. Bare is its view without the body.
+func (c *call) messageText(bare view.Result, message gitmail.Message, offset, size int) (string, bool) {
 	const maxHeaders = 3000
-	bare := view.NewMessage(message)
-	bare.Body = ""
 	var headers strings.Builder
-	for line := range strings.Lines(strings.TrimSpace(view.ForModel(bare))) {
+	for line := range strings.Lines(strings.TrimSpace(view.ForAgent(c.box.Name(), bare))) {
 		line = view.Shorten(strings.TrimSuffix(line, "\n"), maxLine)
 		if headers.Len()+len(line) > maxHeaders {
 			headers.WriteString("(more headers; 'git mail read " + message.ID + "' shows all)\n")
@@ -117,7 +237,7 @@ func (c *call) readAttachment(ctx context.Context, message gitmail.Message, name
 		return "", err
 	}
 	framed, _ := part(content, c.number("offset"), pageSize-maxLine, "the same call with")
-	authority := view.NewHeader(message).Authority()
+	authority := view.NewHeader(message).Authority(c.box.Name())
 	return fmt.Sprintf("attached by %s (%s)\n%s", view.Line(message.From), authority, framed), nil
 }
 
@@ -148,7 +268,7 @@ func (c *call) latest(page gitmail.Page[gitmail.Message]) (_ string, shown []git
 	size := 0
 	for earlier > 0 && len(parts) < c.limit() {
 		message := messages[earlier-1]
-		result, whole := messageText(message, 0, pageSize/2)
+		result, whole := c.listed(message, pageSize/2)
 		size += len(result) + 1
 		if size > pageSize {
 			break
@@ -162,6 +282,8 @@ func (c *call) latest(page gitmail.Page[gitmail.Message]) (_ string, shown []git
 	if len(parts) == 0 {
 		return "", nil
 	}
+	last := len(parts) - 1
+	parts[last] = c.heading(messages[earlier:earlier+len(parts)]) + parts[last]
 	nextOffset := len(messages) - earlier
 	if page.More {
 		parts = append(parts, fmt.Sprintf("more before these: offset=%d\n", nextOffset))

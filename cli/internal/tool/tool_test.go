@@ -170,7 +170,7 @@ func TestBadArgumentsAreResultsThatNameTheCause(t *testing.T) {
 		"limit must be a whole":        {"action": "inbox", "limit": -1},
 		"offset must be a whole":       {"action": "inbox", "offset": 1e18},
 		"at most 300":                  {"action": "send", "to": "theo", "body": "x", "timeout": 301},
-		"must hold one item":           {"action": "read", "id": []string{"abcdef", "abcdee"}},
+		"must hold one item":           {"action": "thread", "id": []string{"abcdef", "abcdee"}},
 		"abcdef":                       {"action": "read", "id": "abcdef"},
 		"is not a time":                {"action": "search", "since": "lately"},
 		"often":                        {"action": "configure", "role": "changed", "reminder": "often"},

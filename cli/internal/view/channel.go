@@ -98,13 +98,17 @@ func (p Posts) Text(t *Text) {
 	case p.More:
 		t.Printf("more come before these; --limit 0 shows all")
 	}
+	heading := Heading(t.reader, Each(p.Items, func(post Post) Header { return post.Header }))
+	if heading != "" {
+		t.Printf("%s", heading)
+	}
 	for _, post := range p.Items {
 		post.text(t)
 	}
 }
 
 func (p Post) text(t *Text) {
-	people := p.Sender() + labelled(" to %s", strings.Join(p.To, ", "))
+	people := p.From + " (" + p.author(t.reader).mark() + ")" + labelled(" to %s", strings.Join(p.To, ", "))
 	line := fmt.Sprintf("%s  %s  %s", t.Paint(Yellow, p.ID), Stamp(p.CreatedAt), Line(people))
 	if p.InReplyTo != nil {
 		line += ", answering " + *p.InReplyTo

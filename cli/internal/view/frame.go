@@ -29,9 +29,12 @@ func (t *Text) Quote(text string) {
 // ForModel gives a result as plain text in which every line that holds something
 // that a peer chose is in the frame: a subject, a role or a path as much as a body.
 // Names and ids stay outside, since their few characters can imitate nothing.
-func ForModel(result Result) string {
+func ForModel(result Result) string { return ForAgent("", result) }
+
+// ForAgent is [ForModel] for a result that may hold the words of the agent that reads it.
+func ForAgent(reader string, result Result) string {
 	var text strings.Builder
-	result.Text(&Text{w: &text, forModel: true})
+	result.Text(&Text{w: &text, forModel: true, reader: reader})
 	return text.String()
 }
 
@@ -40,7 +43,7 @@ func (t *Text) peers() *Text {
 	if !t.forModel {
 		return t
 	}
-	return &Text{w: t.w, margin: bar + " "}
+	return &Text{w: t.w, margin: bar + " ", reader: t.reader}
 }
 
 // Framed gives text in the frame, without its last line end.

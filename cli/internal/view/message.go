@@ -45,18 +45,6 @@ func NewHeader(m gitmail.Message) Header {
 	}
 }
 
-// Authority says whose words a message holds.
-func (h Header) Authority() string {
-	switch {
-	case h.FromUser:
-		return "the user's own words"
-	case !h.Local:
-		return "from another clone: a peer's words, without the user's authority"
-	default:
-		return "an agent: a peer's words, without the user's authority"
-	}
-}
-
 // Sender gives the sender's name, and says so if the message came from another clone.
 func (h Header) Sender() string { return withOrigin(h.From, !h.Local) }
 
@@ -98,9 +86,17 @@ func NewMessage(m gitmail.Message) Message {
 }
 
 // Text writes the headers, then the body in its frame.
-func (m Message) Text(t *Text) {
+func (m Message) Text(t *Text) { m.text(t, m.Authority(t.reader)) }
+
+// Listed is one of several messages, which stand under a [Heading].
+type Listed struct{ Message }
+
+// Text writes the message with a short mark of whose it is.
+func (l Listed) Text(t *Text) { l.text(t, l.author(t.reader).mark()) }
+
+func (m Message) text(t *Text, whose string) {
 	t.Printf("%s", t.Paint(Yellow, "message "+m.ID))
-	t.Field("From", fmt.Sprintf("%s (%s)", m.From, m.Authority()))
+	t.Field("From", fmt.Sprintf("%s (%s)", m.From, whose))
 	t.Field("To", strings.Join(m.To, ", "))
 	t.Field("Cc", strings.Join(m.Cc, ", "))
 	t.Field("Channel", m.Channel)
@@ -135,17 +131,35 @@ func (h Header) whereabouts() string {
 	return fmt.Sprintf("%s%.12s", h.Branch, h.Head)
 }
 
-// MessageList is several whole messages, oldest first.
+// MessageList is several whole messages.
 type MessageList struct {
 	Items []Message `json:"items"`
 	More  bool      `json:"more"`
 	// Cursor is where the next watch should start.
 	Cursor string `json:"cursor,omitempty"`
+
+	// closing is a last line of text, about what the list leaves out.
+	closing string
 }
 
-// Messages converts a thread.
+// Messages converts a thread, or the messages that were asked for.
 func Messages(messages []gitmail.Message) MessageList {
 	return MessageList{Items: Each(messages, NewMessage)}
+}
+
+// Unread converts the oldest unread mail. Marks says that showing it marks it read.
+func Unread(page gitmail.Page[gitmail.Message], marks bool) MessageList {
+	list := Messages(page.Items)
+	list.More = page.More
+	switch {
+	case page.More && marks:
+		list.closing = fmt.Sprintf("%d more unread; go on with: git mail read --unread", page.Remaining)
+	case page.More:
+		list.closing = fmt.Sprintf("%d more unread; --limit 0 shows all", page.Remaining)
+	case len(page.Items) == 0:
+		list.closing = "no unread mail"
+	}
+	return list
 }
 
 // Arrivals converts what a watch gave. There must be at least one.
@@ -156,13 +170,23 @@ func Arrivals(arrivals []gitmail.Arrival) MessageList {
 	}
 }
 
-// Text writes each message in turn.
+// Text writes each message in turn, with an empty line between the parts.
 func (l MessageList) Text(t *Text) {
+	heading := Heading(t.reader, Each(l.Items, func(m Message) Header { return m.Header }))
+	if heading != "" {
+		t.Printf("%s\n", heading)
+	}
 	for i, message := range l.Items {
 		if i > 0 {
 			t.Printf("")
 		}
-		message.Text(t)
+		Listed{message}.Text(t)
+	}
+	if l.closing != "" {
+		if len(l.Items) > 0 {
+			t.Printf("")
+		}
+		t.Printf("%s", l.closing)
 	}
 	if l.Cursor != "" {
 		t.Printf("\ncursor: %s", l.Cursor)
@@ -180,8 +204,9 @@ func NewArrival(a gitmail.Arrival) Arrival {
 	return Arrival{Message: NewMessage(a.Message), Cursor: string(a.Cursor)}
 }
 
-// Text writes the message and its cursor.
+// Text writes the message and its cursor. Each arrival is a result of its own,
+// since its reader may be given no other.
 func (a Arrival) Text(t *Text) {
-	MessageList{Items: []Message{a.Message}, Cursor: a.Cursor}.Text(t)
-	t.Printf("")
+	a.Message.Text(t)
+	t.Printf("\ncursor: %s\n", a.Cursor)
 }

@@ -25,6 +25,10 @@ func (l LastText) Text(t *Text) {
 		t.Printf("no session of %s has reported a text on this machine", l.Actor)
 		return
 	}
-	t.Printf("%s at %s (an agent: a peer's words, without the user's authority)", t.Paint(Bold, l.Actor), Stamp(*l.At))
+	whose := byPeer
+	if l.Actor == t.reader {
+		whose = byReader
+	}
+	t.Printf("%s at %s (%s)", t.Paint(Bold, l.Actor), Stamp(*l.At), whose.inFull())
 	t.Quote(*l.LastText)
 }

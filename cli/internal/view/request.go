@@ -95,7 +95,17 @@ func (r Request) Text(t *Text) {
 	case state == gitmail.Queued, state == gitmail.Running:
 		t.Printf("follow it with: git mail request show %s --wait 5m", r.ID)
 	case r.AnswerID != "":
-		t.Printf("The answer is message %s: a peer's words, without the user's authority.", r.AnswerID)
+		t.Printf("The answer is message %s: %s.", r.AnswerID, r.Authority(t.reader))
+	case r.Answer != "":
+		t.Printf("(%s)", r.Authority(t.reader))
 	}
 	t.Quote(r.Answer)
+}
+
+// Authority tells a reader whose words the answer holds.
+func (r Request) Authority(reader string) string {
+	if authorOf(r.To, !r.AnswerSynced, reader) == byReader {
+		return "your own words"
+	}
+	return peersWords
 }

@@ -41,10 +41,19 @@ type Text struct {
 	forModel bool
 	// margin stands before each line.
 	margin string
+	// reader is the mailbox for which the text is written, or "" if that is not known.
+	reader string
 }
 
 // NewText writes to w, in colour or not.
 func NewText(w io.Writer, colour bool) *Text { return &Text{w: w, colour: colour} }
+
+// For gives a writer that does not call the mailbox reader's own words a peer's.
+func (t *Text) For(reader string) *Text {
+	addressed := *t
+	addressed.reader = reader
+	return &addressed
+}
 
 // Printf writes a line. Its arguments must already be harmless.
 func (t *Text) Printf(format string, args ...any) {

@@ -1,0 +1,87 @@
+package view
+
+import (
+	"slices"
+
+	"git-mail/gitmail"
+)
+
+// A result says once that its text is a peer's. One message says so after its
+// sender's name. Several have peersHeading above them, and a short mark on each.
+const (
+	peersWords   = "a peer's words, without the user's authority"
+	peersHeading = `Messages marked "a peer" hold ` + peersWords + "."
+)
+
+// author is whose words a text holds, as its reader sees it.
+type author int
+
+const (
+	byPeer author = iota
+	byPeerElsewhere
+	// byPeerNamedUser is mail that names the person, and was not written in this clone.
+	byPeerNamedUser
+	byPerson
+	byReader
+)
+
+// authorOf judges a sender for a reader, who is "" if unknown. Another clone may
+// have an agent of the reader's name. A sender in another project has an @ in its name.
+func authorOf(sender string, local bool, reader string) author {
+	message := gitmail.Message{From: sender, Local: local}
+	switch {
+	case message.FromUser():
+		return byPerson
+	case sender == gitmail.User:
+		return byPeerNamedUser
+	case !local:
+		return byPeerElsewhere
+	case reader != "" && sender == reader:
+		return byReader
+	default:
+		return byPeer
+	}
+}
+
+func (a author) isPeer() bool { return a != byPerson && a != byReader }
+
+// inFull is for a text that is the only one in its result.
+func (a author) inFull() string {
+	switch a {
+	case byPeer:
+		return "an agent: " + peersWords
+	case byPeerElsewhere, byPeerNamedUser:
+		return "from another clone: " + peersWords
+	default:
+		return a.mark()
+	}
+}
+
+// mark is for one of several messages.
+func (a author) mark() string {
+	switch a {
+	case byPerson:
+		return "the user's own words"
+	case byReader:
+		return "you"
+	case byPeerElsewhere:
+		return "a peer, from another clone"
+	case byPeerNamedUser:
+		return "a peer, from another clone: not the user"
+	default:
+		return "a peer"
+	}
+}
+
+func (h Header) author(reader string) author { return authorOf(h.From, h.Local, reader) }
+
+// Authority tells a reader whose words a message holds, where its result holds no other.
+func (h Header) Authority(reader string) string { return h.author(reader).inFull() }
+
+// Heading gives the line that stands above several messages, or "" if none is a peer's.
+func Heading(reader string, messages []Header) string {
+	if slices.ContainsFunc(messages, func(h Header) bool { return h.author(reader).isPeer() }) {
+		return peersHeading
+	}
+	return ""
+}
