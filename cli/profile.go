@@ -32,7 +32,9 @@ func profileCommand(a *app) *cobra.Command {
 		Long: `Show your profile, or change it. An empty value clears a field.
 
 An alias is 1 to 64 characters with no slash or control character. It works as an
-address, unless two mailboxes have it or it is a mailbox's name.`,
+address, unless two mailboxes have it or it is a mailbox's name. A note then says so.
+
+While your session is live, mail to role:ROLE reaches you, in any letter case.`,
 		Example: `  git mail profile --alias "API reviewer" --title "Reviewing the parser"
   git mail profile --discoverable=false`,
 		Args: cobra.NoArgs,
@@ -51,8 +53,10 @@ address, unless two mailboxes have it or it is a mailbox's name.`,
 		if err != nil {
 			return err
 		}
+		identity := view.Identity{Agent: view.NewAgent(agent), Notes: box.ProfileNotes(ctx, change)}
+		a.notes(identity.Notes)
 		changed := change != gitmail.ProfileChange{}
-		return a.confirmOrShow(changed, view.Identity{Agent: view.NewAgent(agent)})
+		return a.confirmOrShow(changed, identity)
 	})
 	return cmd
 }

@@ -2,7 +2,6 @@ package gitmail
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -16,13 +15,28 @@ import (
 type addressBook struct {
 	store  *Store
 	sender string
+	// suffix is "@project" if the sender is in another project than the store's.
+	suffix string
 	all    directory
 	// known holds each resolved name's mailbox, so that none is read twice.
 	known map[string]*holder
+	// typedBy has the names that were given as addresses, each with its sender, since a batch has several.
+	typedBy map[string]string
+	// addressed has the recipients of the message.
+	addressed map[string]bool
+	// notes say where an address reached more than its sender may think.
+	notes []string
 }
 
 func (s *Store) addressBook(sender string) *addressBook {
-	return &addressBook{store: s, sender: sender, known: map[string]*holder{}}
+	return &addressBook{store: s, sender: sender, known: map[string]*holder{}, typedBy: map[string]string{}}
+}
+
+// addressBookFromAfar is for a sender in another project, who knows this one by that name.
+func (s *Store) addressBookFromAfar(project string) *addressBook {
+	book := s.addressBook("")
+	book.suffix = "@" + project
+	return book
 }
 
 func (b *addressBook) directory(ctx context.Context) (directory, error) {
@@ -49,6 +63,7 @@ func (b *addressBook) recipients(
 	ctx context.Context, fixedTo, to, cc []string,
 ) (toNames, ccNames []string, err error) {
 	seen := map[string]bool{}
+	b.addressed = seen
 	add := func(list *[]string, names []string) error {
 		for _, name := range names {
 			if !seen[name] {
@@ -84,7 +99,8 @@ func checkRecipientCount(count int) error {
 	return nil
 }
 
-// resolveList resolves addresses with commas between them. An alias may itself hold a comma.
+// resolveList resolves addresses with commas between them. An alias, a role or
+// a branch may itself hold a comma.
 func (b *addressBook) resolveList(ctx context.Context, addresses string) ([]string, error) {
 	mayBeAlias, err := b.mayBeOneAlias(ctx, addresses)
 	if err != nil {
@@ -95,6 +111,9 @@ func (b *addressBook) resolveList(ctx context.Context, addresses string) ([]stri
 			return []string{name}, err
 		}
 	}
+	if b.isOneSelector(ctx, addresses) {
+		return b.expand(ctx, strings.TrimSpace(addresses))
+	}
 	var names []string
 	distinct := map[string]bool{}
 	for address := range strings.SplitSeq(addresses, ",") {
@@ -102,12 +121,14 @@ func (b *addressBook) resolveList(ctx context.Context, addresses string) ([]stri
 		if address == "" {
 			continue
 		}
-		name, err := b.resolve(ctx, address)
+		reached, err := b.expand(ctx, address)
 		if err != nil {
 			return nil, err
 		}
-		names = append(names, name)
-		distinct[name] = true
+		names = append(names, reached...)
+		for _, name := range reached {
+			distinct[name] = true
+		}
 		if err := checkRecipientCount(len(distinct)); err != nil {
 			return nil, err
 		}
@@ -119,12 +140,15 @@ func (b *addressBook) resolveList(ctx context.Context, addresses string) ([]stri
 	return names, nil
 }
 
-// mayBeOneAlias reports whether text has commas, yet is not a list of mailboxes.
+// mayBeOneAlias reports whether text has commas, yet is not a list of mailboxes and live agents.
 func (b *addressBook) mayBeOneAlias(ctx context.Context, text string) (bool, error) {
 	if !strings.Contains(text, ",") || utf8.RuneCountInString(text) > MaxAliasLength {
 		return false, nil
 	}
 	for part := range strings.SplitSeq(text, ",") {
+		if wanted, ok := parseSelector(part); ok && b.matchesAnyone(ctx, wanted) {
+			continue
+		}
 		name, _ := CleanName(strings.TrimSpace(part))
 		if name == "" {
 			return true, nil
@@ -136,11 +160,34 @@ func (b *addressBook) mayBeOneAlias(ctx context.Context, text string) (bool, err
 	return false, nil
 }
 
-// resolve prefers a mailbox's name, then an alias, then a name that is new, so
-// that nobody can take an alias to draw off another's mail.
+// expand gives the mailboxes that one address stands for. There is at least one.
+func (b *addressBook) expand(ctx context.Context, address string) ([]string, error) {
+	if wanted, ok := parseSelector(address); ok {
+		return b.bySelector(ctx, wanted, address)
+	}
+	name, err := b.byName(ctx, address)
+	return []string{name}, err
+}
+
+// resolve is [addressBook.expand] for a place that takes one mailbox.
 func (b *addressBook) resolve(ctx context.Context, address string) (string, error) {
+	names, err := b.expand(ctx, address)
+	if err != nil {
+		return "", err
+	}
+	if len(names) > 1 {
+		return "", ErrAmbiguous.Errorf("%.80q stands for %s", address, listNames(names, "and")).
+			Hintf("use one of those names")
+	}
+	return names[0], nil
+}
+
+// byName prefers a mailbox's name, then an alias, then a name that is new, so
+// that nobody can take an alias to draw off another's mail.
+func (b *addressBook) byName(ctx context.Context, address string) (string, error) {
 	name, invalid := CleanName(address)
 	if invalid == nil {
+		b.typedBy[name] = b.sender
 		if taken, err := b.isMailbox(ctx, name); taken || err != nil {
 			return name, err
 		}
@@ -166,12 +213,7 @@ func (b *addressBook) byAlias(ctx context.Context, alias string) (string, error)
 	if err != nil {
 		return "", err
 	}
-	var owners []string
-	for _, h := range all {
-		if own := h.Profile.String(format.FieldAlias); own != "" && sameText(own, alias) {
-			owners = append(owners, h.Name)
-		}
-	}
+	owners := all.withAlias(alias).names()
 	if len(owners) > 1 {
 		return "", ErrAmbiguous.Errorf("%q is the alias of %s", alias, strings.Join(owners, ", ")).
 			Hintf("use one of those names")
@@ -202,39 +244,16 @@ func (b *addressBook) noteAbsent(ctx context.Context, receipt *Receipt, names []
 			}
 			continue
 		}
-		all, err := b.directory(ctx)
+		stranger, err := b.stranger(ctx, name)
 		if err != nil {
 			return err
 		}
-		stranger := Stranger{Name: name, Nearest: all.nearest(name)}
 		if strict {
 			return stranger.refusal()
 		}
 		receipt.Unregistered = append(receipt.Unregistered, stranger)
 	}
 	return nil
-}
-
-// misaddressedNotes says how to reach what a recipient that has never registered may stand for.
-func (b *addressBook) misaddressedNotes(ctx context.Context, strangers []Stranger) (notes []string) {
-	for _, stranger := range strangers {
-		name := stranger.Name
-		if _, err := b.store.existingChannel(ctx, name); err == nil {
-			const note = "'%s' was taken for a mailbox; to post in the channel, use --channel %s instead."
-			notes = append(notes, fmt.Sprintf(note, name, name))
-			continue
-		}
-		switch name {
-		case "all", "everyone", "everybody", "broadcast":
-			const note = "'%s' is only one mailbox; to reach everyone, use 'git mail broadcast'."
-			notes = append(notes, fmt.Sprintf(note, name))
-		case "me", "self":
-			notes = append(notes, fmt.Sprintf("'%s' is not your mailbox, which is '%s'.", name, b.sender))
-		case "human", "person", "operator":
-			notes = append(notes, fmt.Sprintf("'%s' is not the person's mailbox, which is '%s'.", name, User))
-		}
-	}
-	return notes
 }
 
 // invalidName refuses a name. If it is written as in a chat or an e-mail, the hint says how it is written here.
@@ -252,6 +271,8 @@ func invalidName(name string) error {
 		return failure.Hintf("leave out the brackets and quotes")
 	case strings.Contains(name, ",") && strings.Trim(name, ", ") != "":
 		return failure.Hintf("give one name here")
+	case strings.Contains(name, ":"):
+		return failure.Hintf("a name has no colon; a recipient may also be role:ROLE or branch:BRANCH")
 	case len(strings.Fields(name)) > 1, strings.Contains(name, ";"):
 		return failure.Hintf("a name is one word, and several recipients have commas between them; " +
 			"'git mail agents' lists the names")
@@ -261,22 +282,9 @@ func invalidName(name string) error {
 	}
 }
 
-// Stranger is a recipient that has never registered.
-type Stranger struct {
-	Name string
-	// Nearest is a known name that is close enough to be what was meant, or "".
-	Nearest string
-}
-
-func (s Stranger) refusal() error {
-	failure := ErrUnregistered.Errorf("'%s' has never registered", s.Name)
-	if s.Nearest != "" {
-		return failure.Hintf("did you mean '%s'? Without --strict the mail is sent all the same", s.Nearest)
-	}
-	return failure.Hintf("'git mail agents' lists the names; without --strict the mail is sent all the same")
-}
-
 // Resolve gives the mailbox that a name or an alias stands for. The mailbox need not exist.
+// For role:ROLE or branch:BRANCH it gives the one live agent that matches, or
+// [ErrNoRecipients] if none does and [ErrAmbiguous] if several do.
 func (s *Store) Resolve(ctx context.Context, address string) (string, error) {
 	return s.addressBook("").resolve(ctx, strings.TrimSpace(address))
 }

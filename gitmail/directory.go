@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/agnivade/levenshtein"
 
@@ -68,20 +69,82 @@ func (s *Store) directory(ctx context.Context) (directory, error) {
 	return all, nil
 }
 
-// nearest gives the registered name that name is most likely a typo of, or "".
-func (d directory) nearest(name string) string {
-	var known []string
-	for _, h := range d {
-		if h.registered() && !h.Profile.Bool(format.FieldHidden) {
-			known = append(known, h.Name)
+// live is the part of the directory that live sessions hold, less any mailbox
+// that cannot be read. Its cost does not grow with the number of mailboxes.
+func (s *Store) live(ctx context.Context) directory {
+	var live directory
+	for _, session := range presence.Live(s.repo) {
+		if tip, err := s.ledger.Tip(ctx, session.Actor); err == nil {
+			live = append(live, &holder{Tip: tip, session: session})
 		}
 	}
+	return live
+}
+
+func (d directory) where(keep func(*holder) bool) directory {
+	var kept directory
+	for _, h := range d {
+		if keep(h) {
+			kept = append(kept, h)
+		}
+	}
+	return kept
+}
+
+func (d directory) names() []string {
+	var names []string
+	for _, h := range d {
+		names = append(names, h.Name)
+	}
+	return names
+}
+
+func (d directory) without(name string) directory {
+	return d.where(func(h *holder) bool { return h.Name != name })
+}
+
+func (d directory) withAlias(alias string) directory {
+	return d.where(func(h *holder) bool {
+		own := h.Profile.String(format.FieldAlias)
+		return own != "" && sameText(own, alias)
+	})
+}
+
+// listed keeps the mailboxes that may be suggested: those that are registered and discoverable.
+func (d directory) listed() directory {
+	return d.where(func(h *holder) bool { return h.registered() && !h.Profile.Bool(format.FieldHidden) })
+}
+
+// preferLive keeps only the mailboxes of live sessions, if there are any.
+func (d directory) preferLive() directory {
+	live := d.where(func(h *holder) bool { return h.session.Live() })
+	if len(live) == 0 {
+		return d
+	}
+	return live
+}
+
+func (d directory) startingWith(prefix string) directory {
+	return d.where(func(h *holder) bool { return strings.HasPrefix(h.Name, prefix) }).preferLive()
+}
+
+// nearest gives the registered name that name is most likely the first word or a typo of, or "".
+func (d directory) nearest(name string) string {
+	listed := d.listed()
+	if longer := listed.startingWith(name + "-"); len(longer) == 1 {
+		return longer[0].Name
+	}
+	return closest(name, append(listed.names(), User))
+}
+
+// closest gives the one of known that name is most likely a typo of, or "".
+func closest(name string, known []string) string {
 	best := ""
 	limit := 2
 	if len(name) < 4 {
 		limit = 1
 	}
-	for _, other := range append(known, User) {
+	for _, other := range known {
 		distance := levenshtein.ComputeDistance(name, other)
 		if distance > 0 && distance <= limit && distance < len(name) {
 			best = other

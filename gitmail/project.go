@@ -82,18 +82,12 @@ func (s *Store) noteElsewhere(ctx context.Context, receipt *Receipt, address str
 	name, project, _ := strings.Cut(address, "@")
 	var there Receipt
 	err := s.inProject(ctx, project, func(other *Store) error {
-		return other.addressBook("").noteAbsent(ctx, &there, []string{name}, strict)
+		return other.addressBookFromAfar(project).noteAbsent(ctx, &there, []string{name}, strict)
 	})
 	if len(there.Inactive) > 0 {
 		receipt.Inactive = append(receipt.Inactive, address)
 	}
-	for _, stranger := range there.Unregistered {
-		stranger.Name = address
-		if stranger.Nearest != "" {
-			stranger.Nearest += "@" + project
-		}
-		receipt.Unregistered = append(receipt.Unregistered, stranger)
-	}
+	receipt.Unregistered = append(receipt.Unregistered, there.Unregistered...)
 	if errors.Is(err, ErrUnregistered) {
 		return err
 	}

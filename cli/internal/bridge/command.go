@@ -67,8 +67,16 @@ func mailRename(ctx context.Context, box *gitmail.Mailbox, alias string) (string
 	if alias == box.Name() {
 		alias = ""
 	}
-	agent, err := box.Profile(ctx, gitmail.ProfileChange{Alias: &alias})
-	return "this session is " + label(agent), err
+	change := gitmail.ProfileChange{Alias: &alias}
+	agent, err := box.Profile(ctx, change)
+	if err != nil {
+		return "", err
+	}
+	text := "this session is " + label(agent)
+	for _, note := range box.ProfileNotes(ctx, change) {
+		text += "\nnote: " + view.Line(note)
+	}
+	return text, nil
 }
 
 func mailReminder(ctx context.Context, box *gitmail.Mailbox, setting string) (string, error) {

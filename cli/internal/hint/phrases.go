@@ -15,6 +15,7 @@ const (
 	leaveChannelOut Phrase = "leave --channel out"
 	useChannel      Phrase = "use --channel %s"
 	useBroadcast    Phrase = "use 'git mail broadcast'"
+	withoutStrict   Phrase = "--strict the mail is sent"
 	resendWithKey   Phrase = "do not send it again unless you sent it with --key"
 	awaitReply      Phrase = "'git mail wait --reply-to %s'"
 )

@@ -26,7 +26,6 @@ var commandOnlyPackages = []string{"gitmail/internal/doctor", "gitmail/internal/
 
 // commandOnlyPhrases come of something that only a command can ask for.
 var commandOnlyPhrases = []Phrase{
-	"ithout --strict the mail is sent",
 	"choose another folder with --out",
 	"choose a folder that you can write with --out",
 	"the sender attaches them with --commits",
@@ -47,7 +46,7 @@ type face struct {
 var faces = []face{
 	{"Tools", Tools, []Phrase{nameMailboxes, listMailboxes, forceLive, forceDamaged}},
 	{"Page", Page, []Phrase{
-		awaitReply, listLiveAgents, reachProject, joinChannel, describeChannel,
+		withoutStrict, awaitReply, listLiveAgents, reachProject, joinChannel, describeChannel,
 		sendAndWait, listRequests, awaitRequest, listClaims, setUpHarness, nameRepository,
 	}},
 }

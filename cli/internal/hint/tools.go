@@ -12,6 +12,7 @@ var Tools = Wording{
 	{leaveChannelOut, "leave channel out"},
 	{useChannel, "use mail_together's post with channel=%s"},
 	{useBroadcast, "use mail_together's broadcast"},
+	{withoutStrict, "strict the mail is sent"},
 	{resendWithKey, "do not send it again unless you sent it with a key"},
 	{awaitReply, "mail's wait with id=%s"},
 

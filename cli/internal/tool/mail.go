@@ -193,23 +193,27 @@ func (c *call) wait(ctx context.Context) (string, error) {
 }
 
 func (c *call) configure(ctx context.Context) (string, error) {
-	agent, err := c.changeSettings(ctx)
-	if err != nil {
-		return "", err
-	}
-	reminder, source, err := c.box.Reminder(ctx)
-	identity := view.ForModel(view.Identity{Agent: view.NewAgent(agent)})
-	return fmt.Sprintf("%sReminder:   %s (%s)", identity, reminder, source), err
-}
-
-// changeSettings sets the profile and the reminder, and gives the agent as it then is.
-func (c *call) changeSettings(ctx context.Context) (gitmail.Agent, error) {
 	change := gitmail.ProfileChange{
 		Alias:        optional[string](c.arguments, "alias"),
 		Role:         optional[string](c.arguments, "role"),
 		Title:        optional[string](c.arguments, "title"),
 		Discoverable: optional[bool](c.arguments, "discoverable"),
 	}
+	agent, err := c.changeSettings(ctx, change)
+	if err != nil {
+		return "", err
+	}
+	reminder, source, err := c.box.Reminder(ctx)
+	identity := view.ForModel(view.Identity{Agent: view.NewAgent(agent)})
+	result := fmt.Sprintf("%sReminder:   %s (%s)", identity, reminder, source)
+	for _, line := range noteLines(c.box.ProfileNotes(ctx, change)) {
+		result += "\n" + line
+	}
+	return result, err
+}
+
+// changeSettings sets the profile and the reminder, and gives the agent as it then is.
+func (c *call) changeSettings(ctx context.Context, change gitmail.ProfileChange) (gitmail.Agent, error) {
 	if c.text("reminder") == "" {
 		return c.box.Profile(ctx, change)
 	}

@@ -132,6 +132,8 @@ type Identity struct {
 	Agent
 	// Source says how the actor was chosen.
 	Source string `json:"source,omitempty"`
+	// Notes are about a change to the profile. A command prints them to stderr too.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Text writes the name, then a line for each thing that is known.

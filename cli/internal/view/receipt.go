@@ -51,8 +51,8 @@ func NewReceipt(r gitmail.Receipt) Receipt {
 	}
 	for _, stranger := range r.Unregistered {
 		note := fmt.Sprintf("'%s' has never registered.", stranger.Name)
-		if stranger.Nearest != "" {
-			note += fmt.Sprintf(" Did you mean '%s'?", stranger.Nearest)
+		if suggestion := stranger.Suggestion(); suggestion != "" {
+			note += " " + suggestion
 		}
 		receipt.Unregistered = append(receipt.Unregistered, stranger.Name)
 		receipt.Notes = append(receipt.Notes, note)
