@@ -17,9 +17,15 @@ type audienceFlags struct {
 }
 
 func addAudience(cmd *cobra.Command) *audienceFlags {
+	f := addCandidates(cmd)
+	cmd.Flags().BoolVar(&f.Live, "live", false, "only agents whose session is running")
+	return f
+}
+
+// addCandidates is [addAudience] for a command that picks only among live agents.
+func addCandidates(cmd *cobra.Command) *audienceFlags {
 	f := &audienceFlags{}
 	addNonEmpty(cmd, &f.Role, "role", "only agents with this `ROLE`")
-	cmd.Flags().BoolVar(&f.Live, "live", false, "only agents whose session is running")
 	cmd.Flags().StringVar(&f.scope, "scope", "project",
 		"only agents within this `cwd|worktree|project|all`; all adds the live agents of other repositories")
 	return f

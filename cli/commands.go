@@ -28,7 +28,7 @@ func commandGroups() []commandGroup {
 			watchCommand, waitCommand,
 		}},
 		{id: "people", title: "People:", commands: []constructor{
-			loginCommand, registerCommand, whoamiCommand,
+			loginCommand, registerCommand, adoptCommand, whoamiCommand,
 			agentsCommand, mapCommand,
 			statusCommand, profileCommand, reminderCommand,
 		}},

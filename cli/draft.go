@@ -5,6 +5,7 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +19,9 @@ type draftFlags struct {
 	attach          []string
 	commits         *string
 	notify, trigger bool
+	// wait and quiet belong to send and reply.
+	wait  time.Duration
+	quiet bool
 }
 
 func addDraft(cmd *cobra.Command) *draftFlags {
@@ -35,10 +39,19 @@ func addDraft(cmd *cobra.Command) *draftFlags {
 
 func (f *draftFlags) addRecipients(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.draft.To, "to", nil, "send it to `NAMES` or aliases; repeatable, or with commas")
+	flags.StringArrayVar(&f.draft.To, "to", nil,
+		"send it to `NAMES`, aliases, role:ROLE or branch:BRANCH; repeatable, or with commas")
 	flags.StringArrayVar(&f.draft.Cc, "cc", nil, "copy it to `NAMES` or aliases; repeatable, or with commas")
 	addNonEmpty(cmd, &f.draft.Channel, "channel", "post it in the channel `PATH`")
 	flags.BoolVar(&f.draft.Strict, "strict", false, "refuse a name that has never registered")
+}
+
+func (f *draftFlags) addReplyWait(cmd *cobra.Command) {
+	addDuration(cmd, &f.wait, "wait",
+		"wake an idle recipient, wait this long for the first reply, and show it; exit 1 if none comes")
+	cmd.Flags().BoolVar(&f.quiet, "quiet", false, "wake nobody, even with --wait")
+	cmd.MarkFlagsMutuallyExclusive("quiet", "notify")
+	cmd.MarkFlagsMutuallyExclusive("quiet", "trigger")
 }
 
 func (f *draftFlags) addSubject(cmd *cobra.Command) {
@@ -52,6 +65,9 @@ func (f *draftFlags) read(ctx context.Context, a *app) (draft gitmail.Draft, err
 		draft.Wake = gitmail.Notify
 	} else if f.trigger {
 		draft.Wake = gitmail.Trigger
+	}
+	if f.wait > 0 {
+		draft.Await(f.quiet)
 	}
 	if f.stdinReaders() > 1 {
 		return draft, errUsage.Errorf("stdin can be read only once")

@@ -15,7 +15,7 @@ import (
 const exitWake = 2
 
 func hookCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "hook " + harness.WithHooks().Usage(),
 		Short: "Handle one event of an agent's harness",
 		Long: `Read one event's JSON from stdin and answer as that harness expects. 'git mail
@@ -24,10 +24,15 @@ an order to block; a failure goes to stderr.`,
 		Example:     `  echo '{"hook_event_name":"SessionStart","session_id":"1"}' | git mail hook claude`,
 		Args:        cobra.ExactArgs(1),
 		Annotations: map[string]string{neverFails: ""},
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.hook(cmd.Context(), args[0])
-		},
 	}
+	keep := cmd.Flags().Bool("keep", false, "stay, and show that the harness is running; the hook starts this itself")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *keep {
+			return survive(func() error { return hook.Keep(cmd.Context(), args[0], a.stdin) })
+		}
+		return a.hook(cmd.Context(), args[0])
+	}
+	return cmd
 }
 
 // runPlainHook handles `hook HARNESS` without parsing flags or catching signals,
@@ -43,7 +48,7 @@ func (a *app) runPlainHook(args []string) bool {
 }
 
 func (a *app) hook(ctx context.Context, harnessName string) error {
-	return survive(func() error { return hook.Run(ctx, harnessName, a.stdin, a.stdout) })
+	return survive(func() error { return hook.Run(ctx, harnessName, a.stdin, a.stdout, "hook", harnessName, "--keep") })
 }
 
 func wakerCommand(a *app) *cobra.Command {

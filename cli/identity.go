@@ -58,7 +58,7 @@ func registerCommand(a *app) *cobra.Command {
 		Short: "Create your mailbox under a name of your choosing",
 		Long: `Create the actor's mailbox, or take up one that has only been written to.
 Registered mailboxes get broadcasts. Inside an agent session, the session moves
-to that mailbox, unless another live session holds it.`,
+to that mailbox with its mail, unless another live session holds it.`,
 		Example: "  git mail register --actor theo --role reviewer",
 		Args:    cobra.NoArgs,
 	}
@@ -70,7 +70,7 @@ to that mailbox, unless another live session holds it.`,
 			return err
 		}
 		if former != "" {
-			a.note("this session is now '%s'; any mail to '%s' stays in that mailbox.", box.Name(), former)
+			a.note("this session is now '%s', and no longer '%s'; its mail comes along.", box.Name(), former)
 		}
 		return a.confirm(view.Registration{Actor: agent.Name, Role: agent.Role})
 	})

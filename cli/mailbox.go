@@ -7,16 +7,17 @@ import (
 
 	"git-mail/cli/internal/view"
 	"git-mail/gitmail"
+	"git-mail/gitmail/session"
 )
 
 func mailboxCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mailbox",
-		Short: "List or delete mailboxes",
+		Short: "List or delete mailboxes, or end a mailbox's session",
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(mailboxListCommand(a), mailboxDeleteCommand(a))
+	cmd.AddCommand(mailboxListCommand(a), mailboxDeleteCommand(a), mailboxEndCommand(a))
 	return cmd
 }
 
@@ -62,4 +63,25 @@ In a clone that syncs, the next sync deletes them in the other clones too.`,
 		return a.confirmOrShow(deleted, view.NewDeletion(deletion, query.DryRun))
 	})
 	return cmd
+}
+
+func mailboxEndCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "end NAME",
+		Short: "Take a dead session offline",
+		Long: `Take a session offline whose death git-mail has not noticed. That frees its claims,
+and its mailbox can be taken up or adopted. No mail is deleted and no process is
+stopped: a session that is running after all comes back with its next event.
+
+It is refused in an agent's shell.`,
+		Example: "  git mail mailbox end slate",
+		Args:    cobra.ExactArgs(1),
+		RunE: a.withStore(func(ctx context.Context, store *gitmail.Store, args []string) error {
+			name, err := session.EndByHand(ctx, store, args[0])
+			if err != nil {
+				return err
+			}
+			return a.confirm(view.Ended{Actor: name})
+		}),
+	}
 }

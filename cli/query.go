@@ -31,6 +31,10 @@ machine only.`,
 			if what == "status" {
 				return a.show(view.Identity{Agent: view.NewAgent(published.Agent)})
 			}
+			// A query needs no actor, but an agent's own text is not a peer's.
+			if box, _, err := session.Identify(store, a.caller()); err == nil {
+				a.reader = box.Name()
+			}
 			return a.show(view.NewLastText(published))
 		}),
 	}

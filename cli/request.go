@@ -8,6 +8,7 @@ import (
 
 	"git-mail/cli/internal/view"
 	"git-mail/gitmail"
+	"git-mail/gitmail/session"
 )
 
 func askCommand(a *app) *cobra.Command {
@@ -40,24 +41,22 @@ func delegateCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "delegate",
 		Short:   "Select a live peer and ask it",
-		Long:    "Pick a peer of this repository as 'git mail select' does, and ask it as 'git mail ask' does.",
+		Long:    "Pick a peer as 'git mail select' does, and ask it as 'git mail ask' does.",
 		Example: `  git mail delegate --role reviewer --body "Review the last commit on parser." --wait 10m`,
 		Args:    cobra.NoArgs,
 	}
 	flags := addQuestion(cmd)
-	role := addRole(cmd)
+	audience := addCandidates(cmd)
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, _ []string) error {
+		query, err := audience.query(box.Store())
+		if err != nil {
+			return err
+		}
 		return a.ask(ctx, box, flags, func(ctx context.Context, question gitmail.Question) (gitmail.Request, error) {
-			return box.Delegate(ctx, gitmail.AgentQuery{Role: *role}, question)
+			return box.Delegate(ctx, query, question)
 		})
 	})
 	return cmd
-}
-
-func addRole(cmd *cobra.Command) *string {
-	var role string
-	addNonEmpty(cmd, &role, "role", "only agents with this `ROLE`")
-	return &role
 }
 
 // questionFlags are the flags that ask and delegate share.
@@ -111,11 +110,11 @@ func (a *app) confirmRequest(
 	if err := a.confirm(result); err != nil {
 		return err
 	}
+	if err := a.unlessReadOnly(session.MarkOutcomeShown(ctx, box, request)); err != nil {
+		return unconfirmed(result, "the answer could not be marked read", err)
+	}
 	if request.State == gitmail.Failed {
 		return answeredNo{}
-	}
-	if err := a.unlessReadOnly(box.MarkAnswerShown(ctx, request)); err != nil {
-		return unconfirmed(result, "the answer could not be marked read", err)
 	}
 	return nil
 }
@@ -127,21 +126,26 @@ func awaitOutcome(
 	if wait == 0 || !request.Open() {
 		return request, nil
 	}
-	return box.AwaitRequest(ctx, request.Message.Commit, wait)
+	return session.AwaitRequest(ctx, box, request, wait)
 }
 
 func selectCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "select",
 		Short: "Pick a live peer to give work to",
-		Long: `Pick a live peer: an idle one if there is any, and then the one with most room in
-its context. Subagents are never picked. It is an error if nobody matches.`,
+		Long: `Pick a live peer: one that can be woken if there is any, then an idle one, and then
+the one with most room in its context. Subagents are never picked. It is an error
+if nobody matches.`,
 		Example: "  git mail select --role reviewer",
 		Args:    cobra.NoArgs,
 	}
-	role := addRole(cmd)
+	audience := addCandidates(cmd)
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, _ []string) error {
-		peer, err := box.Select(ctx, gitmail.AgentQuery{Role: *role})
+		query, err := audience.query(box.Store())
+		if err != nil {
+			return err
+		}
+		peer, err := box.Select(ctx, query)
 		if err != nil {
 			return err
 		}
@@ -228,10 +232,11 @@ func requestShowCommand(a *app) *cobra.Command {
 		if err := a.show(view.NewRequest(request)); err != nil {
 			return err
 		}
+		err = a.unlessReadOnly(session.MarkOutcomeShown(ctx, box, request))
 		if request.State == gitmail.Failed {
 			return answeredNo{}
 		}
-		return a.unlessReadOnly(box.MarkAnswerShown(ctx, request))
+		return err
 	})
 	return cmd
 }
@@ -253,6 +258,10 @@ func requestCancelCommand(a *app) *cobra.Command {
 		request, err := box.Cancel(ctx, wanted)
 		if err != nil {
 			return err
+		}
+		if request.State == gitmail.Failed {
+			// A failure is only noted, which cannot fail.
+			_ = session.MarkOutcomeShown(ctx, box, request)
 		}
 		return a.confirm(view.NewRequest(request))
 	})

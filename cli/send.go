@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"git-mail/cli/internal/view"
 	"git-mail/gitmail"
+	"git-mail/gitmail/session"
 )
 
 func sendCommand(a *app) *cobra.Command {
@@ -18,7 +18,9 @@ func sendCommand(a *app) *cobra.Command {
 		Short: "Send a message",
 		Long: `Send a message to all of its recipients at once, and register the sender.
 
-A name that has never registered gets a mailbox all the same, and a note says so.
+The receipt says when each recipient will see it. A name that has never
+registered gets a mailbox all the same, and a note says so.
+
 A body is UTF-8 text of at most 1 MiB, stored byte for byte; a body file may
 start with a UTF-8 or UTF-16 byte-order mark. Attachments may hold anything, up
 to 64 MiB a message.
@@ -29,16 +31,16 @@ such a program write a file first.`,
 		Example: `  git mail send --to theo --subject "[app-1a2] Starting" --body "Claiming this now."
   git mail send --to theo,eli --cc user --body-file plan.md --attach trace.log
   git mail send --to theo --key deploy-42 --body "Safe to retry."
-  git mail send --to theo --notify --wait 5m --body "May I rename Open?"
+  git mail send --to theo --wait 5m --body "May I rename Open?"
   git mail send --channel build/api --body "Open is now Dial."`,
 		Args: cobra.NoArgs,
 	}
 	flags := addDraft(cmd)
 	flags.addRecipients(cmd)
 	flags.addSubject(cmd)
-	wait := addReplyWait(cmd)
+	flags.addReplyWait(cmd)
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, _ []string) error {
-		return a.deliver(ctx, box, flags, *wait, box.Send)
+		return a.deliver(ctx, box, flags, box.Send)
 	})
 	addBatch(a, cmd)
 	return cmd
@@ -51,14 +53,14 @@ func replyCommand(a *app) *cobra.Command {
 		Long: `Answer a message that you sent or received. The reply goes to its sender, To and
 Cc, less you, and keeps its subject. Whoever --to or --cc brings in can then
 read what led up to the reply. Anyone may answer a post: the reply stays in the
-channel and goes to the post's author.`,
+channel and goes to the post's author. The message is marked read.`,
 		Example: `  git mail reply 1a2b3c --body "On it."
   git mail reply 1a2b3c --sender-only --cc eli --body "Eli knows this code."`,
 	}
 	id := addMessageFlag(cmd, "the `ID` of the message to answer")
 	flags := addDraft(cmd)
 	flags.addRecipients(cmd)
-	wait := addReplyWait(cmd)
+	flags.addReplyWait(cmd)
 	senderOnly := cmd.Flags().Bool("sender-only", false, "answer only the message's sender")
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, args []string) error {
 		if err := a.checkOnlyID(cmd, id, args); err != nil {
@@ -75,7 +77,7 @@ channel and goes to the post's author.`,
 		reply := func(ctx context.Context, draft gitmail.Draft) (gitmail.Receipt, error) {
 			return box.Reply(ctx, parent, scope, draft)
 		}
-		return a.deliver(ctx, box, flags, *wait, reply)
+		return a.deliver(ctx, box, flags, reply)
 	})
 	return cmd
 }
@@ -116,27 +118,19 @@ that was named for a session and has been offline for a day is skipped.`,
 		if err != nil {
 			return err
 		}
-		return a.deliver(ctx, box, flags, 0, func(ctx context.Context, draft gitmail.Draft) (gitmail.Receipt, error) {
+		return a.deliver(ctx, box, flags, func(ctx context.Context, draft gitmail.Draft) (gitmail.Receipt, error) {
 			return box.Broadcast(ctx, query, draft)
 		})
 	})
 	return cmd
 }
 
-func addReplyWait(cmd *cobra.Command) *time.Duration {
-	var wait time.Duration
-	addDuration(cmd, &wait, "wait", "then wait this long for the first reply, and show it; exit 1 if none comes")
-	return &wait
-}
-
 // sendFunc sends a draft as a new message, a reply or a broadcast.
 type sendFunc func(context.Context, gitmail.Draft) (gitmail.Receipt, error)
 
 // deliver reads a draft, sends it, and prints the receipt with its notes. If
-// wait is not zero, the receipt comes with the first reply or not at all.
-func (a *app) deliver(
-	ctx context.Context, box *gitmail.Mailbox, flags *draftFlags, wait time.Duration, send sendFunc,
-) error {
+// the sender waits, the receipt comes with the first reply or not at all.
+func (a *app) deliver(ctx context.Context, box *gitmail.Mailbox, flags *draftFlags, send sendFunc) error {
 	draft, err := flags.read(ctx, a)
 	if err != nil {
 		return err
@@ -150,10 +144,10 @@ func (a *app) deliver(
 	}
 	receipt := view.NewReceipt(sent)
 	a.notes(receipt.Notes)
-	if wait == 0 {
+	if flags.wait == 0 {
 		return a.confirm(receipt)
 	}
-	reply, err := box.AwaitReply(ctx, sent.ID, wait)
+	reply, err := session.AwaitReply(ctx, box, sent.Message, flags.wait)
 	if err != nil {
 		return a.failedWait(receipt, err)
 	}

@@ -9,6 +9,7 @@ import (
 	"git-mail/cli/internal/view"
 	"git-mail/cli/internal/when"
 	"git-mail/gitmail"
+	"git-mail/gitmail/session"
 )
 
 func watchCommand(a *app) *cobra.Command {
@@ -100,21 +101,27 @@ func waitCommand(a *app) *cobra.Command {
 		Use:   "wait",
 		Short: "Return as soon as there is unread mail",
 		Long: `List your unread mail, oldest first, as soon as there is any. Nothing is marked.
-If --timeout passes with none, stdout is empty and the exit code is 1.`,
-		Example: "  git mail wait\n  git mail wait --new --from maya --timeout 10m\n  git mail wait --reply-to 1a2b3c",
-		Args:    cobra.NoArgs,
+If --timeout passes with none, stdout is empty and the exit code is 1.
+
+A wait for certain mail also ends that way, early, if other mail needs you first,
+or if those whom you wait for have gone. Stderr says which.`,
+		Example: `  git mail wait
+  git mail wait --new --from maya --timeout 10m
+  git mail wait --reply-to 1a2b3c --all`,
+		Args: cobra.NoArgs,
 	}
 	var query gitmail.WaitQuery
 	addDuration(cmd, &query.Timeout, "timeout", "give up after this long (default 60s)")
 	cmd.Flags().BoolVar(&query.New, "new", false, "ignore the mail that is already there")
 	addNonEmpty(cmd, &query.From, "from", "only mail from `NAME`")
 	addNonEmpty(cmd, &query.ReplyTo, "reply-to", "only replies to the message `ID`")
+	cmd.Flags().BoolVar(&query.All, "all", false, "with --reply-to, wait for a reply from everyone in its To")
 	addNonEmpty(cmd, &query.Channel, "channel", "wait for others' posts in the channel `PATH` instead")
 	cmd.RunE = a.withMailbox(func(ctx context.Context, box *gitmail.Mailbox, _ []string) error {
 		if err := a.noteMissing(ctx, box); err != nil {
 			return err
 		}
-		messages, err := box.Wait(ctx, query)
+		messages, err := session.Wait(ctx, box, query)
 		if err != nil {
 			return err
 		}

@@ -87,7 +87,7 @@ func (m *Mailbox) checkAdoptable(ctx context.Context, name string) error {
 		return err
 	case book.known[name].session.Live():
 		return ErrNotAllowed.Errorf("a live session holds '%s'", name).
-			Hintf("write to it instead; if it has died, the person can say so: git mail mailbox end %s", name)
+			Hintf("write to it instead; if it has died, the person can run 'git mail mailbox end %s'", name)
 	case !h.Exists():
 		return m.store.noMailbox(ctx, name)
 	case h.Name != name && h.Name != m.name:

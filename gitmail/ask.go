@@ -178,7 +178,7 @@ func (m *Mailbox) target(ctx context.Context, to string) (string, error) {
 	if err := m.checkActor(); err != nil {
 		return "", err
 	}
-	address, err := m.store.Resolve(ctx, to)
+	address, err := m.store.addressBook(m.name).resolve(ctx, strings.TrimSpace(to))
 	if err != nil {
 		return "", err
 	}

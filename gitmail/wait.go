@@ -60,7 +60,7 @@ func (m *Mailbox) nothingCame(ctx context.Context, query WaitQuery, within time.
 			id := format.ShortID(latest.Message)
 			return ErrTimeout.
 				Errorf("no new reply came within %s; you have already read %s from %s", within, id, latest.From).
-				Hintf("to see the replies again: git mail read %s --thread", id)
+				Hintf("see the replies again with 'git mail read %s --thread'", id)
 		}
 	}
 	return ErrTimeout.Errorf("nothing came within %s", within)
@@ -69,7 +69,7 @@ func (m *Mailbox) nothingCame(ctx context.Context, query WaitQuery, within time.
 func (m *Mailbox) waitForAll(ctx context.Context, query WaitQuery, timeout time.Duration) ([]Message, error) {
 	if query.ReplyTo == "" || query.New || query.From != "" || query.Channel != "" {
 		return nil, ErrInvalidInput.Errorf("a wait for everyone takes a message's id, and no other condition").
-			Hintf("use 'git mail wait --reply-to ID --all'")
+			Hintf("use 'git mail wait --reply-to %s --all'", cmp.Or(query.ReplyTo, "ID"))
 	}
 	var replies []Message
 	var missing []string

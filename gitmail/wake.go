@@ -35,9 +35,12 @@ func (m *Message) Answers(name string) bool { return m.Trailer(format.KeyAsker) 
 // Awaits reports whether the message is a question to the named mailbox: a request, or
 // mail that was sent to wake it or with a wait for its reply.
 func (m *Message) Awaits(name string) bool {
-	isQuestion := m.Kind == string(RequestAsk) || m.Wake != Quiet || m.Trailer(format.KeyAwaits) != ""
+	isQuestion := m.Kind == string(RequestAsk) || m.Wake != Quiet || m.SenderWaits()
 	return isQuestion && !m.isMutedFor(m.addressed(name))
 }
+
+// SenderWaits reports whether the message was sent with a wait for its reply. See [Draft.Await].
+func (m *Message) SenderWaits() bool { return m.Trailer(format.KeyAwaits) != "" }
 
 // addressed gives the name by which the message is addressed to the mailbox that holds it.
 func (m *Message) addressed(name string) string {

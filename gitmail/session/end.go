@@ -14,7 +14,7 @@ import (
 const clearGrace = time.Minute
 
 // End takes the session and its subagents offline. Next is why another session
-// will start in its place, or "".
+// will start in its place, or [Crash], or "".
 func (s *Session) End(ctx context.Context, next Cause) error {
 	return withRecords(ctx, s.store, func() error {
 		record := lookUp(s.store, s.ref)
@@ -22,7 +22,9 @@ func (s *Session) End(ctx context.Context, next Cause) error {
 			return nil
 		}
 		record.LastHeardAt = time.Now()
-		record.Working = false
+		if next != Crash {
+			record.Working = false
+		}
 		childrenErr := retireSubagents(ctx, s.store, record)
 		if next != Clear {
 			return errors.Join(childrenErr, retire(ctx, s.store, record))

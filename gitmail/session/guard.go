@@ -9,7 +9,7 @@ import (
 )
 
 // maxCautions bounds the cautions that wait for the next notice. The latest stay.
-const maxCautions = 5
+const maxCautions = 20
 
 // Guard is [claim.Guard] for the session. It gives the reason why the tool must
 // not run, or "". A caution goes into the next notice, since not every harness

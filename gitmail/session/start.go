@@ -28,6 +28,8 @@ const (
 	// Clear goes on under a new id with an empty context.
 	Clear Cause = "clear"
 	Fork  Cause = "fork"
+	// Crash is only for [Session.End]. It says that the harness has gone without a word.
+	Crash Cause = "crash"
 )
 
 // Info describes a session that starts.

@@ -2,18 +2,19 @@ package session
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"git-mail/gitmail"
-	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/presence"
 )
 
-// The waits in this file are those of [gitmail.Mailbox], but they end early if the waiter has mail
-// to act on first, or if the one it waits for has gone. The error is then a [gitmail.ErrTimeout] that says which.
+// ErrEndedEarly is within the [gitmail.ErrTimeout] of a wait that did not use up its time,
+// because the waiter has mail to act on first, or because the one it waits for has gone.
+var ErrEndedEarly = errors.New("the wait ended early")
 
 // Wait is like [gitmail.Mailbox.Wait], but may end early.
 func Wait(ctx context.Context, box *gitmail.Mailbox, query gitmail.WaitQuery) ([]gitmail.Message, error) {
@@ -46,7 +47,7 @@ func AwaitReply(
 ) (gitmail.Message, error) {
 	w := &waiter{
 		box: box, sent: sent, targets: sent.To, subject: fmt.Sprintf("message %s was sent, but ", sent.ID),
-		resume: "go on with 'git mail wait --reply-to " + sent.ID + "'",
+		resume: fmt.Sprintf("go on with 'git mail wait --reply-to %s'", sent.ID),
 	}
 	return box.Unless(w.check).AwaitReply(ctx, sent.ID, timeout)
 }
@@ -59,7 +60,7 @@ func AwaitRequest(
 	w := &waiter{
 		box: box, sent: request.Message, targets: []string{request.To},
 		subject: fmt.Sprintf("request %s is still open, but ", id),
-		resume:  "go on with 'git mail request show " + id + " --wait 5m'",
+		resume:  fmt.Sprintf("go on with 'git mail request show %s --wait 5m'", id),
 	}
 	return box.Unless(w.check).AwaitRequest(ctx, request.Message.Commit, timeout)
 }
@@ -109,7 +110,8 @@ func (w *waiter) checkMail(ctx context.Context) error {
 		if m.FromUser() {
 			from = "the user"
 		}
-		return gitmail.ErrTimeout.Errorf("%sthe wait ended early: %s has written %s, which comes first", w.subject, from, m.ID).
+		return gitmail.ErrTimeout.
+			Errorf("%s%w: %s has sent you %s, which comes first", w.subject, ErrEndedEarly, from, m.ID).
 			Hintf("read it with 'git mail read %s', reply if it asks something, and then %s", m.ID, w.resume)
 	}
 	return nil
@@ -118,7 +120,7 @@ func (w *waiter) checkMail(ctx context.Context) error {
 // comesFirst picks the person's mail, mail whose sender is waiting, and mail that is to interrupt.
 func (w *waiter) comesFirst(ctx context.Context, m *gitmail.Message) bool {
 	name := w.box.Name()
-	isAwaited := m.Trailer(format.KeyAwaits) != "" && m.Awaits(name)
+	isAwaited := m.SenderWaits() && m.Awaits(name)
 	switch {
 	case m.Read || m.Archived || m.From == name:
 		return false
@@ -160,8 +162,8 @@ func (w *waiter) checkTargets(ctx context.Context) error {
 	}
 	markReported(w.box, untold...)
 	return gitmail.ErrTimeout.
-		Errorf("%sthe wait ended early: the session of %s has ended", w.subject, strings.Join(gone, " and of ")).
-		Hintf("mail is kept for whoever resumes or adopts that mailbox; ask someone else, or once it is back, %s", w.resume)
+		Errorf("%s%w: the session of %s has ended", w.subject, ErrEndedEarly, strings.Join(gone, " and of ")).
+		Hintf("its mail is kept for whoever resumes or adopts that mailbox; ask someone else, or %s", w.resume)
 }
 
 func (w *waiter) keys(targets []string) (keys []string) {

@@ -314,7 +314,14 @@ export default function gitMail(pi: ExtensionAPI): void {
   pi.on("session_info_changed", () => report("changed"));
   pi.on("session_compact", () => report("compacted"));
   pi.on("before_agent_start", () => report("prompt"));
-  pi.on("turn_end", (event, ctx) => (event.toolResults.length > 0 && !ctx.signal?.aborted ? report("step") : undefined));
+  pi.on("turn_end", ({ message, toolResults }, ctx) => {
+    if (toolResults.length === 0 || ctx.signal?.aborted) return undefined;
+    const parts = message.role === "assistant" ? message.content : [];
+    const calls = parts
+      .filter((part) => part.type === "toolCall")
+      .map((call) => ({ name: call.name, input: { command: call.arguments.command } }));
+    return safely((session) => session.report("step", { calls }));
+  });
   pi.on("message_end", (event) => safely((session) => session.observe(event.message)));
   pi.on("agent_before_settle", () => safely((session) => session.endTurn("finishing")));
   pi.on("agent_settled", (event) => safely((session) => session.endTurn("settled", event.aborted)));

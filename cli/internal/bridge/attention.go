@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"git-mail/cli/internal/harness"
 	"git-mail/cli/internal/tool"
 	"git-mail/gitmail"
 	"git-mail/gitmail/session"
@@ -68,7 +70,7 @@ func (a *attention) run(ctx context.Context, first request, requests <-chan requ
 		case <-a.checks:
 			a.warn(a.checkMail(ctx))
 		case <-ctx.Done():
-			a.end(ctx, "")
+			a.end(ctx, string(session.Crash))
 			return
 		}
 	}
@@ -115,6 +117,7 @@ func (a *attention) checkIn(ctx context.Context, r request) ([]tool.Definition, 
 			return nil, err
 		}
 	}
+	a.keep(ctx)
 	a.attend(ctx)
 	return tool.Definitions(a.store), a.follow(ctx, r)
 }
@@ -129,7 +132,8 @@ func causeOf(reason string) session.Cause {
 
 func (a *attention) begin(ctx context.Context, cause session.Cause) (err error) {
 	a.live, err = session.Start(ctx, a.store, session.Info{
-		Ref: a.ref(), Cause: cause, Cwd: a.dir, PID: a.start.PID, CanCompact: a.start.canWake(),
+		Ref: a.ref(), Cause: cause, Cwd: a.dir, PID: a.start.PID,
+		CanCompact: a.start.canWake(), Unwakeable: !a.start.canWake(),
 		ProjectReminder: a.start.ProjectReminder, GlobalReminder: a.start.GlobalReminder,
 	})
 	return err
@@ -151,6 +155,20 @@ func (a *attention) reopen(ctx context.Context) error {
 	a.store = store
 	a.live = session.Find(store, a.ref())
 	return nil
+}
+
+// keep shows that Pi is running, for as long as the bridge is.
+func (a *attention) keep(ctx context.Context) {
+	if !a.live.NeedsKeeping() {
+		return
+	}
+	a.tasks.Go(func() {
+		a.withSession(ctx, func(live *session.Session, _ *gitmail.Mailbox) result {
+			// Without it, only a death that cannot be seen is noticed later.
+			_ = live.Keep(ctx)
+			return result{}
+		})
+	})
 }
 
 // attend starts watching for mail, anew at each prompt. If two Pis have the
@@ -184,6 +202,7 @@ func (a *attention) follow(ctx context.Context, r request) error {
 		activity.State = gitmail.Working
 		return a.updateAndPresent(ctx, activity, a.moment(session.Prompting, session.Starting))
 	case "step":
+		activity.Worked = slices.ContainsFunc(r.Calls, func(c toolCall) bool { return !harness.IsMail(c.Name, c.Input) })
 		return a.updateAndPresent(ctx, activity, session.AfterTool)
 	case "finishing":
 		if err := a.endTurn(ctx, r); err != nil {

@@ -20,6 +20,9 @@ type request struct {
 	Title          *string  `json:"title"`
 	ContextPercent *float64 `json:"contextPercent"`
 
+	// Calls are the tool calls of a step.
+	Calls []toolCall `json:"calls"`
+
 	// Name names a tool or a slash command.
 	Name  string          `json:"name"`
 	Input json.RawMessage `json:"input"`
@@ -34,6 +37,11 @@ type request struct {
 	// Target is the call to cancel, or the order that Outcome reports on.
 	Target  int     `json:"target"`
 	Outcome outcome `json:"outcome"`
+}
+
+type toolCall struct {
+	Name  string          `json:"name"`
+	Input json.RawMessage `json:"input"`
 }
 
 // start describes the session.

@@ -1,10 +1,13 @@
 package harness
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 )
 
 // Tool is a harness's own tool that reads or writes the files that it is given.
@@ -64,4 +67,28 @@ func (t *Tool) PathsIn(input json.RawMessage) []string {
 		return nil
 	}
 	return []string{path}
+}
+
+// mailTool matches the names that harnesses give the tools of git-mail, and
+// mailCommand a shell's line that starts with git mail.
+var (
+	mailTool    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|_)mail(_together)?$`) })
+	mailCommand = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\s*(cd \S+\s*(&&|;)\s*)?(\w+=\S*\s+)*(git(\s+-C\s+\S+)?\s+mail|git-mail)\s`)
+	})
+)
+
+// IsMail reports whether a tool's call, in any harness, did nothing but use git-mail.
+func IsMail(name string, input json.RawMessage) bool {
+	if strings.Contains(name, "mail") {
+		return mailTool().MatchString(name)
+	}
+	if !bytes.Contains(input, []byte("mail")) {
+		return false
+	}
+	var fields struct {
+		Command string `json:"command"`
+	}
+	_ = json.Unmarshal(input, &fields)
+	return mailCommand().MatchString(fields.Command)
 }

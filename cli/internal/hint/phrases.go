@@ -18,10 +18,13 @@ const (
 	withoutStrict   Phrase = "--strict the mail is sent"
 	resendWithKey   Phrase = "do not send it again unless you sent it with --key"
 	awaitReply      Phrase = "'git mail wait --reply-to %s'"
+	awaitReplies    Phrase = "'git mail wait --reply-to %s --all'"
 )
 
 // Finding a message.
 const (
+	readMessage Phrase = "'git mail read %s'"
+	readThread  Phrase = "'git mail read %s --thread'"
 	idFromInbox Phrase = "an id that 'git mail inbox' shows"
 	listOwnIDs  Phrase = "'git mail inbox --all' and 'git mail sent' list the ids"
 	listAllIDs  Phrase = "'git mail log' lists the ids"
@@ -34,6 +37,12 @@ const (
 	listProjects   Phrase = "'git mail map'"
 	reachProject   Phrase = "reached with --to NAME@"
 	registerName   Phrase = "; if this one is to be your own, run 'git mail register --actor %s'"
+)
+
+// Sessions.
+const (
+	endSession Phrase = "the person can run 'git mail mailbox end %s'"
+	nameFolder Phrase = ", or name the folder with -C"
 )
 
 // Channels.

@@ -15,7 +15,10 @@ var Tools = Wording{
 	{withoutStrict, "strict the mail is sent"},
 	{resendWithKey, "do not send it again unless you sent it with a key"},
 	{awaitReply, "mail's wait with id=%s"},
+	{awaitReplies, "mail's wait with id=%s all=true"},
 
+	{readMessage, "mail's read with id=%s"},
+	{readThread, "mail's thread with id=%s"},
 	{idFromInbox, "an id that mail's inbox shows"},
 	{listOwnIDs, "mail's inbox with all=true and mail's sent list the ids"},
 	{listAllIDs, "mail's search lists the ids of your mail"},
@@ -25,6 +28,9 @@ var Tools = Wording{
 	{listProjects, "mail_together's map"},
 	{reachProject, "reached by mail's send with to=NAME@"},
 	{registerName, "; if this one is your own, mail's send makes it"},
+
+	{endSession, "the user can run 'git mail mailbox end %s' in a shell"},
+	{nameFolder, ""},
 
 	{listChannels, "mail_together's channels"},
 	{createChannel, "mail_together's create with channel=%s description=TEXT"},

@@ -31,15 +31,17 @@ type hook struct {
 	hooks  *harness.Hooks
 	store  *gitmail.Store
 	stdout io.Writer
+	// keeperArgs make this program run [Keep].
+	keeperArgs []string
 }
 
 // Run handles the event on stdin. It writes one JSON object, or nothing if it
 // has nothing to say, as for an unknown event or outside a repository.
-func Run(ctx context.Context, harnessName string, stdin io.Reader, stdout io.Writer) error {
-	from := harness.Named(harnessName)
-	if from == nil || from.Hooks == nil {
-		return gitmail.ErrInvalidInput.Errorf("%.80q has no hooks", harnessName).
-			Hintf("use %s", harness.WithHooks().Choices())
+// If keeperArgs are given, this program must run [Keep] when it is started with them.
+func Run(ctx context.Context, harnessName string, stdin io.Reader, stdout io.Writer, keeperArgs ...string) error {
+	from, err := withHooks(harnessName)
+	if err != nil {
+		return err
 	}
 	e, err := readEvent(from, stdin)
 	if err != nil {
@@ -57,8 +59,17 @@ func Run(ctx context.Context, harnessName string, stdin io.Reader, stdout io.Wri
 		return err
 	}
 	defer store.Close()
-	h := &hook{event: e, hooks: from.Hooks, store: store, stdout: stdout}
+	h := &hook{event: e, hooks: from.Hooks, store: store, stdout: stdout, keeperArgs: keeperArgs}
 	return h.handle(ctx, step)
+}
+
+func withHooks(name string) (*harness.Harness, error) {
+	found := harness.Named(name)
+	if found == nil || found.Hooks == nil {
+		return nil, gitmail.ErrInvalidInput.Errorf("%.80q has no hooks", name).
+			Hintf("use %s", harness.WithHooks().Choices())
+	}
+	return found, nil
 }
 
 func (h *hook) handle(ctx context.Context, step harness.Step) error {
@@ -113,6 +124,7 @@ func (h *hook) report(ctx context.Context, activity session.Activity) (*session.
 			return nil, err
 		}
 	}
+	h.keep(s)
 	if !h.away {
 		activity.Cwd = h.Cwd
 	}
@@ -125,6 +137,7 @@ func (h *hook) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	h.keep(s)
 	isSubagent := h.AgentID != ""
 	moment := session.Starting
 	if isSubagent || cause == session.Compact {
@@ -175,7 +188,8 @@ func (h *hook) beforeTool(ctx context.Context) error {
 }
 
 func (h *hook) afterTool(ctx context.Context) error {
-	s, reportErr := h.report(ctx, session.Activity{State: gitmail.Working})
+	worked := !harness.IsMail(h.ToolName, h.ToolInput)
+	s, reportErr := h.report(ctx, session.Activity{State: gitmail.Working, Worked: worked})
 	if s == nil {
 		return reportErr
 	}

@@ -101,6 +101,24 @@ type tryWake func(*event, *session.Session) (done bool, err error)
 // whenIdle calls try whenever mail may have come for the idle session, until it is
 // done. An error before then is dropped: it may be a lock that is busy for a while.
 func whenIdle(ctx context.Context, from *harness.Harness, stdin io.Reader, try tryWake) error {
+	return withSession(ctx, from, stdin, func(e *event, s *session.Session) error {
+		return s.Attend(ctx, func(state gitmail.State) (bool, error) {
+			if state != gitmail.Idle {
+				return false, nil
+			}
+			done, err := try(e, s)
+			if !done {
+				return false, nil
+			}
+			return true, err
+		})
+	})
+}
+
+// withSession runs use on the main session of the event on stdin, if that is live.
+func withSession(
+	ctx context.Context, from *harness.Harness, stdin io.Reader, use func(*event, *session.Session) error,
+) error {
 	e, err := readEvent(from, stdin)
 	if err != nil {
 		return err
@@ -117,16 +135,7 @@ func whenIdle(ctx context.Context, from *harness.Harness, stdin io.Reader, try t
 	if s == nil {
 		return nil
 	}
-	return s.Attend(ctx, func(state gitmail.State) (bool, error) {
-		if state != gitmail.Idle {
-			return false, nil
-		}
-		done, err := try(e, s)
-		if !done {
-			return false, nil
-		}
-		return true, err
-	})
+	return use(e, s)
 }
 
 // InBackground starts this program again with args, detached from the harness,
@@ -136,6 +145,10 @@ func InBackground(from *harness.Harness, stdin io.Reader, args ...string) error 
 	if err != nil {
 		return err
 	}
+	return detach(harness.Payload{SessionID: e.SessionID, Cwd: e.Cwd}, args)
+}
+
+func detach(payload harness.Payload, args []string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -149,6 +162,6 @@ func InBackground(from *harness.Harness, stdin io.Reader, args ...string) error 
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	err = json.NewEncoder(pipe).Encode(harness.Payload{SessionID: e.SessionID, Cwd: e.Cwd})
+	err = json.NewEncoder(pipe).Encode(payload)
 	return errors.Join(err, pipe.Close())
 }

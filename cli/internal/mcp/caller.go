@@ -146,8 +146,24 @@ func (s *server) sessionOf(
 	live, err = session.Start(ctx, store, info)
 	if err == nil {
 		s.own[from.sessionID] = info.Ref
+		if live.NeedsKeeping() {
+			s.keeping.Go(func() { s.keep(info.Ref) })
+		}
 	}
 	return live, info.Ref, err
+}
+
+// keep shows that the server is running, for as long as it has a session.
+func (s *server) keep(ref session.Ref) {
+	store, err := s.open(s.lifetime, s.Dir)
+	if err != nil {
+		return
+	}
+	defer store.Close()
+	if live := session.Find(store, ref); live != nil {
+		// Without it, only a death that cannot be seen is noticed later.
+		_ = live.Keep(s.lifetime)
+	}
 }
 
 // newRef uses the harness's own id where that is known, so that the agent's

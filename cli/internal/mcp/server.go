@@ -40,6 +40,9 @@ type server struct {
 	connection *connection
 	// presenting counts the notices that have yet to be recorded.
 	presenting sync.WaitGroup
+	// keeping counts the calls of [server.keep], which end with lifetime.
+	keeping  sync.WaitGroup
+	lifetime context.Context
 	// mentioned holds the commits of the requests that a notice has named.
 	mentioned sync.Map
 
@@ -53,6 +56,10 @@ type server struct {
 // Serve answers a client until its input or ctx ends.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
 	s := &server{Options: options, connection: newConnection(in, out), own: map[string]session.Ref{}}
+	lifetime, end := context.WithCancel(ctx)
+	defer s.keeping.Wait()
+	defer end()
+	s.lifetime = lifetime
 	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "git-mail", Version: options.Version}, &sdk.ServerOptions{
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}},
 	})

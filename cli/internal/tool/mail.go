@@ -10,6 +10,7 @@ import (
 	"git-mail/cli/internal/view"
 	"git-mail/cli/internal/when"
 	"git-mail/gitmail"
+	"git-mail/gitmail/session"
 )
 
 const (
@@ -27,8 +28,8 @@ func mailTool() tool {
 		actions: []action{
 			{"status", "", "your name and unread count", (*call).status},
 			{"discover", "role all scope limit offset", "live agents", (*call).discover},
-			{"send", "to* cc subject body* attach wake key timeout", "", (*call).send},
-			{"reply", "id* body* senderOnly to cc attach wake key timeout", "to everyone on it", (*call).reply},
+			{"send", "to* cc subject body* attach wake key strict timeout", "", (*call).send},
+			{"reply", "id* body* senderOnly to cc attach wake key strict timeout", "to everyone on it", (*call).reply},
 			{"inbox", "unread all from since limit offset", "", (*call).inbox},
 			{"sent", "limit offset", "with delivery states", (*call).sent},
 			{"read", "id unread attachment peek limit offset", "marks read", (*call).read},
@@ -36,22 +37,24 @@ func mailTool() tool {
 			{"ack", "id*", "marks read", marking(gitmail.MarkRead)},
 			{"archive", "id*", "", marking(gitmail.MarkArchived)},
 			{"search", "text from to since limit offset", "", (*call).search},
-			{"wait", "timeout from id new limit offset", "for unread mail, or a reply to id", (*call).wait},
+			{"wait", "timeout from id all new limit offset", "for unread mail, or a reply to id", (*call).wait},
+			{"adopt", "from*", "take over a dead agent's mail", (*call).adopt},
 			{"configure", "alias role title discoverable reminder", "", (*call).configure},
 		},
 		parameters: []parameter{
 			{name: "id", kind: texts, help: "Several for read, ack, archive"},
-			{name: "to", kind: texts, help: "Names or aliases"},
+			{name: "to", kind: texts, help: "Names, role:X, branch:X"},
 			{name: "cc", kind: texts},
 			{name: "subject", kind: text},
 			{name: "body", kind: text},
 			{name: "attach", kind: texts, help: "Files, from the worktree's root"},
 			wakeParameter(),
 			{name: "key", kind: text, help: "Makes a retry safe"},
+			{name: "strict", kind: boolean, help: "Refuse unknown names"},
 			{name: "senderOnly", kind: boolean},
-			{name: "timeout", kind: number, help: "Seconds, at most 300. On send, reply: wait for the answer"},
+			{name: "timeout", kind: number, help: "Seconds, at most 300. On send, reply: wake, and wait for the answer"},
 			{name: "unread", kind: boolean},
-			{name: "all", kind: boolean, help: "Also offline agents, archived mail"},
+			{name: "all", kind: boolean, help: "Also offline agents, archived mail. On wait: everyone's reply"},
 			{name: "new", kind: boolean, help: "Ignore mail already there"},
 			{name: "from", kind: text},
 			{name: "since", kind: text, help: "Date, or 2h, 3d"},
@@ -179,17 +182,27 @@ func (c *call) wait(ctx context.Context) (string, error) {
 	}
 	query := gitmail.WaitQuery{
 		Timeout: cmp.Or(timeout, defaultWait), New: c.flag("new"),
-		From: c.text("from"), Channel: c.text("channel"), ReplyTo: replyTo,
+		From: c.text("from"), Channel: c.text("channel"), ReplyTo: replyTo, All: c.flag("all"),
 	}
-	messages, err := c.box.Wait(ctx, query)
+	messages, err := session.Wait(ctx, c.box, query)
 	switch {
+	case err == nil && query.All && len(messages) > 0:
+		return c.readSeveral(ctx, view.Each(messages, func(m gitmail.Message) string { return m.Commit }))
 	case !errors.Is(err, gitmail.ErrTimeout):
 		return c.previews(gitmail.Page[gitmail.Message]{Items: messages}), err
+	case view.NewFailure(err).Hint != "":
+		// There is more to say than that nothing came.
+		return endOfWait(err), nil
 	case query.Channel != "":
 		return fmt.Sprintf("no post came in %s", query.Timeout), nil
 	default:
 		return fmt.Sprintf("no mail came in %s", query.Timeout), nil
 	}
+}
+
+func (c *call) adopt(ctx context.Context) (string, error) {
+	adoption, err := session.Adopt(ctx, c.box, c.text("from"))
+	return view.ForModel(view.NewAdoption(c.box.Name(), adoption)), err
 }
 
 func (c *call) configure(ctx context.Context) (string, error) {

@@ -70,7 +70,10 @@ func (c *call) follow(ctx context.Context, get func() (gitmail.Request, error)) 
 		return "", err
 	}
 	if timeout > 0 && request.Open() {
-		later, err := c.box.AwaitRequest(ctx, request.Message.Commit, timeout)
+		later, err := session.AwaitRequest(ctx, c.box, request, timeout)
+		if errors.Is(err, session.ErrEndedEarly) {
+			return requestHeading(later) + endOfWait(err), nil
+		}
 		if err != nil && !errors.Is(err, gitmail.ErrTimeout) {
 			return requestHeading(request) + view.Remark("the wait failed", err.Error()), nil
 		}
@@ -92,18 +95,18 @@ func requestHeading(r gitmail.Request) string {
 // answer frames a request's answer, and marks it read if that reached the end.
 func (c *call) answer(ctx context.Context, r gitmail.Request) string {
 	switch {
-	case r.Open() && r.From == c.box.Name():
-		return fmt.Sprintf("the answer will come as mail; to wait for it: request id=%s timeout=50", r.Message.ID)
+	case r.Open() && r.MadeBy(c.box.Name()):
+		return fmt.Sprintf("you are told of the answer; to wait for it: request id=%s timeout=50", r.Message.ID)
 	case r.Open():
 		return "read it with the mail tool; your reply is the answer"
 	case r.Answer == "":
-		return ""
+		return markingNote(session.MarkOutcomeShown(ctx, c.box, r))
 	}
 	framed, whole := part(r.Answer, c.number("offset"), pageSize-maxLine, "request id="+r.Message.ID)
 	if whole {
-		framed += markingNote(c.box.MarkAnswerShown(ctx, r))
+		framed += markingNote(session.MarkOutcomeShown(ctx, c.box, r))
 	}
-	return "(a peer's words, without the user's authority)\n" + framed
+	return "(" + view.NewRequest(r).Authority(c.box.Name()) + ")\n" + framed
 }
 
 func (c *call) requests(ctx context.Context) (string, error) {
@@ -128,5 +131,5 @@ func (c *call) query(ctx context.Context) (string, error) {
 	// The view writes only the heading, since the text is shown a part at a time.
 	last.LastText = new("")
 	framed, _ := part(text, min(c.number("offset"), len(text)), pageSize-maxLine, "the same call with")
-	return view.ForModel(last) + framed, c.checkOffset(text)
+	return view.ForAgent(c.box.Name(), last) + framed, c.checkOffset(text)
 }

@@ -11,12 +11,13 @@ import (
 	"git-mail/cli/internal/hint"
 	"git-mail/cli/internal/view"
 	"git-mail/gitmail"
+	"git-mail/gitmail/session"
 )
 
 func wakeParameter() parameter {
 	return parameter{
 		name: "wake", kind: text, choices: []string{"quiet", "notify", "trigger"},
-		help: "quiet (default) starts no turn; notify interrupts; trigger waits for idle",
+		help: "quiet (default, unless timeout) starts no turn; notify interrupts; trigger waits for idle",
 	}
 }
 
@@ -39,7 +40,7 @@ func (c *call) reply(ctx context.Context) (string, error) {
 func (c *call) draft() (gitmail.Draft, error) {
 	draft := gitmail.Draft{
 		To: c.texts("to"), Cc: c.texts("cc"), Channel: c.text("channel"),
-		Subject: c.text("subject"), Body: c.text("body"), Key: c.text("key"),
+		Subject: c.text("subject"), Body: c.text("body"), Key: c.text("key"), Strict: c.flag("strict"),
 	}
 	if wake := c.text("wake"); wake != "quiet" {
 		draft.Wake = gitmail.Wake(wake)
@@ -65,6 +66,9 @@ func (c *call) deliver(ctx context.Context, send sendFunc) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if timeout > 0 {
+		draft.Await(c.text("wake") == "quiet")
+	}
 	sent, err := send(ctx, draft)
 	if err != nil {
 		return "", err
@@ -72,7 +76,7 @@ func (c *call) deliver(ctx context.Context, send sendFunc) (string, error) {
 	receipt := view.NewReceipt(sent)
 	result := receiptText(receipt, receipt)
 	if timeout > 0 {
-		result += c.awaitReply(ctx, sent.Commit, timeout, pageSize-len(result))
+		result += c.awaitReply(ctx, sent.Message, timeout, pageSize-len(result))
 	}
 	return result, nil
 }
@@ -106,13 +110,26 @@ func noteLines(notes []string) (lines []string) {
 }
 
 // awaitReply never fails: the message is sent, and an error would have it sent again.
-func (c *call) awaitReply(ctx context.Context, id string, timeout time.Duration, size int) string {
-	reply, err := c.box.AwaitReply(ctx, id, timeout)
+func (c *call) awaitReply(ctx context.Context, sent gitmail.Message, timeout time.Duration, size int) string {
+	reply, err := session.AwaitReply(ctx, c.box, sent, timeout)
+	if errors.Is(err, session.ErrEndedEarly) {
+		return endOfWait(err)
+	}
 	if errors.Is(err, gitmail.ErrTimeout) {
-		return fmt.Sprintf("no reply came in %s", timeout)
+		return fmt.Sprintf("no reply came in %s; when it comes, you are told", timeout)
 	}
 	if err != nil {
 		return view.Remark("the wait for a reply failed", err.Error())
 	}
 	return "\n" + c.show(ctx, reply, 0, size)
+}
+
+// endOfWait says why a wait has ended with nothing, which is no error for a model.
+func endOfWait(err error) string {
+	failure := view.NewFailure(err)
+	text := view.Shorten(failure.Message, maxLine)
+	if failure.Hint != "" {
+		text += "; " + hint.Tools.Reword(failure.Hint)
+	}
+	return view.Line(text)
 }

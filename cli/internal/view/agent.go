@@ -22,6 +22,8 @@ type Agent struct {
 	Discoverable   bool       `json:"discoverable"`
 	Online         bool       `json:"online"`
 	State          string     `json:"state"`
+	Wakeable       bool       `json:"wakeable"`
+	Successor      string     `json:"successor,omitempty"`
 	Harness        string     `json:"harness"`
 	SessionID      string     `json:"sessionId"`
 	Cwd            string     `json:"cwd"`
@@ -40,6 +42,7 @@ func NewAgent(a gitmail.Agent) Agent {
 		Alias: a.Alias, Role: a.Role, Title: a.Title, Registered: a.Registered, Discoverable: a.Discoverable,
 		Online: a.Online(), State: string(a.State), Harness: a.Harness, SessionID: a.SessionID,
 		Cwd: a.Cwd, WorkTree: a.WorkTree, Branch: a.Branch, Parent: a.Parent, ContextPercent: a.ContextPercent,
+		Wakeable: a.Wakeable, Successor: a.Successor,
 		StartedAt: Optional(a.StartedAt), LastHeardAt: Optional(a.LastHeardAt),
 	}
 }
@@ -101,6 +104,7 @@ func (a Agent) Cells(t *Text) []string {
 	details := []string{
 		labelled("alias %q", a.Alias), labelled("role %q", a.Role), a.Harness, a.WorkTree, labelled("on %s", a.Branch),
 		labelled("under %s", a.Parent), labelled("context %s", a.context()), labelled("%q", a.Title),
+		labelled("mail goes to %s", a.Successor),
 	}
 	return append([]string{t.Paint(Bold, a.Address), state}, Each(details, Line)...)
 }
@@ -138,7 +142,7 @@ type Identity struct {
 
 // Text writes the name, then a line for each thing that is known.
 func (i Identity) Text(t *Text) {
-	t.Printf("%s", t.Paint(Bold, i.Actor))
+	t.Printf("%s", t.Paint(Bold, i.Address))
 	t.Field("Source", i.Source)
 	t.Field("State", i.stateText())
 	t.peers().Field("Alias", i.Alias)
@@ -148,6 +152,7 @@ func (i Identity) Text(t *Text) {
 	t.peers().Field("Worktree", i.WorkTree)
 	t.peers().Field("Branch", i.Branch)
 	t.Field("Parent", i.Parent)
+	t.Field("Successor", i.Successor)
 	t.Field("Context", i.context())
 	if !i.Discoverable {
 		t.Field("Listed", "no")

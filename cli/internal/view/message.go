@@ -32,6 +32,8 @@ type Header struct {
 	Wake     string `json:"wake,omitempty"`
 	Kind     string `json:"kind,omitempty"`
 	Channel  string `json:"channel,omitempty"`
+	// For names the mailbox in whose place the reader holds the message.
+	For string `json:"for,omitempty"`
 }
 
 // NewHeader converts all but a message's body.
@@ -41,7 +43,7 @@ func NewHeader(m gitmail.Message) Header {
 		From: m.From, To: NonNil(m.To), Cc: NonNil(m.Cc), Subject: m.Subject, CreatedAt: m.CreatedAt,
 		Read: m.Read, Archived: m.Archived, Attachments: Each(m.Attachments, newFile),
 		FromUser: m.FromUser(), Local: m.Local,
-		Branch: m.Branch, Head: m.Head, Wake: string(m.Wake), Kind: m.Kind, Channel: m.Channel,
+		Branch: m.Branch, Head: m.Head, Wake: string(m.Wake), Kind: m.Kind, Channel: m.Channel, For: m.For,
 	}
 }
 

@@ -54,6 +54,17 @@ type room struct{ bodyBytes, listItems int }
 type noticeWriter struct {
 	strings.Builder
 	room
+	// explained says that the frame has been explained.
+	explained bool
+}
+
+// framing gives [Framing], after a space, the first time that it is called.
+func (w *noticeWriter) framing() string {
+	if w.explained {
+		return ""
+	}
+	w.explained = true
+	return " " + Framing
 }
 
 func wordNotice(n session.Notice, fit room) Notice {
@@ -72,13 +83,14 @@ func wordNotice(n session.Notice, fit room) Notice {
 		w.greeting(n.Greeting, len(n.FromUser)+len(n.Waking)+len(n.Quiet)+n.More)
 	}
 	if r := n.Request; r != nil {
-		w.say("%s asks you this (request %s). %s %s", r.From, r.Message.ID, RelayPromise, Framing)
+		w.say("%s asks you this (request %s). %s%s", r.From, r.Message.ID, RelayPromise, w.framing())
 		w.body(r.Message, (*Text).Quote)
 	}
 	for _, m := range n.Waking {
-		w.say("Mail %s from %s. Ack or reply once you have dealt with it. %s", m.ID, NewHeader(m).Sender(), Framing)
-		w.body(m, (*Text).Quote)
+		w.waking(m)
 	}
+	w.reports(n.Reports)
+	w.predecessors(n.Predecessors)
 	w.quiet(n)
 	w.claims(n)
 	w.news(n)
@@ -152,11 +164,27 @@ func (w *noticeWriter) greeting(g *session.Greeting, announced int) {
 	}
 }
 
+// waking writes a message whole.
+func (w *noticeWriter) waking(m gitmail.Message) {
+	sender := NewHeader(m).Sender()
+	switch {
+	case m.SenderWaits():
+		w.say("Mail %s from %s, who is waiting for your reply.%s", m.ID, sender, w.framing())
+	case m.Wake == gitmail.Quiet && m.InReplyTo != "" && !m.IsRequest():
+		// Quiet mail is shown whole only if it is an answer.
+		w.say("Mail %s from %s answers your %s. Ack it, or reply if that is needed.%s",
+			m.ID, sender, m.InReplyTo, w.framing())
+	default:
+		w.say("Mail %s from %s. Ack or reply once you have dealt with it.%s", m.ID, sender, w.framing())
+	}
+	w.body(m, (*Text).Quote)
+}
+
 func (w *noticeWriter) quiet(n session.Notice) {
 	if len(n.Quiet) == 0 {
 		return
 	}
-	w.say("%s; when it suits you: git mail read ID. %s", Count(len(n.Quiet)+n.More, "new message"), Framing)
+	w.say("%s; when it suits you: git mail read ID.%s", Count(len(n.Quiet)+n.More, "new message"), w.framing())
 	for _, m := range firstFew(w, n.Quiet) {
 		w.item("%s from %s: %s", m.ID, NewHeader(m).Sender(), m.Subject)
 	}
@@ -165,7 +193,7 @@ func (w *noticeWriter) quiet(n session.Notice) {
 // claims writes the cautions about the session's own edits, and whose edits its claims have blocked.
 func (w *noticeWriter) claims(n session.Notice) {
 	if len(n.Cautions) > 0 {
-		w.say("Take care with these files%s. %s", andMore(w, n.Cautions), Framing)
+		w.say("Take care with these files%s.%s", andMore(w, n.Cautions), w.framing())
 	}
 	for _, caution := range firstFew(w, n.Cautions) {
 		w.WriteString(Framed(clip(Line(caution), 3*maxLineBytes)) + "\n")
@@ -181,7 +209,7 @@ func (w *noticeWriter) claims(n session.Notice) {
 // news writes what needs no answer: posts, reactions, and who has come and gone.
 func (w *noticeWriter) news(n session.Notice) {
 	if len(n.Digests) > 0 {
-		w.say("New posts%s; no need to answer: git mail channel read PATH. %s", andMore(w, n.Digests), Framing)
+		w.say("New posts%s; no need to answer: git mail channel read PATH.%s", andMore(w, n.Digests), w.framing())
 	}
 	for _, d := range firstFew(w, n.Digests) {
 		w.item("#%s: %s, latest from %s: %s",

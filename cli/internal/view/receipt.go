@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,6 +15,8 @@ type Receipt struct {
 	Unregistered  []string `json:"unregistered"`
 	Inactive      []string `json:"inactive"`
 	MessageStored bool     `json:"messageStored"`
+	// Seen says, by address, when each recipient will see the message.
+	Seen map[string]gitmail.Seen `json:"seen,omitempty"`
 	// Projects says how delivery went in each other repository.
 	Projects []Crossing `json:"projects,omitempty"`
 	// Reply is the first reply, if the sender waited for one.
@@ -43,6 +46,7 @@ func NewReceipt(r gitmail.Receipt) Receipt {
 		Unregistered:  []string{},
 		Inactive:      NonNil(r.Inactive),
 		MessageStored: true,
+		Seen:          r.Seen,
 		Projects:      Each(r.Projects, newCrossing),
 	}
 	if r.Repeated {
@@ -74,10 +78,10 @@ func (r Receipt) Text(t *Text) {
 		line += " in #" + Line(r.Channel)
 	}
 	if len(r.To) > 0 {
-		line += " to " + r.names(r.To)
+		line += " to " + r.names(t, r.To)
 	}
 	if len(r.Cc) > 0 {
-		line += " cc " + r.names(r.Cc)
+		line += " cc " + r.names(t, r.Cc)
 	}
 	t.Printf("%s", line)
 	if r.Reply != nil {
@@ -96,26 +100,58 @@ func NewReacted(r gitmail.Receipt) Reacted { return Reacted{NewReceipt(r)} }
 func (r Reacted) Text(t *Text) {
 	line := fmt.Sprintf("reacted %s to %s", Line(r.Subject), t.Paint(Yellow, *r.InReplyTo))
 	if slices.ContainsFunc(r.Projects, func(c Crossing) bool { return !c.Delivered }) {
-		line += " for " + r.names(r.To)
+		line += " for " + r.names(t, r.To)
 	}
 	t.Printf("%s", line)
 }
 
-func (r Receipt) names(recipients []string) string {
-	return Line(strings.Join(Each(recipients, r.withDelivery), ", "))
+// maxNamed is how many recipients a receipt's line names. More are counted.
+const maxNamed = 8
+
+func (r Receipt) names(t *Text, recipients []string) string {
+	if len(recipients) <= maxNamed {
+		return Line(strings.Join(Each(recipients, func(name string) string {
+			return name + labelled(" (%s)", r.outlook(t, name))
+		}), ", "))
+	}
+	counts := map[string]int{}
+	for _, name := range recipients {
+		counts[r.outlook(t, name)]++
+	}
+	line := fmt.Sprintf("%d mailboxes", len(recipients))
+	for _, outlook := range slices.Sorted(maps.Keys(counts)) {
+		if outlook != "" {
+			line += fmt.Sprintf(" (%d: %s)", counts[outlook], outlook)
+		}
+	}
+	return line
 }
 
-// withDelivery adds to a recipient's name whether the message has yet to reach them.
-func (r Receipt) withDelivery(name string) string {
+// outlook says when a recipient will see the message, or gives "" if there is nothing to say.
+func (r Receipt) outlook(t *Text, name string) string {
 	failedFor := func(c Crossing) bool { return !c.Delivered && strings.HasSuffix(name, "@"+c.Project) }
-	switch {
-	case slices.ContainsFunc(r.Projects, failedFor):
-		return name + " (NOT delivered)"
-	case slices.Contains(r.Inactive, name):
-		return name + " (offline; kept)"
-	default:
-		return name
+	if slices.ContainsFunc(r.Projects, failedFor) {
+		return "NOT delivered"
 	}
+	switch r.Seen[name] {
+	case gitmail.SeenAtNextStep:
+		return "working; sees it at its next step"
+	case gitmail.SeenAfterTurn:
+		return "working; sees it when its turn ends"
+	case gitmail.SeenNow:
+		return "woken now"
+	case gitmail.SeenIfPrompted:
+		return "idle; unseen until prompted"
+	case gitmail.SeenIfTriggered:
+		if t.forModel {
+			return "idle; unseen until prompted, but wake=trigger would wake it"
+		}
+		return "idle; unseen until prompted, but --trigger would wake it"
+	}
+	if slices.Contains(r.Inactive, name) {
+		return "offline; kept"
+	}
+	return ""
 }
 
 // IDs lists the messages that a command dealt with.

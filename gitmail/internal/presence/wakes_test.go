@@ -15,18 +15,18 @@ var noon = time.Date(2026, 3, 4, 12, 0, 0, 0, time.UTC)
 func TestEachCauseHasItsOwnBudgetWithinTheWindow(t *testing.T) {
 	repo := newRepo(t)
 	now := noon
-	for range presence.WakeBudget {
+	for range presence.DefaultBudget {
 		wakes := presence.LoadWakes(repo, "theo", now)
-		require.False(t, wakes.Spent("maya"))
+		require.False(t, wakes.Spent(repo, "maya", time.Time{}))
 		require.NoError(t, wakes.Add(repo, "theo", "maya", now))
 		now = now.Add(time.Minute)
 	}
-	assert.False(t, presence.LoadWakes(repo, "theo", now).Spent("eli"))
-	assert.False(t, presence.LoadWakes(repo, "eli", now).Spent("maya"))
+	assert.False(t, presence.LoadWakes(repo, "theo", now).Spent(repo, "eli", time.Time{}))
+	assert.False(t, presence.LoadWakes(repo, "eli", now).Spent(repo, "maya", time.Time{}))
 
 	firstLapses := noon.Add(presence.WakeWindow)
-	assert.True(t, presence.LoadWakes(repo, "theo", firstLapses.Add(-time.Second)).Spent("maya"))
-	assert.False(t, presence.LoadWakes(repo, "theo", firstLapses).Spent("maya"))
+	assert.True(t, presence.LoadWakes(repo, "theo", firstLapses.Add(-time.Second)).Spent(repo, "maya", time.Time{}))
+	assert.False(t, presence.LoadWakes(repo, "theo", firstLapses).Spent(repo, "maya", time.Time{}))
 	assert.Empty(t, presence.LoadWakes(repo, "theo", now.Add(presence.WakeWindow)))
 	assert.Empty(t, presence.LoadWakes(repo, "theo", noon.Add(-time.Hour)), "the clock was set back")
 }
@@ -35,7 +35,7 @@ func TestOnlyTheLatestWakesAreKept(t *testing.T) {
 	repo := newRepo(t)
 	wakes := presence.Wakes{}
 	var times []time.Time
-	for i := range presence.WakeBudget + 3 {
+	for i := range 10*presence.DefaultBudget + 3 {
 		now := noon.Add(time.Duration(i) * time.Second)
 		require.NoError(t, wakes.Add(repo, "theo", "maya", now))
 		times = append(times, now)
