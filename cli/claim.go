@@ -68,9 +68,10 @@ func releaseCommand(a *app) *cobra.Command {
 
 func claimsCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:     "claims [PATH...]",
-		Short:   "List who holds which files",
-		Long:    "List the claims in all worktrees, or those that overlap the paths.",
+		Use:   "claims [PATH...]",
+		Short: "List who holds which files",
+		Long: `List the claims in all worktrees, and then the files that live sessions have
+changed in more than one worktree. Paths narrow both lists.`,
 		Example: "  git mail claims\n  git mail claims src --json",
 		RunE: a.withStore(func(_ context.Context, store *gitmail.Store, paths []string) error {
 			named, err := claimPaths("claims", paths)
@@ -81,7 +82,11 @@ func claimsCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.show(view.Claims(claims))
+			overlaps, err := claim.Overlaps(store, named)
+			if err != nil {
+				return err
+			}
+			return a.show(view.NewClaimsAndOverlaps(claims, overlaps))
 		}),
 	}
 }

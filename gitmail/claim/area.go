@@ -47,9 +47,12 @@ func foldName(name string, ignoresCase bool) string {
 	}
 }
 
-func (a area) same(b area) bool {
-	return a.WorkTree == b.WorkTree && a.folded().path() == b.folded().path()
-}
+// areaKey is equal for areas that are the same.
+type areaKey struct{ workTree, path string }
+
+func (a area) key() areaKey { return areaKey{a.WorkTree, a.folded().path()} }
+
+func (a area) same(b area) bool { return a.key() == b.key() }
 
 // within reports whether b is sure to cover all of a.
 func (a area) within(b area) bool {

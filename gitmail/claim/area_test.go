@@ -88,3 +88,26 @@ func TestGlobsThatMatchOnePathOverlap(t *testing.T) {
 		}
 	})
 }
+
+func TestAMatcherFindsWhatTryingEachAreaWould(t *testing.T) {
+	anyArea := rapid.Custom(func(t *rapid.T) area {
+		names := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "A", "ab", "a.go"}), 0, 3).Draw(t, "base")
+		return area{
+			Base:   strings.Join(names, "/"),
+			Glob:   rapid.SampledFrom([]string{"", "", "*", "**/*.go", "{a,ab}/*"}).Draw(t, "glob"),
+			Folder: rapid.Bool().Draw(t, "folder"),
+			Fold:   rapid.Bool().Draw(t, "fold"),
+		}
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		areas := rapid.SliceOfN(anyArea, 0, 20).Draw(t, "areas")
+		one := anyArea.Draw(t, "one")
+		var want []int
+		for i, a := range areas {
+			if one.overlaps(a) {
+				want = append(want, i)
+			}
+		}
+		require.ElementsMatch(t, want, newMatcher(areas).overlapping(one))
+	})
+}

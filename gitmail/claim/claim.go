@@ -2,7 +2,8 @@
 // into another project.
 //
 // An agent claims files ahead of time with [Take], and [Guard] holds each file
-// that it writes until [EndTurn]. Claims are facts about this machine: they make
+// that it writes until [EndTurn]. Guard also remembers what each live session has
+// changed, for [Overlaps]. All these are facts about this machine: they make
 // no commits and are not synced. Any number of processes may use them at once.
 package claim
 
@@ -10,7 +11,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"git-mail/gitmail"
@@ -74,7 +74,7 @@ func Take(ctx context.Context, box *gitmail.Mailbox, paths Paths, ttl time.Durat
 	}
 	var grant Grant
 	err = change(ctx, box.Store(), func(t *table) error {
-		here, elsewhere := t.rivals(box.Name(), areas...)
+		here, elsewhere := t.rivals(box.Name(), areas)
 		if len(here) > 0 {
 			return t.refusal(here, "nothing was claimed")
 		}
@@ -96,36 +96,39 @@ func Release(ctx context.Context, box *gitmail.Mailbox, paths Paths) ([]Claim, e
 	}
 	var released []Claim
 	err = change(ctx, box.Store(), func(t *table) error {
-		for _, a := range areas {
-			if err := t.checkRelease(box.Name(), a); err != nil {
+		named := map[*entry]bool{}
+		for i, claims := range t.overlapping(areas) {
+			freed, err := t.freedBy(box.Name(), areas[i], claims)
+			if err != nil {
 				return err
 			}
+			for _, e := range freed {
+				named[e] = true
+			}
 		}
-		removed := t.remove(func(e *entry) bool {
-			named := len(areas) == 0 || slices.ContainsFunc(areas, e.within)
-			return named && e.Actor == box.Name()
-		})
+		removed := t.remove(func(e *entry) bool { return named[e] || len(areas) == 0 && e.Actor == box.Name() })
 		released = t.describe(removed)
 		return nil
 	})
 	return released, err
 }
 
-// checkRelease refuses a release that would free nothing and leave the path claimed.
-func (t *table) checkRelease(actor string, a area) error {
-	if slices.ContainsFunc(t.entries, func(e *entry) bool { return e.Actor == actor && e.within(a) }) {
-		return nil
+// freedBy gives the actor's claims within an area, from among those that overlap it.
+// It refuses a release that would free nothing and leave the path claimed.
+func (t *table) freedBy(actor string, a area, claims []*entry) ([]*entry, error) {
+	own := filter(claims, func(e *entry) bool { return e.Actor == actor && e.WorkTree == a.WorkTree })
+	if freed := filter(own, func(e *entry) bool { return e.within(a) }); len(freed) > 0 {
+		return freed, nil
 	}
-	own := t.filter(func(e *entry) bool { return e.Actor == actor && e.WorkTree == a.WorkTree && e.overlaps(a) })
 	if len(own) > 0 {
-		return gitmail.ErrInvalidInput.
+		return nil, gitmail.ErrInvalidInput.
 			Errorf("that is only part of a claim of yours:\n%q is part of your claim on %q", a.path(), own[0].path()).
 			Hintf("release that claim, then claim what you still need")
 	}
-	if here, _ := t.rivals(actor, a); len(here) > 0 {
-		return t.refusal(here, "nothing was released")
+	if held := filter(claims, func(e *entry) bool { return t.blocks(e, actor, a) }); len(held) > 0 {
+		return nil, t.refusal(held, "nothing was released")
 	}
-	return nil
+	return nil, nil
 }
 
 // List gives the claims in force in all worktrees, by path. If paths are given,
@@ -136,10 +139,8 @@ func List(store *gitmail.Store, paths Paths) ([]Claim, error) {
 		return nil, err
 	}
 	t := load(store.Repository())
-	wanted := shapesOf(areas)
-	found := t.filter(func(e *entry) bool {
-		return len(areas) == 0 || slices.ContainsFunc(wanted, e.shape().overlaps)
-	})
+	wanted := newMatcher(areas)
+	found := filter(t.entries, func(e *entry) bool { return wanted.covers(e.area) })
 	return t.describe(found), nil
 }
 

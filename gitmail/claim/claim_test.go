@@ -21,12 +21,12 @@ func TestMain(m *testing.M) { os.Exit(scratch.Main(m)) }
 
 // agent acts in one worktree.
 type agent struct {
-	t   *testing.T
+	t   testing.TB
 	box *gitmail.Mailbox
 	dir string
 }
 
-func newAgent(t *testing.T, repo *scratch.Repo, name string) agent {
+func newAgent(t testing.TB, repo *scratch.Repo, name string) agent {
 	store, err := gitmail.Open(t.Context(), repo.Dir)
 	require.NoError(t, err)
 	t.Cleanup(func() { store.Close() })

@@ -52,7 +52,7 @@ func readContests(repo *refs.Repo, holder string) []Contest {
 // addContests needs the claims' lock.
 func addContests(repo *refs.Repo, holder string, more []Contest) error {
 	all := readContests(repo, holder)
-	for _, contest := range more {
+	for _, contest := range more[max(0, len(more)-maxContests):] {
 		if !slices.Contains(all, contest) {
 			all = append(all, contest)
 		}

@@ -15,7 +15,7 @@ import (
 const (
 	// guardPatience is how long an edit waits for the claims' lock.
 	guardPatience = 2 * time.Second
-	// maxRemarks bounds what a model is told of one access.
+	// maxRemarks bounds what a model is told of one access. A session keeps no more cautions for its next notice.
 	maxRemarks = 5
 )
 
@@ -38,8 +38,9 @@ type Verdict struct {
 }
 
 // Guard judges an access. It applies the project boundary, blocks a write to
-// what another holds in the same worktree, and cautions of a claim in another
-// worktree. A write that passes holds its files until [EndTurn].
+// what another holds in the same worktree, and cautions of what another has
+// claimed or changed in another worktree. A write that passes holds its files until
+// [EndTurn], and counts as a change of the mailbox's session for as long as that lives.
 //
 // A failure never blocks the access. Claims that cannot be read count as none,
 // and a write passes even if its hold cannot be recorded.
@@ -47,16 +48,19 @@ func Guard(ctx context.Context, box *gitmail.Mailbox, access Access) Verdict {
 	repo := box.Store().Repository()
 	var said remarks
 	var files []area
+	seen := map[areaKey]bool{}
+	places := newLocator(repo)
 	for _, name := range access.Paths {
-		if name == "" || len(name) > maxPathLength {
+		if name == "" || len(name) > maxPathLength || strings.Contains(name, "\x00") {
 			continue
 		}
 		found, missing := resolve(access.Dir, name)
-		p := locate(repo, filepath.Join(found, filepath.Join(missing...)))
+		p := places.locate(filepath.Join(found, filepath.Join(missing...)))
 		switch {
 		case p.project != "":
 			said.checkBoundary(repo, name, p.project, access.Write)
-		case p.Base != "" && access.Write:
+		case p.Base != "" && access.Write && !seen[p.key()]:
+			seen[p.key()] = true
 			files = append(files, p.area)
 		}
 	}
@@ -75,7 +79,8 @@ type remarks struct{ blocks, cautions []string }
 func joinRemarks(all []string) string {
 	all = slices.Compact(all)
 	if len(all) > maxRemarks {
-		all = append(all[:maxRemarks], fmt.Sprintf("There are %d more like these.", len(all)-maxRemarks))
+		const shown = maxRemarks - 1
+		all = append(all[:shown], fmt.Sprintf("There are %d more like these.", len(all)-shown))
 	}
 	return strings.Join(all, "\n")
 }
@@ -124,69 +129,125 @@ func (r *remarks) checkWrite(ctx context.Context, box *gitmail.Mailbox, files []
 	judged := false
 	_ = change(ctx, box.Store(), func(t *table) error {
 		judged = true
-		for holder, contests := range r.judge(t, box.Name(), files) {
+		past := loadChanges(t.repo, box.Name())
+		for holder, contests := range r.judge(t, past, box.Name(), files) {
 			if err := addContests(t.repo, holder, contests); err != nil {
 				return err
 			}
 		}
+		if len(r.blocks) == 0 {
+			// The holds are worth saving even if this fails.
+			_ = past.record(files)
+		}
 		return nil
 	})
 	if !judged {
-		r.judge(load(box.Store().Repository()), box.Name(), files)
+		repo := box.Store().Repository()
+		r.judge(load(repo), loadChanges(repo, box.Name()), box.Name(), files)
 	}
 }
 
 // judge holds all of files for the actor or, if a claim is in the way, none. It
 // gives the blocked writes that each holder has yet to be told of.
-func (r *remarks) judge(t *table, actor string, files []area) map[string][]Contest {
+func (r *remarks) judge(t *table, past *changes, actor string, files []area) map[string][]Contest {
+	claims := t.overlapping(files)
+	news := r.block(t, actor, files, claims)
+	if len(r.blocks) > 0 {
+		return news
+	}
+	own := t.hold(actor, files, claims)
+	coming := newConflicts()
+	for i, rivals := range past.rivals(files) {
+		var warned []*changeSet
+		for _, set := range rivals {
+			if past.warnOnce(set, files[i]) {
+				coming.addChange(set, files[i])
+				warned = append(warned, set)
+			}
+		}
+		for _, e := range t.newlyCautioned(own[i], claims[i]) {
+			// A hold that a write took says no more than the change does.
+			said := inWorkTree(warned, e.WorkTree) || e.Turn && inWorkTree(rivals, e.WorkTree)
+			if !said {
+				coming.addClaim(e)
+			}
+		}
+	}
+	// These come first since, unlike those of the boundary, they are not given again.
+	r.cautions = append(coming.cautions(), r.cautions...)
+	return nil
+}
+
+// block objects to each claim that is in the way of a file. Claims are those that overlap each file.
+func (r *remarks) block(t *table, actor string, files []area, claims [][]*entry) map[string][]Contest {
 	news := map[string][]Contest{}
-	for _, file := range files {
-		here, _ := t.rivals(actor, file)
-		for _, e := range here {
+	contested := map[*entry]map[Contest]bool{}
+	for i, file := range files {
+		for _, e := range claims[i] {
+			if !t.blocks(e, actor, file) {
+				continue
+			}
 			const blocked = "The file was not written, since it is claimed. Write to %s, or work on something else " +
 				"first; do not get around this through the shell.\n%.200q: %s."
 			r.blocks = append(r.blocks, fmt.Sprintf(blocked, e.Actor, file.Base, t.sentence(e)))
+			if contested[e] == nil {
+				contested[e] = setOf(e.Contested)
+			}
 			contest := Contest{Path: file.Base, By: actor}
-			if !slices.Contains(e.Contested, contest) {
+			if !contested[e][contest] {
 				e.Contested = append(e.Contested, contest)
 				news[e.Actor] = append(news[e.Actor], contest)
 				t.changed = true
 			}
 		}
 	}
-	if len(r.blocks) == 0 {
-		for _, file := range files {
-			r.hold(t, actor, file)
-		}
-	}
 	return news
 }
 
-// hold claims a file until the end of the turn, unless the actor has claimed it already.
-// It cautions of each holder in another worktree, but only once while the claim lasts.
-func (r *remarks) hold(t *table, actor string, file area) {
-	own := t.filter(func(e *entry) bool { return e.Actor == actor && e.same(file) })
-	if len(own) == 0 {
-		own = t.grant(actor, []area{file}, DefaultTTL)
-		own[0].Turn = true
+func setOf[T comparable](items []T) map[T]bool {
+	set := make(map[T]bool, len(items))
+	for _, item := range items {
+		set[item] = true
 	}
-	_, elsewhere := t.rivals(actor, file)
-	for _, e := range elsewhere {
-		if !slices.Contains(own[0].Cautioned, e.Actor) {
-			own[0].Cautioned = append(own[0].Cautioned, e.Actor)
-			t.changed = true
-			const caution = "%s holds %.200q in another worktree, %.200q. " +
-				"Your change to %.200q may cause a merge conflict; consider writing to %s."
-			r.cautions = append(r.cautions, fmt.Sprintf(caution, e.Actor, e.path(), e.WorkTree, file.Base, e.Actor))
+	return set
+}
+
+// hold claims each file until the end of the turn, unless the actor has claimed it
+// already. It gives the actor's claim on each.
+func (t *table) hold(actor string, files []area, claims [][]*entry) []*entry {
+	own := make([]*entry, len(files))
+	for i, file := range files {
+		found := slices.IndexFunc(claims[i], func(e *entry) bool { return e.Actor == actor && e.same(file) })
+		if found >= 0 {
+			own[i] = claims[i][found]
+			continue
 		}
+		own[i] = t.add(actor, file, DefaultTTL)
+		own[i].Turn = true
 	}
+	return own
+}
+
+// newlyCautioned gives those of claims that are others'. Since none was in the way of own,
+// they lie in other worktrees. It gives each holder only once while own lasts.
+func (t *table) newlyCautioned(own *entry, claims []*entry) []*entry {
+	var fresh []*entry
+	for _, e := range claims {
+		if t.allied(own.Actor, e.Actor) || slices.Contains(own.Cautioned, e.Actor) {
+			continue
+		}
+		own.Cautioned = append(own.Cautioned, e.Actor)
+		t.changed = true
+		fresh = append(fresh, e)
+	}
+	return fresh
 }
 
 // EndTurn drops the holds that the mailbox's writes took. What it claimed with [Take] stays.
 // It is plumbing for package session.
 func EndTurn(box *gitmail.Mailbox) error {
 	held := func(e *entry) bool { return e.Turn && e.Actor == box.Name() }
-	if len(load(box.Store().Repository()).filter(held)) == 0 {
+	if !slices.ContainsFunc(load(box.Store().Repository()).entries, held) {
 		return nil
 	}
 	return change(context.Background(), box.Store(), func(t *table) error {

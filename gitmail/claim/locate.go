@@ -27,9 +27,11 @@ func (p Paths) areas(repo *refs.Repo) ([]area, error) {
 			Hintf("name their folder, or a quoted glob")
 	}
 	var areas []area
+	seen := map[areaKey]bool{}
+	places := newLocator(repo)
 	globs := 0
 	for _, name := range p.Names {
-		a, err := parseArea(repo, p.Dir, name)
+		a, err := parseArea(places, p.Dir, name)
 		if err != nil {
 			return nil, err
 		}
@@ -40,7 +42,8 @@ func (p Paths) areas(repo *refs.Repo) ([]area, error) {
 			return nil, gitmail.ErrTooLarge.Errorf("over %d globs were given, counting each choice in braces", MaxGlobs).
 				Hintf("name their folder, or a wider glob")
 		}
-		if !slices.ContainsFunc(areas, a.same) {
+		if !seen[a.key()] {
+			seen[a.key()] = true
 			areas = append(areas, a)
 		}
 	}
@@ -49,7 +52,7 @@ func (p Paths) areas(repo *refs.Repo) ([]area, error) {
 
 // parseArea reads a name as a literal path for as far as that path exists, and
 // only then as a glob. So a folder called [id] needs no escaping.
-func parseArea(repo *refs.Repo, dir, name string) (area, error) {
+func parseArea(places locator, dir, name string) (area, error) {
 	if name == "" || len(name) > maxPathLength || strings.Contains(name, "\x00") || !utf8.ValidString(name) {
 		return area{}, gitmail.ErrInvalidInput.Errorf("%.80q is not a path", name).
 			Hintf("give 1 to %d bytes of UTF-8", maxPathLength)
@@ -60,7 +63,7 @@ func parseArea(repo *refs.Repo, dir, name string) (area, error) {
 		literal = len(missing)
 	}
 	base := filepath.Join(found, filepath.Join(missing[:literal]...))
-	a := locate(repo, base).area
+	a := places.locate(base).area
 	if a.WorkTree == "" {
 		return area{}, gitmail.ErrInvalidInput.Errorf("%.200q is not in a worktree of this repository", name).
 			Hintf("only its files can be claimed; 'git worktree list' shows the worktrees")
@@ -135,38 +138,58 @@ type place struct {
 	project string
 }
 
-// locate finds the innermost known repository around a path that is free of
-// links. It starts no process, since it runs before each of an agent's edits.
-func locate(repo *refs.Repo, path string) place {
-	for dir := path; ; dir = filepath.Dir(dir) {
-		common := commonDirOf(dir)
-		if dir == repo.WorkTree() || sameFile(common, repo.CommonDir()) {
-			return placeIn(dir, common, path)
-		}
-		if common != "" {
-			for _, project := range projects.List() {
-				if sameFile(common, project.CommonDir) {
-					return place{project: project.Name}
-				}
-			}
-		}
-		if dir == filepath.Dir(dir) {
-			return place{}
-		}
-	}
+// locator finds the places of many paths, and looks at each folder once.
+type locator struct {
+	repo  *refs.Repo
+	known map[string]place
 }
 
-// placeIn gives the place of a path below top, which is a worktree or else the common directory.
-func placeIn(top, common, path string) place {
+func newLocator(repo *refs.Repo) locator { return locator{repo: repo, known: map[string]place{}} }
+
+// locate finds the innermost known repository around a path that is free of
+// links. It starts no process, since it runs before each of an agent's edits.
+func (l locator) locate(path string) place {
+	if p, ok := l.known[path]; ok {
+		return p
+	}
+	p, isTop := l.topAt(path)
+	if parent := filepath.Dir(path); !isTop && parent != path {
+		p = l.locate(parent)
+		if p.WorkTree != "" {
+			p.Base = strings.TrimPrefix(p.Base+"/"+filepath.Base(path), "/")
+		}
+	}
+	l.known[path] = p
+	return p
+}
+
+// topAt gives the place of dir, if that is a worktree or the git directory of a known repository.
+func (l locator) topAt(dir string) (p place, isTop bool) {
+	common := commonDirOf(dir)
+	if common == "" && dir != l.repo.WorkTree() {
+		return place{}, false
+	}
+	if dir == l.repo.WorkTree() || sameFile(common, l.repo.CommonDir()) {
+		return ownTop(dir, common), true
+	}
+	for _, project := range projects.List() {
+		if sameFile(common, project.CommonDir) {
+			return place{project: project.Name}, true
+		}
+	}
+	return place{}, false
+}
+
+// ownTop gives the place of top, which is a worktree of this repository or else its common directory.
+func ownTop(top, common string) place {
 	if top == common {
 		return place{}
 	}
-	base := strings.Trim(filepath.ToSlash(path[len(top):]), "/")
 	fold := ignoresCase(top)
 	if fold {
 		top = spelledAsStored(top)
 	}
-	return place{area: area{WorkTree: top, Base: base, Fold: fold}}
+	return place{area: area{WorkTree: top, Fold: fold}}
 }
 
 // ignoresCase reports whether a worktree's file system finds .git under another spelling.
@@ -207,16 +230,25 @@ func storedName(dir, name string) string {
 // commonDirOf gives a repository's common directory, if dir is the top of one of
 // its worktrees or is its git directory. Otherwise it gives "".
 func commonDirOf(dir string) string {
+	if gitDir := gitDirOf(dir); gitDir != "" {
+		return startingAt(gitDir, firstLine(filepath.Join(gitDir, "commondir")))
+	}
+	if exists(filepath.Join(dir, "HEAD")) && exists(filepath.Join(dir, "objects")) {
+		return dir
+	}
+	return ""
+}
+
+// gitDirOf gives the git directory of the worktree whose top is dir, or "".
+func gitDirOf(dir string) string {
 	gitDir := filepath.Join(dir, ".git")
-	if target, ok := strings.CutPrefix(firstLine(gitDir), "gitdir: "); ok {
-		gitDir = startingAt(dir, target)
-	} else if !exists(gitDir) {
-		if exists(filepath.Join(dir, "HEAD")) && exists(filepath.Join(dir, "objects")) {
-			return dir
-		}
+	if !exists(gitDir) {
 		return ""
 	}
-	return startingAt(gitDir, firstLine(filepath.Join(gitDir, "commondir")))
+	if target, ok := strings.CutPrefix(firstLine(gitDir), "gitdir: "); ok {
+		return startingAt(dir, target)
+	}
+	return gitDir
 }
 
 func startingAt(dir, path string) string {

@@ -152,17 +152,29 @@ func (t *table) allied(a, b string) bool {
 	return a == b || under(a, b) || under(b, a)
 }
 
+// overlapping gives, for each of areas, the claims in any worktree that overlap it.
+// It goes through the claims once, however many areas there are.
+func (t *table) overlapping(areas []area) [][]*entry {
+	found := make([][]*entry, len(areas))
+	wanted := newMatcher(areas)
+	for _, e := range t.entries {
+		for _, i := range wanted.overlapping(e.area) {
+			found[i] = append(found[i], e)
+		}
+	}
+	return found
+}
+
 // rivals gives others' claims that overlap any of areas: those in the same
 // worktree, and those in another.
-func (t *table) rivals(actor string, areas ...area) (here, elsewhere []*entry) {
-	wanted := shapesOf(areas)
+func (t *table) rivals(actor string, areas []area) (here, elsewhere []*entry) {
+	wanted := newMatcher(areas)
 	for _, e := range t.entries {
-		held := e.shape()
-		if t.allied(actor, e.Actor) || !slices.ContainsFunc(wanted, held.overlaps) {
+		overlapped := wanted.overlapping(e.area)
+		if len(overlapped) == 0 || t.allied(actor, e.Actor) {
 			continue
 		}
-		overlapsHere := func(s shape) bool { return s.WorkTree == held.WorkTree && held.overlaps(s) }
-		if slices.ContainsFunc(wanted, overlapsHere) {
+		if slices.ContainsFunc(overlapped, func(i int) bool { return areas[i].WorkTree == e.WorkTree }) {
 			here = append(here, e)
 		} else {
 			elsewhere = append(elsewhere, e)
@@ -171,28 +183,42 @@ func (t *table) rivals(actor string, areas ...area) (here, elsewhere []*entry) {
 	return here, elsewhere
 }
 
+// blocks reports whether a claim that overlaps an area keeps the actor out of it.
+func (t *table) blocks(e *entry, actor string, a area) bool {
+	return e.WorkTree == a.WorkTree && !t.allied(actor, e.Actor)
+}
+
 // grant replaces whatever claims the actor has on exactly those areas.
 func (t *table) grant(actor string, areas []area, ttl time.Duration) []*entry {
-	t.remove(func(e *entry) bool { return e.Actor == actor && slices.ContainsFunc(areas, e.same) })
+	replaced := map[areaKey]bool{}
+	for _, a := range areas {
+		replaced[a.key()] = true
+	}
+	t.remove(func(e *entry) bool { return e.Actor == actor && replaced[e.key()] })
 	granted := make([]*entry, len(areas))
 	for i, a := range areas {
-		granted[i] = &entry{area: a, Actor: actor, Since: t.now, TTL: ttl}
-		if session := t.holder(actor).session; session != nil {
-			granted[i].Session = session.ID
-			granted[i].Process = session.Process
-		}
+		granted[i] = t.add(actor, a, ttl)
 	}
-	t.entries = append(t.entries, granted...)
-	t.changed = true
 	return granted
 }
 
-func (t *table) filter(keep func(*entry) bool) []*entry {
-	return slices.DeleteFunc(slices.Clone(t.entries), func(e *entry) bool { return !keep(e) })
+func (t *table) add(actor string, a area, ttl time.Duration) *entry {
+	e := &entry{area: a, Actor: actor, Since: t.now, TTL: ttl}
+	if session := t.holder(actor).session; session != nil {
+		e.Session = session.ID
+		e.Process = session.Process
+	}
+	t.entries = append(t.entries, e)
+	t.changed = true
+	return e
+}
+
+func filter[T any](all []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !keep(item) })
 }
 
 func (t *table) remove(unwanted func(*entry) bool) []*entry {
-	removed := t.filter(unwanted)
+	removed := filter(t.entries, unwanted)
 	if len(removed) > 0 {
 		t.entries = slices.DeleteFunc(t.entries, unwanted)
 		t.changed = true

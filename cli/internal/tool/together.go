@@ -38,7 +38,7 @@ func togetherTool() tool {
 			{"compact", "to* body", "an idle peer's context", (*call).compact},
 			{"claim", "paths* ttl", "all or none", (*call).claim},
 			{"release", "paths", "default all", (*call).release},
-			{"claims", "paths limit offset", "", (*call).claims},
+			{"claims", "paths limit offset", "and coming merge conflicts", (*call).claims},
 			{"map", "limit offset", "agents of all projects here; write to name@project", (*call).agentMap},
 		},
 		parameters: []parameter{
@@ -154,5 +154,9 @@ func (c *call) release(ctx context.Context) (string, error) {
 
 func (c *call) claims(context.Context) (string, error) {
 	claims, err := claim.List(c.box.Store(), c.paths())
-	return rows(c, view.Claims(claims), "no claims"), err
+	if err != nil {
+		return "", err
+	}
+	overlaps, err := claim.Overlaps(c.box.Store(), c.paths())
+	return rows(c, view.NewClaimsAndOverlaps(claims, overlaps).Rows(), "no claims"), err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"git-mail/cli/internal/tool"
+	"git-mail/gitmail/claim"
 	"git-mail/gitmail/session"
 	"git-mail/testdata/scratch"
 )
@@ -159,6 +160,21 @@ func TestClaims(t *testing.T) {
 		agent{t, far}.together(args{"action": "claim", "paths": "src/a.go"}))
 	assert.Equal(t, "│ released docs/*.md", maya.together(args{"action": "release", "paths": "docs/*.md"}))
 	assert.Equal(t, "│ released src/a.go", maya.together(args{"action": "release"}))
+}
+
+func TestClaimsListsOverlapsAfterTheClaims(t *testing.T) {
+	repo, maya, _ := pair(t)
+	for _, branch := range []string{"one", "two"} {
+		dir := repo.Worktree(branch).Dir
+		info := session.Info{Ref: session.Ref{Harness: "pi", ID: branch}, PID: os.Getpid()}
+		live, err := session.Start(t.Context(), open(t, dir), info)
+		require.NoError(t, err)
+		_, err = live.Guard(t.Context(), claim.Access{Paths: []string{"a.go"}, Dir: dir, Write: true})
+		require.NoError(t, err)
+	}
+	assert.Regexp(t, `^│ a.go .*\n│ a.go .*\nmore: offset=2$`, maya.together(args{"action": "claims", "limit": 2}))
+	assert.Regexp(t, `^│ a.go  changed by \S+ on (one|two), \S+ on (one|two)$`,
+		maya.together(args{"action": "claims", "offset": 2}))
 }
 
 func TestOtherProjects(t *testing.T) {

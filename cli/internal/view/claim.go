@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"git-mail/gitmail"
@@ -47,6 +48,61 @@ func (c Claim) term() string {
 	default:
 		return "until " + Stamp(c.ExpiresAt)
 	}
+}
+
+// Overlap is a file that live sessions have changed in more than one worktree.
+type Overlap struct {
+	Path    string   `json:"path"`
+	Changes []Change `json:"changes"`
+}
+
+// Change says who changed a file, and where.
+type Change struct {
+	Actor    string `json:"actor"`
+	WorkTree string `json:"worktree"`
+	Branch   string `json:"branch"`
+}
+
+func newOverlap(o claim.Overlap) Overlap {
+	return Overlap{Path: o.Path, Changes: Each(o.Changes, func(c claim.Change) Change { return Change(c) })}
+}
+
+// Cells gives the path, and who changed it where.
+func (o Overlap) Cells(t *Text) []string {
+	changes := Each(o.Changes, func(c Change) string {
+		if c.Branch == "" {
+			return c.Actor + " in " + c.WorkTree
+		}
+		return c.Actor + " on " + c.Branch
+	})
+	return []string{t.Paint(Bold, Line(o.Path)), Line("changed by " + strings.Join(changes, ", "))}
+}
+
+// ClaimsAndOverlaps is who holds which files, and which files will have to be merged.
+type ClaimsAndOverlaps struct {
+	List[Claim]
+	Overlaps []Overlap `json:"overlaps"`
+}
+
+// NewClaimsAndOverlaps converts both listings.
+func NewClaimsAndOverlaps(claims []claim.Claim, overlaps []claim.Overlap) ClaimsAndOverlaps {
+	return ClaimsAndOverlaps{List: Claims(claims), Overlaps: Each(overlaps, newOverlap)}
+}
+
+// Text writes a table of each.
+func (c ClaimsAndOverlaps) Text(t *Text) {
+	c.List.Text(t)
+	if len(c.Overlaps) > 0 {
+		t.Printf("\nin more than one worktree:")
+		List[Overlap]{Items: c.Overlaps}.Text(t)
+	}
+}
+
+// Rows gives the claims and then the overlaps as one list, which one offset pages through.
+func (c ClaimsAndOverlaps) Rows() List[Tabular] {
+	claims := Each(c.Items, func(held Claim) Tabular { return held })
+	overlaps := Each(c.Overlaps, func(o Overlap) Tabular { return o })
+	return List[Tabular]{Items: append(claims, overlaps...)}
 }
 
 // Grant is what was claimed.

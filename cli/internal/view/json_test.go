@@ -207,6 +207,14 @@ func togetherShapes() []shape {
 		{"left channel", NewChannel(gitmail.Channel{Path: "build"}), `{"path":"build", "description":"",
 			"members":[], "posts":0, "joined":false, "unread":0}`},
 		{"claims", Claims([]claim.Claim{held}), listOf(heldJSON)},
+		{"no overlaps", NewClaimsAndOverlaps(nil, nil), `{"items":[], "more":false, "overlaps":[]}`},
+		{
+			"overlaps", NewClaimsAndOverlaps(nil, []claim.Overlap{
+				{Path: "a.go", Changes: []claim.Change{{Actor: "maya", WorkTree: "/w", Branch: "fix"}}},
+			}),
+			`{"items":[], "more":false,
+			"overlaps":[{"path":"a.go", "changes":[{"actor":"maya", "worktree":"/w", "branch":"fix"}]}]}`,
+		},
 		{"nothing released", Released(nil), emptyList},
 		{
 			"grant", NewGrant(claim.Grant{Claims: []claim.Claim{held}, Elsewhere: []claim.Claim{held}}),

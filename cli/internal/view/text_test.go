@@ -132,6 +132,9 @@ func TestAnAgentsWordsAreHarmlessInEveryResult(t *testing.T) {
 		NewRequest(request),
 		Requests([]gitmail.Request{request}),
 		Claims(claims),
+		NewClaimsAndOverlaps(claims, []claim.Overlap{
+			{Path: forgery, Changes: []claim.Change{{Actor: forgery, Branch: forgery}, {WorkTree: forgery}}},
+		}),
 		NewGrant(claim.Grant{Claims: claims}),
 		Released(claims),
 		Commits([]gitmail.Applied{{Author: forgery, Subject: forgery}}),
