@@ -12,20 +12,31 @@ import (
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/index"
 	"git-mail/gitmail/internal/presence"
+	"git-mail/gitmail/internal/tips"
 )
 
 // holder is a mailbox's tip together with its session on this machine. Either may be absent.
 type holder struct {
 	*chain.Tip
 	session *presence.Session
+	// isLive is nil until [holder.live] has looked.
+	isLive *bool
+}
+
+// live looks at the session's process only once, since a batch asks for each of its addresses.
+func (h *holder) live() bool {
+	if h.isLive == nil {
+		h.isLive = new(h.session.Live())
+	}
+	return *h.isLive
 }
 
 // exists is true also for a live session that has not yet written anything.
-func (h *holder) exists() bool { return h.Exists() || h.session.Live() }
+func (h *holder) exists() bool { return h.Exists() || h.live() }
 
 func (h *holder) registered() bool {
 	hadSession := h.Exists() && h.session != nil
-	return h.Name == User || h.Profile.Bool(format.FieldRegistered) || h.session.Live() || hadSession
+	return h.Name == User || h.Profile.Bool(format.FieldRegistered) || h.live() || hadSession
 }
 
 func (s *Store) holder(ctx context.Context, name string) (*holder, error) {
@@ -42,19 +53,19 @@ type directory []*holder
 // directory skips refs that git-mail did not write, and reports and skips
 // mailboxes that it cannot read.
 func (s *Store) directory(ctx context.Context) (directory, error) {
-	tips, err := s.repo.List(ctx)
+	ids, err := s.repo.List(ctx)
 	if err != nil {
 		return nil, s.Explain(err)
 	}
 	sessions := presence.List(s.repo)
-	names := slices.AppendSeq(slices.Collect(maps.Keys(tips)), maps.Keys(sessions))
+	names := slices.AppendSeq(slices.Collect(maps.Keys(ids)), maps.Keys(sessions))
 	slices.Sort(names)
 	all := directory{}
 	for _, name := range slices.Compact(names) {
 		if !format.ValidName(name) {
 			continue
 		}
-		tip, err := chain.ReadTip(ctx, s.repo, name, tips[name])
+		tip, err := chain.ReadTip(ctx, s.repo, name, ids[name])
 		if err != nil {
 			if err := s.ledger.SkipChain(err); err != nil {
 				return nil, err
@@ -69,12 +80,17 @@ func (s *Store) directory(ctx context.Context) (directory, error) {
 	return all, nil
 }
 
-// live is the part of the directory that live sessions hold, less any mailbox
-// that cannot be read. Its cost does not grow with the number of mailboxes.
+// live is the part of the directory that live sessions hold, and is good only for
+// advice. It takes each mailbox as git-mail last left it, and skips one that it cannot
+// read so, because looking up a packed ref costs more the more mailboxes there are.
 func (s *Store) live(ctx context.Context) directory {
 	var live directory
 	for _, session := range presence.Live(s.repo) {
-		if tip, err := s.ledger.Tip(ctx, session.Actor); err == nil {
+		recorded := tips.Recorded(s.repo, session.Actor)
+		if len(recorded) == 0 {
+			continue
+		}
+		if tip, err := chain.ReadTip(ctx, s.repo, session.Actor, recorded[len(recorded)-1]); err == nil {
 			live = append(live, &holder{Tip: tip, session: session})
 		}
 	}
@@ -117,7 +133,7 @@ func (d directory) listed() directory {
 
 // preferLive keeps only the mailboxes of live sessions, if there are any.
 func (d directory) preferLive() directory {
-	live := d.where(func(h *holder) bool { return h.session.Live() })
+	live := d.where(func(h *holder) bool { return h.live() })
 	if len(live) == 0 {
 		return d
 	}

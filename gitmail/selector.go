@@ -52,7 +52,7 @@ func (s selector) matches(h *holder) bool {
 // selectable keeps the agents that a selector can reach. A subagent is on its
 // parent's branch, and may have no way to read mail.
 func (d directory) selectable() directory {
-	return d.where(func(h *holder) bool { return h.session.Live() && h.session.Parent == "" }).listed()
+	return d.where(func(h *holder) bool { return h.live() && h.session.Parent == "" }).listed()
 }
 
 // bySelector gives the agents that match, the sender aside. Whoever has the address
@@ -72,7 +72,8 @@ func (b *addressBook) bySelector(ctx context.Context, wanted selector, address s
 	for _, owner := range all.withAlias(address).without(b.sender).names() {
 		if !slices.Contains(names, owner) {
 			names = append(names, owner)
-			b.notes = append(b.notes, fmt.Sprintf("%q is also the alias of '%s', who gets the mail too.", address, owner))
+			const note = "%q is also the alias of '%s', who gets the mail too."
+			b.notes = append(b.notes, fmt.Sprintf(note, address, owner))
 		}
 	}
 	return names, nil

@@ -158,7 +158,8 @@ func agentShapes() []shape {
 	return []shape{
 		{"agents", Agents([]gitmail.Agent{offline}), listOf(offlineAgent)},
 		{"no agents", NewMap(Agents(nil)), emptyList},
-		{"identity", Identity{Agent: NewAgent(live), Source: "flag"}, `{"actor":"theo", "address":"theo@site",
+		{"identity", Identity{Agent: NewAgent(live), Source: "flag", Notes: []string{"shadowed"}},
+			`{"actor":"theo", "address":"theo@site", "notes":["shadowed"],
 			"project":"site", "alias":"T", "role":"reviewer", "title":"Parsing", "registered":true,
 			"discoverable":true, "online":true, "state":"idle", "harness":"pi", "sessionId":"s1", "cwd":"/w/src",
 			"worktree":"/w", "branch":"main", "parent":"maya", "contextPercent":12.5,
