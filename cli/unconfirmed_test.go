@@ -61,6 +61,8 @@ var writeCases = []writeCase{
 	{"compact theo", "compact " + idGroup, "request list", "{value}"},
 	{"request cancel {request}", "{request}.*cancelled", "request list", "{request}.*cancelled"},
 	{"dispatch agent --body Six", `(?m)^  (\S+)$`, "agents --live", "{value}"},
+	{"mailbox end theo", "ended the session of theo", "query theo", "offline"},
+	{"adopt ada", "maya has adopted ada", "query ada", "Successor: +maya"},
 	{"doctor --fix", "fixed.*'gone'", "doctor", `\A(ok .*\n)+\z`},
 	{"sync ../remote.git", "pushed", "sync ../remote.git", "up to date"},
 	{"mailbox delete eli", "git update-ref refs/agent-mail/eli", "send --to eli --body Seven", "never registered"},

@@ -90,7 +90,10 @@ func (w *swarm) step(s *site, name string) {
 		s.readPosts(name)
 		w.posts++
 	case roll < 75 && len(inbox) > 0:
-		w.owe(s.box(name).Reply(ctx, w.anyOf(inbox).ID, gitmail.ReplyAll, w.draft("")))
+		m := w.anyOf(inbox)
+		w.owe(s.box(name).Reply(ctx, m.ID, gitmail.ReplyAll, w.draft("")))
+		key := [2]string{name, m.Commit}
+		w.marked[key] = append(w.marked[key], gitmail.MarkRead)
 	default:
 		w.owe(s.box(name).Send(ctx, w.draft("topic")))
 	}

@@ -208,6 +208,7 @@ func (r *modelRun) reply(box *modelBox) {
 		gitmail.Draft{Cc: m.cc, Body: m.body})
 	require.NoError(r.t, err)
 	m.id = receipt.ID
+	box.mark(gitmail.MarkRead, []string{parent.id})
 	r.delivered(m)
 }
 

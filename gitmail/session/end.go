@@ -101,10 +101,16 @@ func retireCrashed(ctx context.Context, store *gitmail.Store) error {
 // isBetweenSessions reports whether the agent of a record that is not live is about to go
 // on, after being cleared or under another name. The record may be nil.
 func isBetweenSessions(record *presence.Session) bool {
-	if record == nil {
+	isMoving := record != nil && record.Ending.Moved && time.Since(record.LastHeardAt).Abs() <= clearGrace
+	return isMoving || isBeingCleared(record)
+}
+
+func isBeingCleared(record *presence.Session) bool {
+	if record == nil || !record.Cleared || time.Since(record.LastHeardAt).Abs() > clearGrace {
 		return false
 	}
-	return (record.Cleared || record.Ending.Moved) && time.Since(record.LastHeardAt).Abs() <= clearGrace
+	running, known := record.Process.Alive()
+	return running || !known
 }
 
 // diedInTurn reports whether a session that is not live was working, and did not say that it ended.

@@ -169,10 +169,17 @@ func (f *follower) lookAtLive(ctx context.Context, p *presence.Pending, record *
 		return p.Awaited && !p.Request && record.Working, nil
 	case !p.Waking:
 		p.Due = time.Time{}
+	case f.isDue(p) && p.Request && !isOpenRequest(ctx, f.box, string(p.Message)):
+		return false, nil
 	case f.isDue(p):
 		p.Stall = string(NotShown)
 	}
 	return true, nil
+}
+
+func isOpenRequest(ctx context.Context, box *gitmail.Mailbox, id string) bool {
+	request, err := box.Request(ctx, id)
+	return err == nil && request.Open()
 }
 
 func (f *follower) lookAtEnded(ctx context.Context, p *presence.Pending, record *presence.Session) (bool, error) {

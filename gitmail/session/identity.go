@@ -70,7 +70,7 @@ func actorOf(store *gitmail.Store, caller Caller) (string, Source) {
 	if name := os.Getenv("GIT_MAIL_ACTOR"); name != "" {
 		return name, FromEnvironment
 	}
-	if name := presence.Bound(repo, presence.WorkTreeKey(repo)); name != "" {
+	if name := presence.WorkTreeActor(repo); name != "" {
 		return name, FromWorkTree
 	}
 	if record := onlySession(store); record != nil {
@@ -147,5 +147,5 @@ func callingSession(store *gitmail.Store) *presence.Session {
 // BindWorkTree makes a mailbox the actor of the worktree in which its store was opened.
 func BindWorkTree(box *gitmail.Mailbox) error {
 	repo := box.Store().Repository()
-	return box.Store().Explain(presence.Bind(repo, presence.WorkTreeKey(repo), box.Name()))
+	return box.Store().Explain(presence.BindWorkTree(repo, box.Name()))
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	_ "embed"
 	"os"
 	"path/filepath"
 	"slices"
@@ -104,19 +105,7 @@ func (l *launch) takenUpBy(repo *refs.Repo) string {
 	return stored.AdoptedBy
 }
 
-// tmuxPassesVariable goes before a launcher's line. A tmux window is started by the
-// server, and has the launcher's variable only if that is given with -e.
-const tmuxPassesVariable = `tmux() {
-	for git_mail_word do
-		shift
-		set -- "$@" "$git_mail_word"
-		case $git_mail_last in -[cfFLnsStT]) ;; *)
-			case $git_mail_word in new-window|neww|new-session|new|split-window|splitw|respawn-pane|respawn-window)
-				set -- "$@" -e "GIT_MAIL_LAUNCH=$GIT_MAIL_LAUNCH"
-			esac
-		esac
-		git_mail_last=$git_mail_word
-	done
-	command tmux "$@"
-}
-`
+// tmuxPassesVariable is a shell function that has tmux give its new windows the launcher's variable.
+//
+//go:embed tmux.sh
+var tmuxPassesVariable string

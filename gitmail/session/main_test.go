@@ -3,6 +3,8 @@ package session_test
 import (
 	"os"
 	"os/exec"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -19,12 +21,20 @@ type world struct {
 	*testing.T
 	repo  *scratch.Repo
 	store *gitmail.Store
+	// ahead is how far the store's clock has been put forward, in nanoseconds.
+	ahead *atomic.Int64
 }
 
 func newWorld(t *testing.T) *world {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
-	return openWorld(t, scratch.New(t))
+	ahead := &atomic.Int64{}
+	clock := func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) }
+	w := openWorld(t, scratch.New(t), gitmail.WithClock(clock))
+	w.ahead = ahead
+	return w
 }
+
+func (w *world) pass(length time.Duration) { w.ahead.Add(int64(length)) }
 
 func openWorld(t *testing.T, repo *scratch.Repo, options ...gitmail.Option) *world {
 	store, err := gitmail.Open(t.Context(), repo.Dir, options...)
@@ -57,6 +67,7 @@ type agent struct {
 	*session.Session
 	w       *world
 	harness harness
+	ref     session.Ref
 }
 
 func (w *world) startIn(h harness, info session.Info) *agent {
@@ -67,7 +78,7 @@ func (w *world) startIn(h harness, info session.Info) *agent {
 	}
 	s, err := session.Start(w.Context(), w.store, info)
 	require.NoError(w, err)
-	return &agent{Session: s, w: w, harness: h}
+	return &agent{Session: s, w: w, harness: h, ref: info.Ref}
 }
 
 func (w *world) start(id string, cause session.Cause) *agent {
@@ -110,6 +121,70 @@ func (a *agent) endTurn(outcome session.Outcome) {
 	_, err := a.EndTurn(a.w.Context(), outcome)
 	require.NoError(a.w, err)
 	require.NoError(a.w, a.Update(a.w.Context(), session.Activity{State: gitmail.Idle}))
+}
+
+func (a *agent) update(activity session.Activity) {
+	a.w.Helper()
+	require.NoError(a.w, a.Update(a.w.Context(), activity))
+}
+
+func (a *agent) end() {
+	a.w.Helper()
+	require.NoError(a.w, a.End(a.w.Context(), ""))
+}
+
+// rename registers another name from the shell of the session, which must be Claude Code's.
+func (a *agent) rename(name string) error {
+	a.w.Setenv("CLAUDE_CODE_SESSION_ID", a.ref.ID)
+	defer a.w.Setenv("CLAUDE_CODE_SESSION_ID", "")
+	_, _, err := session.Register(a.w.Context(), a.w.box(name), gitmail.ProfileChange{})
+	return err
+}
+
+func (a *agent) reply(id, body string) gitmail.Receipt {
+	a.w.Helper()
+	receipt, err := a.box().Reply(a.w.Context(), id, gitmail.ReplyAll, gitmail.Draft{Body: body})
+	require.NoError(a.w, err)
+	return receipt
+}
+
+// attend runs a waker for the session, which wakes nothing, until the test ends.
+func (a *agent) attend() {
+	started := make(chan struct{})
+	var once sync.Once
+	var running sync.WaitGroup
+	running.Go(func() {
+		_ = a.Attend(a.w.Context(), func(gitmail.State) (bool, error) {
+			once.Do(func() { close(started) })
+			return false, nil
+		})
+	})
+	a.w.Cleanup(running.Wait)
+	<-started
+}
+
+// await sends a message as `send --wait` does, without waiting.
+func (w *world) await(from string, quiet bool, to ...string) gitmail.Receipt {
+	w.Helper()
+	draft := gitmail.Draft{To: to, Body: "well?"}
+	draft.Await(quiet)
+	receipt, err := w.box(from).Send(w.Context(), draft)
+	require.NoError(w, err)
+	return receipt
+}
+
+func (w *world) request(from, to string) gitmail.Request {
+	w.Helper()
+	request, err := w.box(from).Ask(w.Context(), gitmail.Question{To: to, Body: "which?"})
+	require.NoError(w, err)
+	return request
+}
+
+func (w *world) unread(name string) []string {
+	w.Helper()
+	page, err := w.box(name).Inbox(w.Context(), gitmail.InboxQuery{Unread: true})
+	require.NoError(w, err)
+	return bodies(page.Items)
 }
 
 func (w *world) box(name string) *gitmail.Mailbox {

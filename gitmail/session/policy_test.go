@@ -102,7 +102,7 @@ func TestParallelHooksGiveOneNotice(t *testing.T) {
 	assert.EqualValues(t, 1, delivered.Load())
 }
 
-func TestReadMailAndRepliesWakeNobody(t *testing.T) {
+func TestReadMailAndRepliesToPlainMailWakeNobody(t *testing.T) {
 	w := newWorld(t)
 	theo := w.named("theo")
 	maya := w.named("maya")
@@ -110,7 +110,8 @@ func TestReadMailAndRepliesWakeNobody(t *testing.T) {
 	_, err := theo.box().Mark(t.Context(), gitmail.MarkRead, sent.ID)
 	require.NoError(t, err)
 	assert.Zero(t, theo.hears(session.Idle))
-	_, err = theo.box().Reply(t.Context(), sent.ID, gitmail.ReplyAll, gitmail.Draft{Body: "ok"})
+	plain := w.send("maya", "theo", "some time", gitmail.Quiet)
+	_, err = theo.box().Reply(t.Context(), plain.ID, gitmail.ReplyAll, gitmail.Draft{Body: "ok"})
 	require.NoError(t, err)
 	assert.Zero(t, maya.hears(session.Idle))
 }

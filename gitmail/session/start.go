@@ -151,7 +151,7 @@ func takeAssigned(ctx context.Context, store *gitmail.Store, record *presence.Se
 	if hasOwnEnvironment && take(repo, record, os.Getenv("GIT_MAIL_ACTOR")) {
 		return true
 	}
-	name := presence.Bound(repo, presence.WorkTreeKey(repo))
+	name := presence.WorkTreeActor(repo)
 	successor, err := store.Successor(ctx, name)
 	if err != nil || successor == name {
 		return take(repo, record, name)
@@ -168,7 +168,8 @@ func take(repo *refs.Repo, record *presence.Session, name string) bool {
 		return false
 	}
 	holder := presence.Load(repo, name)
-	if holder.Live() && refOf(holder) != refOf(record) {
+	isHeld := holder.Live() || isBeingCleared(holder) && holder.Process != record.Process
+	if isHeld && refOf(holder) != refOf(record) {
 		return false
 	}
 	record.Actor = name

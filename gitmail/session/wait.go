@@ -125,8 +125,7 @@ func (w *waiter) comesFirst(ctx context.Context, m *gitmail.Message) bool {
 	case m.Read || m.Archived || m.From == name:
 		return false
 	case m.IsRequest():
-		request, err := w.box.Request(ctx, m.Commit)
-		return err == nil && request.Open()
+		return isOpenRequest(ctx, w.box, m.Commit)
 	case m.Wakes(name) == gitmail.Quiet:
 		return isAwaited && slices.Contains(m.To, name)
 	case m.FromUser(), isAwaited:

@@ -5,6 +5,7 @@ package script
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -67,8 +68,13 @@ func (o Options) setUp(env *testscript.Env) error {
 }
 
 func condition(name string) (bool, error) {
-	if name != "reftable" {
+	switch name {
+	case "reftable":
+		return scratch.HasReftable(), nil
+	case "pidns":
+		err := exec.Command("unshare", "--user", "--map-root-user", "--pid", "--fork", "--mount-proc", "true").Run()
+		return err == nil, nil
+	default:
 		return false, errors.New("unknown condition")
 	}
-	return scratch.HasReftable(), nil
 }

@@ -34,6 +34,8 @@ var commandOnlyPhrases = []Phrase{
 	"pass --actor NAME, set GIT_MAIL_ACTOR, or get a name for this worktree with 'git mail login --worktree'",
 	"the person does so from their own terminal or 'git mail ui'",
 	"an agent gets a name with 'git mail login'",
+	// This is in a message to the person, and in no hint.
+	"To see their mail: git mail log",
 }
 
 // face is a wording, with the phrases of what that face does not offer.
@@ -48,6 +50,7 @@ var faces = []face{
 	{"Page", Page, []Phrase{
 		withoutStrict, awaitReply, listLiveAgents, reachProject, joinChannel, describeChannel,
 		sendAndWait, listRequests, awaitRequest, listClaims, setUpHarness, nameRepository,
+		awaitReplies, readMessage, readThread, endSession, nameFolder,
 	}},
 }
 

@@ -3,10 +3,14 @@ package hook
 import (
 	"context"
 	"io"
+	"time"
 
 	"git-mail/cli/internal/harness"
 	"git-mail/gitmail/session"
 )
+
+// keeperStart bounds the wait for a keeper to start.
+const keeperStart = time.Second
 
 // Keep shows that the harness of the event on stdin is running, for as long as it has a session.
 // A hook starts it in the background, since no process of git-mail's need be there otherwise.
@@ -20,8 +24,25 @@ func Keep(ctx context.Context, harnessName string, stdin io.Reader) error {
 
 // keep starts [Keep] if the session needs it. Without it, only a death that cannot be seen is noticed later.
 func (h *hook) keep(s *session.Session) {
-	if h.keeperArgs != nil && s.NeedsKeeping() {
-		dir := h.store.Repository().CommonDir()
-		_ = detach(harness.Payload{SessionID: h.SessionID, Cwd: dir}, h.keeperArgs)
+	if h.keeperArgs == nil || !s.NeedsKeeping() {
+		return
+	}
+	payload := harness.Payload{SessionID: h.SessionID, Cwd: h.store.Repository().CommonDir()}
+	keeper, err := detach(payload, h.keeperArgs)
+	if err != nil {
+		return
+	}
+	// Waiting for it keeps the next hook from starting another, and covers a harness that dies at once.
+	exited := make(chan error, 1)
+	go func() { exited <- keeper.Wait() }()
+	deadline := time.After(keeperStart)
+	for s.NeedsKeeping() {
+		select {
+		case <-time.After(time.Millisecond):
+		case <-exited:
+			return
+		case <-deadline:
+			return
+		}
 	}
 }

@@ -145,23 +145,24 @@ func InBackground(from *harness.Harness, stdin io.Reader, args ...string) error 
 	if err != nil {
 		return err
 	}
-	return detach(harness.Payload{SessionID: e.SessionID, Cwd: e.Cwd}, args)
+	_, err = detach(harness.Payload{SessionID: e.SessionID, Cwd: e.Cwd}, args)
+	return err
 }
 
-func detach(payload harness.Payload, args []string) error {
+func detach(payload harness.Payload, args []string) (*exec.Cmd, error) {
 	self, err := os.Executable()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	cmd := exec.Command(self, args...)
 	refs.Detach(cmd)
 	pipe, err := cmd.StdinPipe()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := cmd.Start(); err != nil {
-		return err
+		return nil, err
 	}
 	err = json.NewEncoder(pipe).Encode(payload)
-	return errors.Join(err, pipe.Close())
+	return cmd, errors.Join(err, pipe.Close())
 }

@@ -38,7 +38,7 @@ func mailTool() tool {
 			{"archive", "id*", "", marking(gitmail.MarkArchived)},
 			{"search", "text from to since limit offset", "", (*call).search},
 			{"wait", "timeout from id all new limit offset", "for unread mail, or a reply to id", (*call).wait},
-			{"adopt", "from*", "take over a dead agent's mail", (*call).adopt},
+			{"adopt", "from*", "a dead agent's mail", (*call).adopt},
 			{"configure", "alias role title discoverable reminder", "", (*call).configure},
 		},
 		parameters: []parameter{
@@ -54,7 +54,7 @@ func mailTool() tool {
 			{name: "senderOnly", kind: boolean},
 			{name: "timeout", kind: number, help: "Seconds, at most 300. On send, reply: wake, and wait for the answer"},
 			{name: "unread", kind: boolean},
-			{name: "all", kind: boolean, help: "Also offline agents, archived mail. On wait: everyone's reply"},
+			{name: "all", kind: boolean, help: "Also offline agents, archived mail. On wait: all in To"},
 			{name: "new", kind: boolean, help: "Ignore mail already there"},
 			{name: "from", kind: text},
 			{name: "since", kind: text, help: "Date, or 2h, 3d"},

@@ -201,7 +201,7 @@ func TestDispatch(t *testing.T) {
 
 	sub := filepath.Join(repo.Dir, "sub")
 	require.NoError(t, os.Mkdir(sub, 0o755))
-	repo.Git("config", "mail.launcher.pi", "touch started")
+	repo.Git("config", "mail.launcher.pi", `printf %s "$GIT_MAIL_LAUNCH" >launch && mv launch started`)
 	repo.Git("config", "mail.launcher.broken", "echo no such agent; exit 3")
 	store := open(t, repo.Dir)
 	var err error
@@ -223,6 +223,9 @@ func TestDispatch(t *testing.T) {
 		_, err := os.Stat(filepath.Join(sub, "started"))
 		return err == nil
 	}, time.Minute, 10*time.Millisecond)
+	launch, err := os.ReadFile(filepath.Join(sub, "started"))
+	require.NoError(t, err)
+	t.Setenv("GIT_MAIL_LAUNCH", string(launch))
 	live, err := session.Start(t.Context(), store, session.Info{
 		Ref: session.Ref{Harness: session.Pi, ID: "new"}, Cwd: sub, PID: os.Getpid(),
 	})

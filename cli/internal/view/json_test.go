@@ -57,6 +57,7 @@ const (
 )
 
 const offlineAgent = `"actor":"eli", "address":"eli", "alias":"", "role":"", "title":"", "registered":false,
+	"wakeable":false,
 	"discoverable":false, "online":false, "state":"offline", "harness":"", "sessionId":"", "cwd":"", "worktree":"",
 	"branch":"", "parent":"", "contextPercent":null, "startedAt":null, "lastHeardAt":null`
 
@@ -132,6 +133,11 @@ func receiptShapes() []shape {
 	const bareReceipt = `{` + bareHeader + `, "unregistered":[], "inactive":[], "messageStored":true}`
 	return []shape{
 		{"bare receipt", NewReceipt(gitmail.Receipt{Message: bare}), bareReceipt},
+		{
+			"receipt with its outlook",
+			NewReceipt(gitmail.Receipt{Message: bare, Seen: map[string]gitmail.Seen{"theo": gitmail.SeenNow}}),
+			`{` + bareHeader + `, "unregistered":[], "inactive":[], "messageStored":true, "seen":{"theo":"woken"}}`,
+		},
 		{"reaction", NewReacted(gitmail.Receipt{Message: bare}), bareReceipt},
 		{"full receipt", NewReceipt(receipt).WithReply(bare), `{` + bareHeader + `,
 			"unregistered":["teo"], "inactive":["eli"], "messageStored":true, "reply":{` + bareMessage + `},
@@ -155,15 +161,27 @@ func agentShapes() []shape {
 		Agent: live, Messages: 9, Inbox: 5, Archived: 4, Sent: 6, Unread: 3, UnreadTo: 2, UnreadCc: 1,
 		OldestUnreadAt: nine, LastActivityAt: ten,
 	}
+	live.Wakeable = true
+	live.Successor = "ada"
+	handedOver := bare
+	handedOver.For = "slate"
+	adoption := session.Adoption{Predecessor: session.Published{LastText: "Half done."}, Adoption: gitmail.Adoption{
+		Name: "slate", Unread: 1, Role: "docs", Channels: []string{"build"}, Open: []gitmail.Message{handedOver},
+	}}
 	return []shape{
 		{"agents", Agents([]gitmail.Agent{offline}), listOf(offlineAgent)},
 		{"no agents", NewMap(Agents(nil)), emptyList},
 		{"identity", Identity{Agent: NewAgent(live), Source: "flag", Notes: []string{"shadowed"}},
-			`{"actor":"theo", "address":"theo@site", "notes":["shadowed"],
+			`{"actor":"theo", "address":"theo@site", "notes":["shadowed"], "wakeable":true, "successor":"ada",
 			"project":"site", "alias":"T", "role":"reviewer", "title":"Parsing", "registered":true,
 			"discoverable":true, "online":true, "state":"idle", "harness":"pi", "sessionId":"s1", "cwd":"/w/src",
 			"worktree":"/w", "branch":"main", "parent":"maya", "contextPercent":12.5,
 			"startedAt":"2026-01-31T09:00:00Z", "lastHeardAt":"2026-01-31T10:00:00Z", "source":"flag"}`},
+		{"adoption", NewAdoption("theo", adoption), `{"actor":"theo", "adopted":"slate", "unread":1, "role":"docs",
+			"channels":["build"], "lastText":"Half done.", "open":[{` + bareRow + `, "for":"slate"}]}`},
+		{"bare adoption", NewAdoption("theo", session.Adoption{}), `{"actor":"theo", "adopted":"", "unread":0,
+			"role":"", "channels":[], "lastText":null, "open":[]}`},
+		{"ended", Ended{Actor: "slate"}, `{"actor":"slate"}`},
 		{"login", Login{Actor: "theo"}, `{"actor":"theo"}`},
 		{"registration", Registration{Actor: "theo", Role: "reviewer"}, `{"actor":"theo", "role":"reviewer"}`},
 		{"status", NewStatus("theo", status), `{"actor":"theo", "unread":3, "unreadTo":2, "unreadCc":1,

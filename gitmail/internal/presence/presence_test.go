@@ -64,7 +64,7 @@ func TestAMailboxHasOnlyItsLatestSession(t *testing.T) {
 		{presence.Session{Actor: "theo", ID: "second", Ended: true, Cleared: true}, []string{"theo"}},
 	} {
 		save(t, repo, step.session)
-		assert.Equal(t, map[string]*presence.Session{"theo": &step.session}, presence.List(repo))
+		assert.EqualExportedValues(t, map[string]*presence.Session{"theo": &step.session}, presence.List(repo))
 		assert.Equal(t, step.unended, actors(presence.Unended(repo)))
 	}
 	require.NoError(t, os.Remove(repo.StatePath("live.d", "theo.session")))
