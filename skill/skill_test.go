@@ -86,7 +86,14 @@ func (w *world) placeholders() *strings.Replacer {
 	require.NoError(w.t, err)
 	_, err = w.peer.EndTurn(ctx, session.Outcome{Text: "All done."})
 	require.NoError(w.t, err)
-	return strings.NewReplacer(" ID", " "+sent.ID, " REQUEST", " "+request.Message.ID, " LAUNCHER", " helper")
+	task, err := w.maya.Send(ctx, gitmail.Draft{To: []string{"theo", "slate"}, Body: "Start."})
+	require.NoError(w.t, err)
+	slate, err := w.maya.Store().Mailbox("slate")
+	require.NoError(w.t, err)
+	_, err = slate.Reply(ctx, task.ID, gitmail.ReplySender, gitmail.Draft{Body: "Started."})
+	require.NoError(w.t, err)
+	return strings.NewReplacer(" SENT", " "+task.ID,
+		" ID", " "+sent.ID, " REQUEST", " "+request.Message.ID, " LAUNCHER", " helper")
 }
 
 func (w *world) answer() {
@@ -133,7 +140,7 @@ var shows = map[string]string{
 	"agents --scope all":              "ada",
 	"profile":                         "Reviewing the parser",
 	"login":                           `^\S+\n$`,
-	"status":                          "unread",
+	"adopt":                           "maya has adopted slate",
 	"inbox":                           "The parser",
 	"read":                            "│ Look",
 	"attachment":                      "^Some notes",

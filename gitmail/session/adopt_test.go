@@ -89,7 +89,7 @@ func TestWhatCannotBeAdopted(t *testing.T) {
 		"heir": gitmail.ErrInvalidInput, "nobody": gitmail.ErrNoMailbox,
 	} {
 		_, err := session.Adopt(t.Context(), heir.box(), name)
-		assert.ErrorIs(t, err, code, name)
+		require.ErrorIs(t, err, code, name)
 	}
 	assert.Empty(t, w.unread("heir"))
 }

@@ -57,10 +57,10 @@ func TestAWaitEndsEarlyOnlyForWhatComesFirst(t *testing.T) {
 			for _, err := range []error{replyErr, requestErr, waitErr} {
 				require.ErrorIs(t, err, gitmail.ErrTimeout)
 				if c.says == "" {
-					assert.NotErrorIs(t, err, session.ErrEndedEarly)
+					require.NotErrorIs(t, err, session.ErrEndedEarly)
 				} else {
-					assert.ErrorIs(t, err, session.ErrEndedEarly)
-					assert.ErrorContains(t, err, c.says)
+					require.ErrorIs(t, err, session.ErrEndedEarly)
+					require.ErrorContains(t, err, c.says)
 				}
 			}
 			assert.Empty(t, maya.hears(session.AfterTool).Reports, "the wait has told it")
@@ -93,13 +93,13 @@ func TestAWaitForEveryone(t *testing.T) {
 	theo.reply(sent.ID, "one again")
 	theo.end()
 	_, err := wait()
-	assert.ErrorContains(t, err, "from eli, ada")
+	require.ErrorContains(t, err, "from eli, ada")
 
 	eli.harness.crash()
 	_, err = wait()
-	assert.ErrorContains(t, err, "the session of eli has ended")
+	require.ErrorContains(t, err, "the session of eli has ended")
 	_, err = wait()
-	assert.ErrorContains(t, err, "from eli, ada", "having said so, it waits for the rest")
+	require.ErrorContains(t, err, "from eli, ada", "having said so, it waits for the rest")
 
 	ada.reply(sent.ID, "two")
 	heir := w.named("heir")

@@ -33,8 +33,11 @@ func (h *hook) keep(s *session.Session) {
 		return
 	}
 	// Waiting for it keeps the next hook from starting another, and covers a harness that dies at once.
-	exited := make(chan error, 1)
-	go func() { exited <- keeper.Wait() }()
+	exited := make(chan struct{})
+	go func() {
+		defer close(exited)
+		_ = keeper.Wait()
+	}()
 	deadline := time.After(keeperStart)
 	for s.NeedsKeeping() {
 		select {
