@@ -80,8 +80,9 @@ func (m *Mailbox) News(ctx context.Context, since Cursor, again ...string) (News
 	return news, err
 }
 
-// recordsSince gives the records that may be news, and those of the mailbox's own mail. If the position
-// is not on the chain, those are all unread mail, the person's recent mail and all reactions, and what it sent recently.
+// recordsSince gives the records that may be news, and those of the mailbox's own mail.
+// If the position is not on the chain, those are all unread mail, the person's recent mail,
+// all reactions, and what the mailbox sent recently.
 func (m *Mailbox) recordsSince(
 	ctx context.Context, v *index.View, since Cursor, again []string,
 ) (records, sent []*index.Record, err error) {

@@ -73,7 +73,9 @@ func (s *Store) Deliveries(ctx context.Context, messages []Message) ([]SentMessa
 	for name, deliveries := range byName {
 		if !format.ValidName(name) {
 			// A project that cannot be read leaves the states unknown.
-			_ = s.At(ctx, name, func(there *Store, name string) error { return there.lookUpCopies(ctx, name, deliveries) })
+			_ = s.At(ctx, name, func(there *Store, name string) error {
+				return there.lookUpCopies(ctx, name, deliveries)
+			})
 			continue
 		}
 		if err := s.ledger.SkipChain(s.lookUpDeliveries(ctx, name, deliveries)); err != nil {

@@ -96,7 +96,9 @@ func (m *Mailbox) Replies(ctx context.Context, id string) (replies []Message, mi
 		return nil, nil, err
 	}
 	all, err := m.store.load(ctx, m.name, records)
-	missing = slices.DeleteFunc(slices.Clone(parent.To), func(name string) bool { return name == parent.addressed(m.name) })
+	missing = slices.DeleteFunc(slices.Clone(parent.To), func(name string) bool {
+		return name == m.name || name == parent.For
+	})
 	for _, reply := range all {
 		awaited := len(missing)
 		missing = slices.DeleteFunc(missing, func(name string) bool {

@@ -168,7 +168,9 @@ func checkLaunchLimit(store *gitmail.Store) error {
 }
 
 // awaitCheckIn goes on waiting after a launcher has exited 0, as one that only opens a window does.
-func awaitCheckIn(ctx context.Context, repo *refs.Repo, l *launch, exited <-chan error, timeout time.Duration) error {
+func awaitCheckIn(
+	ctx context.Context, repo *refs.Repo, l *launch, exited <-chan error, timeout time.Duration,
+) error {
 	log := presence.Path(repo, l.Actor, logSuffix)
 	kept := "the message is kept in the mailbox '" + l.Actor + "', and the launcher's output in " + log
 	deadline := time.After(timeout)

@@ -202,7 +202,8 @@ func (a *attention) follow(ctx context.Context, r request) error {
 		activity.State = gitmail.Working
 		return a.updateAndPresent(ctx, activity, a.moment(session.Prompting, session.Starting))
 	case "step":
-		activity.Worked = slices.ContainsFunc(r.Calls, func(c toolCall) bool { return !harness.IsMail(c.Name, c.Input) })
+		isWork := func(c toolCall) bool { return !harness.IsMail(c.Name, c.Input) }
+		activity.Worked = slices.ContainsFunc(r.Calls, isWork)
 		return a.updateAndPresent(ctx, activity, session.AfterTool)
 	case "finishing":
 		if err := a.endTurn(ctx, r); err != nil {

@@ -52,7 +52,7 @@ func mailTool() tool {
 			{name: "key", kind: text, help: "Makes a retry safe"},
 			{name: "strict", kind: boolean, help: "Refuse unknown names"},
 			{name: "senderOnly", kind: boolean},
-			{name: "timeout", kind: number, help: "Seconds, at most 300. On send, reply: wake, and wait for the answer"},
+			{name: "timeout", kind: number, help: "Seconds, at most 300. On send, reply: wake, await answer"},
 			{name: "unread", kind: boolean},
 			{name: "all", kind: boolean, help: "Also offline agents, archived mail. On wait: all in To"},
 			{name: "new", kind: boolean, help: "Ignore mail already there"},

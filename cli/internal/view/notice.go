@@ -157,7 +157,8 @@ func (w *noticeWriter) greeting(g *session.Greeting, announced int) {
 		w.say("Live peers%s:", andMore(w, g.Peers))
 	}
 	for _, peer := range firstFew(w, g.Peers) {
-		w.item("%s (%s%s%s)", peer.Name, peer.Harness, labelled(", role %q", peer.Role), labelled(", on %s", peer.Branch))
+		w.item("%s (%s%s%s)", peer.Name, peer.Harness,
+			labelled(", role %q", peer.Role), labelled(", on %s", peer.Branch))
 	}
 	if earlier := g.Unread - announced; earlier > 0 {
 		w.say("You have %s from earlier. List with: git mail inbox --unread", Count(earlier, "unread message"))

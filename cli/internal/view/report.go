@@ -32,6 +32,7 @@ func groupReports(reports []session.Report) (groups []stalled) {
 func (w *noticeWriter) reports(reports []session.Report) {
 	// An id is short, and a sender needs each of them.
 	const maxIDs = 12
+	const kept = "It is kept for whoever resumes or adopts %[1]s."
 	groups := groupReports(reports)
 	minutes := fmt.Sprintf("%.0f minutes", session.StallAfter.Minutes())
 	for _, g := range firstFew(w, groups) {
@@ -41,9 +42,9 @@ func (w *noticeWriter) reports(reports []session.Report) {
 		}
 		switch g.Stall {
 		case session.EndedUnshown:
-			w.say("%s ended without being shown your mail %s. It is kept for whoever resumes or adopts %[1]s.", g.To, ids)
+			w.say("%s ended without being shown your mail %s. "+kept, g.To, ids)
 		case session.DiedUnanswered:
-			w.say("%s died before answering your mail %s. It is kept for whoever resumes or adopts %[1]s.", g.To, ids)
+			w.say("%s died before answering your mail %s. "+kept, g.To, ids)
 		case session.NotTakenUp:
 			w.say("Nobody has taken up the name %s in %s, so your mail %s is unseen. Check it with: git mail agents",
 				g.To, minutes, ids)
