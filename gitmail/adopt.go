@@ -9,6 +9,7 @@ import (
 
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/index"
+	"git-mail/gitmail/internal/presence"
 	"git-mail/refs"
 )
 
@@ -30,7 +31,7 @@ type Adoption struct {
 
 // Adopt takes over a mailbox that no live session holds: its unread and its recent mail, its channels,
 // its role if the adopter has none, and all that is sent to it from now on. The name gets its own
-// mail again while a session holds it, and for good once it registers or sends.
+// mail again once a session holds it, or it registers or sends. Adopting again only fetches unread mail.
 func (m *Mailbox) Adopt(ctx context.Context, address string) (Adoption, error) {
 	if err := m.checkActor(); err != nil {
 		return Adoption{}, err
@@ -58,7 +59,17 @@ func (m *Mailbox) Adopt(ctx context.Context, address string) (Adoption, error) {
 			return err
 		}
 		adoption.Unread = status.Unread
+		if successor, _ := s.Successor(ctx, name); successor == m.name {
+			return c.handOver(ctx, name, m.name, 0)
+		}
 		if err := m.takePlace(ctx, c, former, &adoption); err != nil {
+			return err
+		}
+		adopted := presence.Adopted(s.repo, m.name)
+		maps.Copy(adopted, presence.Adopted(s.repo, name))
+		adopted[name] = ""
+		delete(adopted, m.name)
+		if err := presence.SaveAdopted(s.repo, m.name, adopted); err != nil {
 			return err
 		}
 		return c.handOver(ctx, name, m.name, recentMail)
@@ -142,7 +153,7 @@ func (m *Mailbox) takePlace(ctx context.Context, c *change, former *Mailbox, ado
 }
 
 // handOver gives a successor a mailbox's unread mail and that many of its newest messages,
-// each with its marks. What was unread is archived where it came from.
+// each with its marks. What was unread, and every request, is archived where it came from.
 func (c *change) handOver(ctx context.Context, from, to string, newest int) error {
 	records, err := c.store.toHandOver(ctx, from, newest)
 	if err != nil {
@@ -177,7 +188,7 @@ func (c *change) handOver(ctx context.Context, from, to string, newest int) erro
 			}
 		}
 		marks = append(marks, carriedMarks(record, held[record.Message], to)...)
-		if record.Unread() {
+		if record.Unread() || record.Received() && !record.Has(index.FlagArchived) && isRequest(messages[i]) {
 			putAway = append(putAway, markOn(record, format.VerbArchive))
 		}
 	}
@@ -200,7 +211,11 @@ func carriedMarks(record, held *index.Record, successor string) (marks []format.
 	// A message that comes back to where it was handed over from has been archived there.
 	comesBack := held != nil && record.Received() && record.For == cmp.Or(held.For, successor)
 	if held != nil && !comesBack {
-		return nil
+		// One message to both is unread again, since the successor now has the other's part in it too.
+		if record.Unread() && record.Has(index.FlagTo) && held.Has(index.FlagRead) {
+			marks = append(marks, markOn(record, format.VerbUnread))
+		}
+		return marks
 	}
 	if record.Has(index.FlagRead) {
 		marks = append(marks, markOn(record, format.VerbRead))

@@ -8,6 +8,7 @@ import (
 	"git-mail/gitmail/internal/fault"
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/index"
+	"git-mail/gitmail/internal/presence"
 	"git-mail/refs"
 )
 
@@ -114,7 +115,12 @@ func (s *Store) load(ctx context.Context, owner string, records []*index.Record)
 	messages := make([]Message, 0, len(records))
 	for i, m := range stored {
 		if m != nil {
-			messages = append(messages, s.publicForm(m, records[i]))
+			message := s.publicForm(m, records[i])
+			// The person's words to one agent are an order to another only by an adoption in this clone.
+			if message.For != "" && message.From == User && !presence.AdoptedHere(s.repo, owner, message.For) {
+				message.Local = false
+			}
+			messages = append(messages, message)
 		}
 	}
 	return messages, s.listAttachments(ctx, owner, messages)

@@ -310,6 +310,10 @@ func (s *Store) pendingFor(ctx context.Context, name string) ([]Request, error) 
 	requests, err := s.readRequests(ctx, name, func(r *index.Record) bool { return r.From != name && r.Sent >= since })
 	slices.Reverse(requests)
 	requests = slices.DeleteFunc(requests, func(r Request) bool {
+		if r.Open() && r.Message.Archived && s.wasAdopted(ctx, name) {
+			// It has been handed over.
+			return true
+		}
 		return r.To != r.Message.addressed(name) || !r.Open() || s.expiry(ctx, &r) != ""
 	})
 	return requests, err

@@ -105,10 +105,8 @@ func (m *Mailbox) Reply(ctx context.Context, id string, scope ReplyScope, draft 
 			out.fixedTo = slices.Concat(out.fixedTo, parent.To, parent.Cc)
 		}
 		out.fixedTo = slices.DeleteFunc(out.fixedTo, func(name string) bool { return name == m.name })
-		out.trailers = out.trailers.With(format.KeyFor, parent.For)
 		out.before = func(c *change, _ *format.Message) error { return c.markRead(ctx, m.name, &parent) }
-		out.asker, err = m.askerOf(ctx, &parent)
-		return err
+		return m.markAsAnswer(ctx, out, &parent)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/index"
 	"git-mail/gitmail/internal/presence"
 )
 
@@ -73,6 +74,9 @@ func (b *addressBook) redirect(ctx context.Context, out *outgoing, m *format.Mes
 				}
 				successor = h.Name
 			}
+			if m.From == User && successor != name && !presence.AdoptedHere(b.store.repo, successor, name) {
+				successor = name
+			}
 			if successor != name && successor == m.From && slices.Contains(out.fixedTo, name) {
 				continue
 			}
@@ -123,11 +127,47 @@ func (s *Store) passOnPulled(ctx context.Context, pulled []string) {
 			continue
 		}
 		h, err := s.addressBook("").successor(ctx, name)
-		if err != nil || h.Name == name {
+		switch {
+		case err != nil:
 			continue
+		case h.Name != name:
+			err = s.update(ctx, func(c *change) error { return c.handOver(ctx, name, h.Name, 0) })
+		case h.session.Live() && h.Profile.String(format.FieldSuccessor) != "":
+			err = s.update(ctx, func(c *change) error { return c.reclaim(ctx, h) })
 		}
-		if err := s.update(ctx, func(c *change) error { return c.handOver(ctx, name, h.Name, 0) }); err != nil {
-			s.ledger.Skip(fmt.Errorf("new mail for '%s' has not been passed on to '%s': %w", name, h.Name, err))
+		if err != nil {
+			s.ledger.Skip(fmt.Errorf("new mail for '%s' may not have reached its agent: %w", name, err))
 		}
 	}
+}
+
+// reclaim undoes the adoption of a live mailbox by another clone, which could not see its session.
+// Both then have its unread mail.
+func (c *change) reclaim(ctx context.Context, h *holder) error {
+	var marks []format.MarkLine
+	if successor := h.Profile.String(format.FieldSuccessor); format.ValidName(successor) {
+		err := c.store.ledger.View(ctx, successor, func(v *index.View) error {
+			marks = nil
+			for record := range v.Newest(index.Inbox, "") {
+				if record.For == h.Name {
+					marks = append(marks, markOn(record, format.VerbUnarchive))
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	own, err := c.takeBack(ctx, h.Name)
+	if err != nil {
+		return err
+	}
+	return own.Mark(marks)
+}
+
+// wasAdopted reports whether a mailbox has, or once had, a successor.
+func (s *Store) wasAdopted(ctx context.Context, name string) bool {
+	tip, err := s.ledger.Tip(ctx, name)
+	return err == nil && tip.Profile[format.FieldSuccessor].Value != nil
 }

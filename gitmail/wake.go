@@ -1,6 +1,7 @@
 package gitmail
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -72,17 +73,48 @@ type urgency struct {
 	awaits, asker string
 }
 
-// askerOf names the sender of a message, if the mailbox's reply would be its first answer to a question.
-func (m *Mailbox) askerOf(ctx context.Context, parent *Message) (string, error) {
-	if !parent.Awaits(m.name) || parent.From == User || parent.From == m.name {
-		return "", nil
+// markAsAnswer says in whose place the mailbox replies, and whether that is a first answer to a question.
+func (m *Mailbox) markAsAnswer(ctx context.Context, out *outgoing, parent *Message) error {
+	place := parent.For
+	if parent.Awaits(m.name) && parent.From != m.name {
+		answered, err := m.answeredFor(ctx, parent)
+		if err != nil {
+			return err
+		}
+		isFirst := len(answered) == 0
+		// The question may also have gone to someone whom the mailbox has adopted since.
+		for _, name := range parent.To {
+			if name == parent.addressed(m.name) || !format.ValidName(name) || slices.Contains(answered, name) {
+				continue
+			}
+			if successor, _ := m.store.Successor(ctx, name); successor == m.name && (!isFirst || place == "") {
+				place = name
+				isFirst = true
+				break
+			}
+		}
+		if isFirst && parent.From != User {
+			out.asker = parent.From
+		}
 	}
+	out.trailers = out.trailers.With(format.KeyFor, place)
+	return nil
+}
+
+// answeredFor gives, for each of the mailbox's replies to a message, the name in whose place it was written.
+func (m *Mailbox) answeredFor(ctx context.Context, parent *Message) (names []string, err error) {
 	members, err := m.store.members(ctx, m.name, parent.stored.ThreadID())
-	isOwnReply := func(r *index.Record) bool { return r.Parent == parent.stored.ID && r.Has(index.FlagSent) }
-	if err != nil || slices.ContainsFunc(members, isOwnReply) {
-		return "", err
+	if err != nil {
+		return nil, err
 	}
-	return parent.From, nil
+	members = slices.DeleteFunc(members, func(r *index.Record) bool {
+		return r.Parent != parent.stored.ID || !r.Has(index.FlagSent)
+	})
+	replies, err := m.store.load(ctx, m.name, members)
+	for _, reply := range replies {
+		names = append(names, cmp.Or(reply.Trailer(format.KeyFor), reply.From))
+	}
+	return names, err
 }
 
 // spendWakes gives a message its urgency, as far as the budget allows, and names
@@ -109,7 +141,7 @@ func (s *Store) spendWakes(message *format.Message, u urgency) (muted []string) 
 }
 
 // spendWake reports whether the budget lets one mailbox wake another, and counts
-// the wake if so. It must run under the write lock.
+// the wake if so. The count is exact only under the write lock.
 func (s *Store) spendWake(from, to string) bool {
 	if from == User || !format.ValidName(to) || to == User {
 		return true

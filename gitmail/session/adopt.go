@@ -8,6 +8,7 @@ import (
 
 	"git-mail/gitmail"
 	"git-mail/gitmail/internal/presence"
+	"git-mail/refs"
 )
 
 const (
@@ -27,19 +28,96 @@ func Adopt(ctx context.Context, box *gitmail.Mailbox, address string) (adoption 
 	store := box.Store()
 	// Under this lock, no session takes the mailbox meanwhile.
 	err = withRecords(ctx, store, func() (err error) {
+		repo := store.Repository()
+		if name, err := store.Resolve(ctx, address); err == nil && isBeingCleared(presence.Load(repo, name)) {
+			return gitmail.ErrNotAllowed.Errorf("the session of '%s' is being cleared, and will go on", name).
+				Hintf("write to it instead")
+		}
 		adoption.Adoption, err = box.Adopt(ctx, address)
 		if err != nil {
 			return err
 		}
 		// The rest only spares the agent some repetition, and must not make the adoption look undone.
 		ctx = context.WithoutCancel(ctx)
-		repo := store.Repository()
+		_ = retireCrashed(ctx, store)
+		if record := presence.Load(repo, adoption.Name); record != nil {
+			record.Ending.Adopted = true
+			_ = presence.Save(repo, record)
+		}
 		markReported(box, presence.Reported(repo, adoption.Name)...)
 		adoption.Predecessor, _ = Query(ctx, store, adoption.Name)
 		_ = fulfilLaunch(repo, adoption.Name, box.Name())
 		return nil
 	})
 	return adoption, err
+}
+
+// collectAdopted fetches mail that has reached the session's adopted mailboxes without being
+// passed on, as from an earlier release. What fails here is tried again with the next notice.
+func (s *Session) collectAdopted(ctx context.Context) {
+	box, err := s.Mailbox()
+	if err != nil {
+		return
+	}
+	repo := s.store.Repository()
+	for name, collected := range presence.Adopted(repo, box.Name()) {
+		tip, err := repo.Get(ctx, name)
+		if err != nil || string(tip) == collected {
+			continue
+		}
+		successor, err := s.store.Successor(ctx, name)
+		if err == nil && successor == box.Name() {
+			_, err = box.Adopt(ctx, name)
+		}
+		if err != nil {
+			continue
+		}
+		adopted := presence.Adopted(repo, box.Name())
+		adopted[name] = string(tip)
+		_ = presence.SaveAdopted(repo, box.Name(), adopted)
+	}
+}
+
+// inherit deals with what a mailbox's past means for the session that is about to hold it.
+// A failure only leaves things as they were.
+func inherit(ctx context.Context, store *gitmail.Store, record *presence.Session) {
+	box, err := store.Mailbox(record.Actor)
+	if err != nil {
+		return
+	}
+	if successor, err := store.Successor(ctx, record.Actor); err == nil && successor != record.Actor {
+		_, _ = box.Register(ctx, gitmail.ProfileChange{})
+		return
+	}
+	previous := presence.Load(store.Repository(), record.Actor)
+	if previous == nil || previous.Live() || !diedInTurn(previous) {
+		return
+	}
+	open, _ := box.Unfinished(ctx)
+	presented := presentedAndUnread(ctx, store, record.Actor)
+	for _, message := range open {
+		id := refs.ID(message.Commit)
+		wasShown := message.Read || slices.Contains(presented, id)
+		isQuestion := message.Awaits(record.Actor) && message.Wakes(record.Actor) != gitmail.Quiet
+		if wasShown && isQuestion {
+			record.Dropped = append(record.Dropped, id)
+		}
+	}
+	record.DroppedBy = previous.StartedAt.UnixNano()
+}
+
+// dropped gives the ids of the record's Dropped that still have no answer.
+func (p *plan) dropped(ctx context.Context) (ids []string) {
+	if len(p.record.Dropped) == 0 {
+		return nil
+	}
+	open, _ := p.box.Unfinished(ctx)
+	for _, message := range open {
+		if slices.Contains(p.record.Dropped, refs.ID(message.Commit)) {
+			ids = append(ids, message.ID)
+		}
+	}
+	return ids
 }
 
 // Predecessor is a session that ended in the worktree where another has started, and left work behind.

@@ -2,6 +2,7 @@ package session_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -166,4 +167,90 @@ func TestABacklogIsAdoptedWhole(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, 451, status.UnreadTo)
 	}
+}
+
+func TestASurvivorAnswersForTheOneItAdopted(t *testing.T) {
+	w := newWorld(t)
+	lead := w.named("lead")
+	one := w.named("one")
+	two := w.named("two")
+	sent := w.send("lead", "one,two", "job", gitmail.Trigger)
+	one.reply(sent.ID, "my part")
+	two.harness.crash()
+	lead.hears(session.Idle)
+	one.adopt("two")
+	assert.Equal(t, []string{"job"}, w.unread("one"))
+	one.reply(sent.ID, "the other part")
+	assert.Equal(t, []string{"the other part"}, bodies(lead.hears(session.Idle).Waking))
+	replies, missing, err := lead.box().Replies(t.Context(), sent.ID)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"my part", "the other part"}, bodies(replies))
+	assert.Empty(t, missing)
+	one.reply(sent.ID, "by the way")
+	assert.Zero(t, lead.hears(session.Idle))
+}
+
+func TestAResumedSessionTakesItsNameBack(t *testing.T) {
+	w := newWorld(t)
+	slate := w.named("slate")
+	w.request("lead", "slate")
+	slate.harness.crash()
+	heir := w.named("heir")
+	heir.adopt("slate")
+	slate = w.start(slate.ref.ID, session.Resume)
+	assert.Nil(t, slate.hears(session.Idle).Request)
+	assert.NotNil(t, heir.hears(session.Idle).Request)
+	w.send("lead", "slate", "later", gitmail.Quiet)
+	require.NoError(t, slate.rename("reviewer"))
+	assert.Equal(t, []string{"later"}, w.unread("reviewer"))
+}
+
+func TestMailThatWasNotPassedOnIsFetched(t *testing.T) {
+	w := newWorld(t)
+	sent := w.send("lead", "slate", "task", gitmail.Quiet)
+	heir := w.named("heir")
+	heir.adopt("slate")
+	heir.hears(session.AfterTool)
+	w.repo.Git("update-ref", "-d", "refs/agent-mail/heir")
+	_, err := heir.box().Register(t.Context(), gitmail.ProfileChange{})
+	require.NoError(t, err)
+	_, err = w.box("slate").Mark(t.Context(), gitmail.MarkUnarchived, sent.ID)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"task"}, bodies(heir.hears(session.AfterTool).Quiet))
+}
+
+func TestAnotherCloneGetsNeitherALiveAgentsMailNorThePersonsAuthority(t *testing.T) {
+	here := newWorld(t)
+	there := newWorld(t)
+	hub := filepath.Join(t.TempDir(), "hub.git")
+	here.repo.Git("init", "--quiet", "--bare", hub)
+	sync := func(worlds ...*world) {
+		for _, w := range worlds {
+			_, err := w.store.Sync(t.Context(), gitmail.SyncOptions{Remote: hub})
+			require.NoError(t, err)
+		}
+	}
+	order := func(to, body string) gitmail.Receipt {
+		receipt, err := here.store.Person().Send(t.Context(), gitmail.Draft{To: []string{to}, Body: body})
+		require.NoError(t, err)
+		return receipt
+	}
+	slate := here.named("slate")
+	theo := here.named("theo")
+	order("slate", "to slate")
+	order("gone", "to gone")
+	sync(here, there)
+	for _, name := range []string{"slate", "gone"} {
+		_, err := there.box("theo").Adopt(t.Context(), name)
+		require.NoError(t, err)
+	}
+	sync(there, here)
+	assert.Equal(t, []string{"gone"}, order("gone", "later").To)
+	assert.Equal(t, []string{"to slate"}, here.unread("slate"))
+	assert.Len(t, slate.hears(session.AfterTool).FromUser, 1)
+	assert.Empty(t, theo.hears(session.AfterTool).FromUser)
+
+	order("local", "to local")
+	theo.adopt("local")
+	assert.Equal(t, []string{"to local"}, bodies(theo.hears(session.AfterTool).FromUser))
 }

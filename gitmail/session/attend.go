@@ -27,7 +27,7 @@ func (s *Session) Attend(ctx context.Context, look func(gitmail.State) (done boo
 	waker := &wakerSign{session: s}
 	defer waker.remove()
 	for {
-		record := lookUp(s.store, s.ref)
+		record := s.revive(ctx)
 		if !record.Live() {
 			return nil
 		}

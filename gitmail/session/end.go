@@ -91,11 +91,41 @@ func retireCrashed(ctx context.Context, store *gitmail.Store) error {
 	var failures []error
 	for _, record := range presence.Unended(store.Repository()) {
 		if !record.Live() && !isBetweenSessions(record) {
+			_, isCertain := record.Process.Alive()
+			record.Ending.Presumed = !isCertain
 			failures = append(failures, retire(ctx, store, record))
 		}
 	}
 	presence.SweepBeacons(store.Repository())
 	return errors.Join(failures...)
+}
+
+// revive brings a session back that was taken for dead from afar, as after its virtual
+// machine was paused. It gives the session's record, which may be nil.
+func (s *Session) revive(ctx context.Context) *presence.Session {
+	isMistaken := func(record *presence.Session) bool {
+		if record == nil || !record.Ending.Presumed || record.Ending.Adopted {
+			return false
+		}
+		running, _ := record.Process.Alive()
+		return running
+	}
+	record := lookUp(s.store, s.ref)
+	if !isMistaken(record) {
+		return record
+	}
+	// If this fails, the session's next event brings it back.
+	_ = withRecords(ctx, s.store, func() error {
+		record := lookUp(s.store, s.ref)
+		if !isMistaken(record) {
+			return nil
+		}
+		record.Ended = false
+		record.Working = record.Ending.InTurn
+		record.Ending = presence.Ending{}
+		return save(ctx, s.store, record)
+	})
+	return lookUp(s.store, s.ref)
 }
 
 // isBetweenSessions reports whether the agent of a record that is not live is about to go

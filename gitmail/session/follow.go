@@ -15,7 +15,7 @@ import (
 const (
 	// followFor and maxPending bound the mail that is followed for one sender.
 	followFor  = gitmail.MaxDeadline + time.Hour
-	maxPending = 1000
+	maxPending = 300
 	// maxAddressed is the number of recipients past which a message is taken for an
 	// announcement, which need not reach those who were offline.
 	maxAddressed = 8
@@ -25,12 +25,23 @@ const (
 type follower struct {
 	box *gitmail.Mailbox
 	now time.Time
-	// sessions holds the record of each recipient, so that none is read twice.
+	// tellsAll says that a notice is being given anyway, and so can hold what is not worth a turn.
+	tellsAll bool
+	pending  []presence.Pending
+	// reports are what there is to tell.
+	reports []Report
+
+	// The rest keeps anything from being read twice. States is by recipient, then by message.
 	sessions map[string]*presence.Session
+	states   map[string]map[refs.ID]gitmail.DeliveryState
+	reported []string
 }
 
-func newFollower(box *gitmail.Mailbox) *follower {
-	return &follower{box: box, now: box.Store().Now(), sessions: map[string]*presence.Session{}}
+func newFollower(box *gitmail.Mailbox, tellsAll bool) *follower {
+	return &follower{
+		box: box, now: box.Store().Now(), tellsAll: tellsAll,
+		sessions: map[string]*presence.Session{}, states: map[string]map[refs.ID]gitmail.DeliveryState{},
+	}
 }
 
 func (f *follower) session(address string) *presence.Session {
@@ -46,37 +57,45 @@ func (f *follower) session(address string) *presence.Session {
 // happens, that costs one record for each recipient.
 func (f *follower) follow(ctx context.Context, before presence.Sent, news gitmail.News) presence.Sent {
 	after := presence.Sent{Position: string(news.Cursor)}
-	moved := after.Position != before.Position
-	all := slices.Clone(before.Pending)
+	f.pending = slices.Clone(before.Pending)
 	for _, message := range news.Sent {
-		all = append(all, f.pendingOf(message)...)
-	}
-	if len(all) == 0 {
-		return after
-	}
-	settled := map[string]bool{}
-	for _, key := range presence.Reported(f.box.Store().Repository(), f.box.Name()) {
-		settled[key] = true
-	}
-	for _, pending := range all {
-		if settled[keyOf(&pending)] || f.now.Sub(pending.SentAt) > followFor {
-			continue
+		isThis := func(p presence.Pending) bool { return string(p.Message) == message.Commit }
+		if !slices.ContainsFunc(before.Pending, isThis) {
+			f.pending = append(f.pending, f.pendingOf(message)...)
 		}
-		settled[keyOf(&pending)] = true
-		if pending.Stall == "" && f.needsLook(&pending, moved) {
-			// A mailbox that cannot be read must not hold up this one's mail. It is tried again.
-			if keep, err := f.look(ctx, &pending); !keep && err == nil {
-				continue
-			}
-		}
-		after.Pending = append(after.Pending, pending)
 	}
-	after.Pending = after.Pending[max(0, len(after.Pending)-maxPending):]
+	for _, pending := range f.pending {
+		keep := f.now.Sub(pending.SentAt) < followFor
+		if keep && f.needsLook(&pending, after.Position != before.Position) {
+			keep = f.update(ctx, &pending)
+		}
+		if keep {
+			after.Pending = append(after.Pending, pending)
+		}
+	}
+	after.Pending = bounded(after.Pending)
 	return after
+}
+
+// bounded drops the oldest of too many, and plain mail before any question.
+func bounded(all []presence.Pending) []presence.Pending {
+	over := len(all) - maxPending
+	all = slices.DeleteFunc(all, func(p presence.Pending) bool {
+		if over <= 0 || p.Awaited {
+			return false
+		}
+		over--
+		return true
+	})
+	return all[max(0, over):]
 }
 
 // pendingOf gives what there is to follow of a message that the mailbox sent.
 func (f *follower) pendingOf(message gitmail.Message) (all []presence.Pending) {
+	wasRefused := message.Kind == string(gitmail.RequestAsk) && !message.IsRequest()
+	if wasRefused || !message.Local {
+		return nil
+	}
 	for _, to := range message.To {
 		if to == gitmail.User || to == message.From || to == f.box.Name() {
 			continue
@@ -86,37 +105,76 @@ func (f *follower) pendingOf(message gitmail.Message) (all []presence.Pending) {
 			Request: message.IsRequest(), Awaited: message.Awaits(to),
 			Waking:       message.IsRequest() || message.Wakes(to) != gitmail.Quiet,
 			Announcement: len(message.To) > maxAddressed,
-		}
-		if pending.Waking {
-			pending.Due = pending.SentAt.Add(StallAfter)
+			Due:          message.CreatedAt,
 		}
 		all = append(all, pending)
 		if pending.Request {
 			pending.Outcome = true
-			pending.Due = time.Time{}
 			all = append(all, pending)
 		}
 	}
 	return all
 }
 
-func (f *follower) isDue(p *presence.Pending) bool { return !p.Due.IsZero() && !f.now.Before(p.Due) }
-
+// needsLook reports whether something may have become of p since it was last looked at.
 func (f *follower) needsLook(p *presence.Pending, mailboxMoved bool) bool {
-	isLive := f.session(p.Holder).Live()
-	if p.Absent {
-		return isLive || f.isDue(p)
+	record := f.session(p.Holder)
+	switch {
+	case p.Stalled:
+		return p.Awaited || f.tellsAll
+	case !p.Due.IsZero() && !f.now.Before(p.Due):
+		return true
+	case p.Outcome:
+		return mailboxMoved || !record.Live()
+	case p.Absent:
+		return record.Live() || record != nil && record.Ending.Adopted != p.Adopted
+	default:
+		return !record.Live() || !record.LastHeardAt.Equal(p.Heard)
 	}
-	return !isLive || f.isDue(p) || mailboxMoved
 }
 
-// look brings p up to date, and reports whether it is still to be followed or told.
-func (f *follower) look(ctx context.Context, p *presence.Pending) (keep bool, err error) {
-	if !f.session(p.Holder).Live() {
+// update looks at p, adds a report if it has stalled, and says whether it is still to be followed.
+func (f *follower) update(ctx context.Context, p *presence.Pending) (keep bool) {
+	before := *p
+	p.Stalled = false
+	p.Absent = false
+	p.Due = time.Time{}
+	stall, keep, err := f.look(ctx, p)
+	if err != nil {
+		// A mailbox that cannot be read must not hold up this one's mail. It is tried again.
+		*p = before
+		return !errors.Is(err, gitmail.ErrNoProject) && !errors.Is(err, gitmail.ErrUnknownMessage)
+	}
+	record := f.session(p.Holder)
+	if record != nil {
+		p.Heard = record.LastHeardAt
+		p.Adopted = record.Ending.Adopted
+	}
+	if stall == "" {
+		return keep
+	}
+	if f.reported == nil {
+		f.reported = presence.Reported(f.box.Store().Repository(), f.box.Name())
+	}
+	key := reportKey(string(p.Message), p.To, stall, record)
+	if slices.Contains(f.reported, key) {
+		// A question may yet be taken up, and stall again.
+		p.Absent = !record.Live()
+		return p.Awaited && !p.Outcome
+	}
+	p.Stalled = true
+	f.reports = append(f.reports, Report{
+		ID: format.ShortID(p.Message), To: p.To, Stall: stall, Awaited: p.Awaited, key: key,
+	})
+	return true
+}
+
+// look gives the reason why p has stalled, or else whether it is still to be followed.
+func (f *follower) look(ctx context.Context, p *presence.Pending) (stall Stall, keep bool, err error) {
+	if p.Holder != p.To || !f.session(p.Holder).Live() {
 		p.Holder, err = f.box.Store().Successor(ctx, p.To)
 		if err != nil {
-			p.Holder = p.To
-			return !errors.Is(err, gitmail.ErrNoProject), nil
+			return "", false, err
 		}
 	}
 	record := f.session(p.Holder)
@@ -124,57 +182,57 @@ func (f *follower) look(ctx context.Context, p *presence.Pending) (keep bool, er
 	case p.Outcome:
 		return f.lookAtRequest(ctx, p)
 	case p.Holder == f.box.Name():
-		return false, nil
+		return "", false, nil
 	case record.Live():
 		return f.lookAtLive(ctx, p, record)
 	case isBetweenSessions(record):
-		return true, nil
+		return "", true, nil
 	case p.Request:
 		// It fails once its target has been gone for a minute, and that is reported.
-		return false, nil
+		return "", false, nil
 	}
 	inTime, err := f.cameBeforeEnd(ctx, p, record)
-	switch {
-	case err != nil:
-		return true, err
-	case inTime:
+	if inTime && err == nil {
 		return f.lookAtEnded(ctx, p, record)
-	default:
-		return f.lookAtAbsent(ctx, p)
 	}
+	if err != nil {
+		return "", false, err
+	}
+	return f.lookAtAbsent(ctx, p)
 }
 
-func (f *follower) lookAtRequest(ctx context.Context, p *presence.Pending) (keep bool, err error) {
+func (f *follower) lookAtRequest(ctx context.Context, p *presence.Pending) (Stall, bool, error) {
 	request, err := f.box.Request(ctx, string(p.Message))
-	if err != nil {
-		return !errors.Is(err, gitmail.ErrUnknownMessage), nil
-	}
-	// An answer is mail, and calls for attention by itself.
 	if request.State == gitmail.Failed {
-		p.Stall = string(RequestFailed)
+		return RequestFailed, true, err
 	}
 	p.Due = request.Deadline.Add(time.Second)
-	return request.State != gitmail.Answered, nil
+	// An answer is mail, and calls for attention by itself.
+	return "", request.Open(), err
 }
 
-func (f *follower) lookAtLive(ctx context.Context, p *presence.Pending, record *presence.Session) (bool, error) {
-	p.Absent = false
+func (f *follower) lookAtLive(ctx context.Context, p *presence.Pending, record *presence.Session) (Stall, bool, error) {
+	if p.Awaited && !p.Request && slices.Contains(record.Dropped, p.Message) {
+		return f.unlessAnswered(ctx, p)
+	}
 	unseen, err := f.isUnseen(ctx, p)
+	due := p.SentAt.Add(StallAfter)
 	switch {
 	case err != nil:
-		return true, err
+		return "", false, err
 	case !unseen:
 		// The turn that is to answer it may yet die.
-		p.Due = time.Time{}
-		return p.Awaited && !p.Request && record.Working, nil
+		return "", p.Awaited && !p.Request && record.Working, nil
 	case !p.Waking:
-		p.Due = time.Time{}
-	case f.isDue(p) && p.Request && !isOpenRequest(ctx, f.box, string(p.Message)):
-		return false, nil
-	case f.isDue(p):
-		p.Stall = string(NotShown)
+		return "", true, nil
+	case f.now.Before(due):
+		p.Due = due
+		return "", true, nil
+	case p.Request && !isOpenRequest(ctx, f.box, string(p.Message)):
+		return "", false, nil
+	default:
+		return NotShown, true, nil
 	}
-	return true, nil
 }
 
 func isOpenRequest(ctx context.Context, box *gitmail.Mailbox, id string) bool {
@@ -182,27 +240,33 @@ func isOpenRequest(ctx context.Context, box *gitmail.Mailbox, id string) bool {
 	return err == nil && request.Open()
 }
 
-func (f *follower) lookAtEnded(ctx context.Context, p *presence.Pending, record *presence.Session) (bool, error) {
+func (f *follower) lookAtEnded(ctx context.Context, p *presence.Pending, ended *presence.Session) (Stall, bool, error) {
 	unseen, err := f.isUnseen(ctx, p)
-	if err != nil {
-		return true, err
+	if unseen || err != nil {
+		return EndedUnshown, true, err
 	}
-	if unseen {
-		p.Stall = string(EndedUnshown)
-		return true, nil
+	if !p.Awaited || !diedInTurn(ended) {
+		return "", false, nil
 	}
-	if !p.Awaited || !diedInTurn(record) {
-		return false, nil
+	return f.unlessAnswered(ctx, p)
+}
+
+// unlessAnswered gives [DiedUnanswered], unless the recipient has replied or reacted to the message.
+func (f *follower) unlessAnswered(ctx context.Context, p *presence.Pending) (Stall, bool, error) {
+	_, missing, err := f.box.Replies(ctx, string(p.Message))
+	if err != nil || !slices.Contains(missing, p.To) {
+		return "", false, err
 	}
-	answered, err := f.isAnswered(ctx, p)
-	if err == nil && !answered {
-		p.Stall = string(DiedUnanswered)
+	message, err := f.box.Message(ctx, string(p.Message))
+	isTheirs := func(r gitmail.Reaction) bool { return slices.Contains(r.From, p.Holder) }
+	if slices.ContainsFunc(message.Reactions, isTheirs) {
+		return "", false, err
 	}
-	return !answered, err
+	return DiedUnanswered, true, err
 }
 
 // lookAtAbsent looks at mail that came when no session held the name. The receipt said so.
-func (f *follower) lookAtAbsent(ctx context.Context, p *presence.Pending) (bool, error) {
+func (f *follower) lookAtAbsent(ctx context.Context, p *presence.Pending) (Stall, bool, error) {
 	registered := false
 	err := f.at(ctx, p.Holder, func(box *gitmail.Mailbox) error {
 		agent, err := box.Agent(ctx)
@@ -210,18 +274,18 @@ func (f *follower) lookAtAbsent(ctx context.Context, p *presence.Pending) (bool,
 		return err
 	})
 	if err != nil || registered && (!p.Awaited || p.Announcement) {
-		return false, err
+		return "", false, err
 	}
-	p.Absent = true
-	p.Due = p.SentAt.Add(StallAfter)
-	if !f.isDue(p) {
-		return true, nil
+	if due := p.SentAt.Add(StallAfter); f.now.Before(due) {
+		p.Absent = true
+		p.Due = due
+		return "", true, nil
 	}
 	unseen, err := f.isUnseen(ctx, p)
-	if unseen {
-		p.Stall = string(NotTakenUp)
+	if !unseen {
+		return "", false, err
 	}
-	return unseen, err
+	return NotTakenUp, true, nil
 }
 
 func (f *follower) at(ctx context.Context, address string, use func(*gitmail.Mailbox) error) error {
@@ -235,29 +299,26 @@ func (f *follower) at(ctx context.Context, address string, use func(*gitmail.Mai
 }
 
 // isUnseen reports whether the recipient has neither been told of the message nor marked it.
+// It looks up all that is pending for that recipient at once.
 func (f *follower) isUnseen(ctx context.Context, p *presence.Pending) (bool, error) {
-	if p.Shown {
-		return false, nil
+	if f.states[p.To] == nil {
+		var messages []gitmail.Message
+		for _, other := range f.pending {
+			if other.To == p.To {
+				message := gitmail.Message{Commit: string(other.Message), To: []string{p.To}, CreatedAt: other.SentAt}
+				messages = append(messages, message)
+			}
+		}
+		sent, err := f.box.Store().Deliveries(ctx, messages)
+		if err != nil {
+			return false, err
+		}
+		f.states[p.To] = map[refs.ID]gitmail.DeliveryState{}
+		for _, message := range sent {
+			f.states[p.To][refs.ID(message.Commit)] = message.Recipients[0].State
+		}
 	}
-	message := gitmail.Message{Commit: string(p.Message), To: []string{p.To}, CreatedAt: p.SentAt}
-	sent, err := f.box.Store().Deliveries(ctx, []gitmail.Message{message})
-	if err != nil {
-		return false, err
-	}
-	state := sent[0].Recipients[0].State
-	p.Shown = state != gitmail.StateUnread && state != gitmail.StateUnknown
-	return state == gitmail.StateUnread, nil
-}
-
-// isAnswered reports whether the recipient has replied or reacted to the message.
-func (f *follower) isAnswered(ctx context.Context, p *presence.Pending) (bool, error) {
-	_, missing, err := f.box.Replies(ctx, string(p.Message))
-	if err != nil || !slices.Contains(missing, p.To) {
-		return true, err
-	}
-	message, err := f.box.Message(ctx, string(p.Message))
-	isTheirs := func(r gitmail.Reaction) bool { return slices.Contains(r.From, p.Holder) }
-	return slices.ContainsFunc(message.Reactions, isTheirs), err
+	return f.states[p.To][p.Message] == gitmail.StateUnread, nil
 }
 
 // cameBeforeEnd reports whether the message was in its recipient's mailbox while a
@@ -267,7 +328,12 @@ func (f *follower) cameBeforeEnd(ctx context.Context, p *presence.Pending, recor
 	case record == nil:
 		return false, nil
 	case !record.Ended:
-		// Nobody has recorded its death yet, so when that was is not known.
+		// When it died is not known. Recording that now settles it for later mail.
+		_ = f.at(ctx, p.Holder, func(box *gitmail.Mailbox) error {
+			return withRecords(ctx, box.Store(), func() error { return retireCrashed(ctx, box.Store()) })
+		})
+		record.Ended = true
+		record.Ending.At = f.now.Add(time.Second)
 		return true, nil
 	case record.Ending.At.Unix() != p.SentAt.Unix():
 		return record.Ending.At.After(p.SentAt), nil

@@ -70,6 +70,8 @@ type Greeting struct {
 	Peers []gitmail.Agent
 	// Unread includes what an earlier context was told of.
 	Unread int
+	// Dropped are the ids of the questions that the mailbox's previous session died without answering.
+	Dropped []string
 	// NeedsActor says that the session's shell cannot be told from its parent's.
 	NeedsActor bool
 }
@@ -88,6 +90,7 @@ func (n *Notice) empty() bool { return reflect.ValueOf(*n).IsZero() }
 // moment. Only once deliver has returned nil does that count as presented, so a
 // crash repeats a notice and never drops one. Of several calls at once, one delivers.
 func (s *Session) Present(ctx context.Context, moment Moment, deliver func(Notice) error) error {
+	s.collectAdopted(ctx)
 	// The usual answer is nothing, which needs no lock.
 	plan, err := s.plan(ctx, moment)
 	if err != nil || plan == nil {
@@ -168,7 +171,10 @@ func (p *plan) updateRecord(record *presence.Session) {
 // counted against the budget. If they were not counted, a loop that runs through
 // answers, or through a remote, would not be seen as one.
 func (n *Notice) uncountedWakes(actor string) (causes []string) {
-	if n.hasAwaitedReport() || slices.ContainsFunc(n.Waking, func(m gitmail.Message) bool { return m.Answers(actor) }) {
+	if n.hasAwaitedReport() {
+		causes = append(causes, reportCause)
+	}
+	if slices.ContainsFunc(n.Waking, func(m gitmail.Message) bool { return m.Answers(actor) }) {
 		causes = append(causes, answerCause)
 	}
 	if n.Nudge > 0 {

@@ -26,6 +26,7 @@ const (
 	reminderCause = "+reminder"
 	remoteCause   = "+remote"
 	answerCause   = "+answer"
+	reportCause   = "+report"
 )
 
 // plan is the policy of attention: what to tell a session at one moment, and
@@ -242,6 +243,7 @@ func (p *plan) addGreeting(ctx context.Context, peers []string) error {
 	status, err := p.box.Status(ctx)
 	p.notice.Greeting = &Greeting{
 		Self: self, Peers: p.discoverable(ctx, peers), Unread: status.Unread,
+		Dropped:    p.dropped(ctx),
 		NeedsActor: p.record.Parent != "" && !shell.IdentityOf(p.record.Harness).NamesSubagents,
 	}
 	return err

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"git-mail/gitmail"
@@ -43,17 +44,20 @@ type Report struct {
 	key string
 }
 
-// reportKey stands for a message to one recipient among those that have been reported.
-func reportKey(message, to string) string { return format.ShortID(refs.ID(message)) + " " + to }
-
-// outcomeKey is like reportKey, for the end of a request.
-func outcomeKey(request string) string { return format.ShortID(refs.ID(request)) }
-
-func keyOf(p *presence.Pending) string {
-	if p.Outcome {
-		return outcomeKey(string(p.Message))
+// reportKey stands for one report among those that have been given. The end of a
+// recipient's session, whose record is given, is told once for each session.
+func reportKey(message, to string, stall Stall, record *presence.Session) string {
+	id := format.ShortID(refs.ID(message))
+	switch {
+	case stall == RequestFailed:
+		return id
+	case stall == NotShown, stall == NotTakenUp, record == nil:
+		return fmt.Sprint(id, " ", to, " ", stall)
+	case record.Live():
+		return fmt.Sprint(id, " ", to, " ", record.DroppedBy)
+	default:
+		return fmt.Sprint(id, " ", to, " ", record.StartedAt.UnixNano())
 	}
-	return reportKey(string(p.Message), p.To)
 }
 
 // addReports puts in the notice what there is to tell of the session's own mail.
@@ -64,23 +68,23 @@ func (p *plan) addReports(ctx context.Context, news gitmail.News) (err error) {
 			return err
 		}
 	}
+	f := newFollower(p.box, p.moment.costsNoTurn() || p.notice.urgent())
 	// What is reported stays pending until the next look, which finds it among the reported.
-	p.told.Sent = newFollower(p.box).follow(ctx, p.before.Sent, news)
-	for _, pending := range p.told.Sent.Pending {
-		if pending.Stall == "" {
-			continue
-		}
-		report := Report{
-			ID: format.ShortID(pending.Message), To: pending.To, Stall: Stall(pending.Stall),
-			Awaited: pending.Awaited, key: keyOf(&pending),
-		}
-		if pending.Outcome {
-			request, err := p.box.Request(ctx, string(pending.Message))
+	p.told.Sent = f.follow(ctx, p.before.Sent, news)
+	if len(f.reports) == 0 {
+		return nil
+	}
+	repo := p.box.Store().Repository()
+	mayWake := !presence.LoadWakes(repo, p.record.Actor, p.now).Spent(repo, reportCause, p.record.WorkedAt)
+	for _, report := range f.reports {
+		if report.Stall == RequestFailed {
+			request, err := p.box.Request(ctx, report.ID)
 			if err != nil {
 				continue
 			}
 			report.Request = &request
 		}
+		report.Awaited = report.Awaited && mayWake
 		p.notice.Reports = append(p.notice.Reports, report)
 	}
 	return nil
@@ -90,7 +94,7 @@ func (p *plan) addReports(ctx context.Context, news gitmail.News) (err error) {
 // from being told again. Call it once a request's state has reached the reader.
 func MarkOutcomeShown(ctx context.Context, box *gitmail.Mailbox, request gitmail.Request) error {
 	if request.State == gitmail.Failed && request.MadeBy(box.Name()) {
-		markReported(box, outcomeKey(request.Message.Commit))
+		markReported(box, reportKey(request.Message.Commit, request.To, RequestFailed, nil))
 	}
 	return box.MarkAnswerShown(ctx, request)
 }

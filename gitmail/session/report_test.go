@@ -172,3 +172,84 @@ func TestAFailureThatACommandShowedIsNotToldAgain(t *testing.T) {
 	w.pass(time.Hour)
 	assert.Zero(t, maya.hears(session.Idle))
 }
+
+func TestAQuestionIsFollowedAfterItsReport(t *testing.T) {
+	w := newWorld(t)
+	maya := w.named("maya")
+	theo := w.named("theo")
+	id := w.send("maya", "theo", "task", gitmail.Trigger).ID
+	next := func() []string { return reports(maya.hears(session.Idle)) }
+	w.pass(session.StallAfter + time.Second)
+	assert.Equal(t, []string{id + " theo not shown"}, next())
+	assert.Empty(t, next())
+	theo.harness.crash()
+	assert.Equal(t, []string{id + " theo ended"}, next())
+	assert.Empty(t, next())
+	heir := w.named("heir")
+	heir.adopt("theo")
+	heir.hears(session.Idle)
+	assert.Empty(t, next())
+	heir.harness.crash()
+	assert.Equal(t, []string{id + " theo died"}, next())
+	assert.Empty(t, next())
+}
+
+func TestARestartUnderTheSameNameHidesNoDeath(t *testing.T) {
+	for _, looksBetween := range []bool{true, false} {
+		w := newWorld(t)
+		maya := w.named("maya")
+		theo := w.named("theo")
+		id := w.send("maya", "theo", "task", gitmail.Trigger).ID
+		require.NoError(t, theo.box().MarkShown(t.Context(), theo.hears(session.Idle).Waking...))
+		theo.harness.crash()
+		var heard []string
+		if looksBetween {
+			heard = reports(maya.hears(session.Idle))
+		}
+		again := w.start(theo.ref.ID, session.Resume)
+		assert.Equal(t, []string{id}, again.hears(session.Starting).Greeting.Dropped)
+		assert.Equal(t, []string{id + " theo died"}, append(heard, reports(maya.hears(session.Idle))...))
+	}
+}
+
+func TestWritingToADeadAgentStartsNoTurnsWithoutEnd(t *testing.T) {
+	w := newWorld(t)
+	maya := w.named("maya")
+	theo := w.named("theo")
+	w.send("eli", "theo", "this gives it a ref", gitmail.Quiet)
+	theo.harness.crash()
+	require.Equal(t, gitmail.Failed, w.request("maya", "theo").State)
+	w.pass(time.Hour)
+	assert.Zero(t, maya.hears(session.Idle), "the refusal has said it")
+	wakes := 0
+	for range 20 {
+		w.await("maya", true, "theo")
+		wakes += len(maya.hears(session.Idle).Reports)
+	}
+	assert.LessOrEqual(t, wakes, 1)
+}
+
+func TestAReportThatIsNoLongerTrueIsNotGiven(t *testing.T) {
+	w := newWorld(t)
+	maya := w.named("maya")
+	w.send("maya", "ghost", "hello", gitmail.Quiet)
+	w.pass(session.StallAfter + time.Second)
+	assert.Zero(t, maya.hears(session.Idle))
+	w.named("ghost")
+	assert.Empty(t, maya.hears(session.Prompting).Reports)
+}
+
+func TestABroadcastDoesNotPushAQuestionOut(t *testing.T) {
+	w := newWorld(t)
+	maya := w.named("maya")
+	theo := w.named("theo")
+	id := w.send("maya", "theo", "task", gitmail.Trigger).ID
+	names := "n"
+	for i := range 320 {
+		names += fmt.Sprint(",n", i)
+	}
+	w.send("maya", names, "news", gitmail.Quiet)
+	maya.hears(session.AfterTool)
+	theo.end()
+	assert.Equal(t, []string{id + " theo ended"}, reports(maya.hears(session.Idle)))
+}

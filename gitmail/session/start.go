@@ -50,10 +50,10 @@ type Info struct {
 	Unwakeable bool
 }
 
-// Start gives a session its mailbox and makes it live. It makes no commit, and
-// is safe to repeat. The mailbox is the first of these that no other live
-// session holds: the one that it had before, or had before it was cleared; one
-// that it was dispatched for; GIT_MAIL_ACTOR; the worktree's; a new one.
+// Start gives a session its mailbox and makes it live. It is safe to repeat, and makes no
+// commit unless it takes back a mailbox that was adopted. The mailbox is the first of
+// these that no other live session holds: the one that it had before, or had before it
+// was cleared; one that it was dispatched for; GIT_MAIL_ACTOR; the worktree's; a new one.
 // A fork or a subagent takes up none but its own.
 func Start(ctx context.Context, store *gitmail.Store, info Info) (*Session, error) {
 	if info.Harness == "" || info.ID == "" {
@@ -76,6 +76,7 @@ func Start(ctx context.Context, store *gitmail.Store, info Info) (*Session, erro
 			record.Parent = parent.Actor
 		}
 		chooseMailbox(ctx, store, info, record)
+		inherit(ctx, store, record)
 		if err := hold(ctx, store, record); err != nil {
 			return err
 		}
@@ -134,6 +135,8 @@ func keepTurn(record, running *presence.Session) {
 	record.Relay = running.Relay
 	record.Retried = running.Retried
 	record.HadWaker = running.HadWaker
+	record.Dropped = running.Dropped
+	record.DroppedBy = running.DroppedBy
 	record.Worked = running.Worked
 	record.WorkedAt = running.WorkedAt
 }

@@ -103,6 +103,11 @@ func (w *waiter) checkMail(ctx context.Context) error {
 	}
 	w.position = news.Cursor
 	for _, m := range news.Mail {
+		// Nothing records what a script has been shown, so only recent mail counts for one.
+		isOld := w.box.Store().Now().Sub(m.CreatedAt) > StallAfter
+		if isOld && !presence.Load(w.box.Store().Repository(), w.box.Name()).Live() {
+			continue
+		}
 		if !w.comesFirst(ctx, &m) {
 			continue
 		}
@@ -139,7 +144,9 @@ func (w *waiter) comesFirst(ctx context.Context, m *gitmail.Message) bool {
 // once for each that has gone, so that the waiter can replace it.
 func (w *waiter) checkTargets(ctx context.Context) error {
 	awaited := slices.DeleteFunc(slices.Clone(w.targets), func(name string) bool { return name == w.box.Name() })
-	gone := slices.DeleteFunc(slices.Clone(awaited), func(name string) bool { return !w.hasGone(ctx, name) })
+	gone := slices.DeleteFunc(slices.Clone(awaited), func(name string) bool {
+		return w.endedSession(ctx, name) == nil
+	})
 	if len(gone) > 0 && w.forAll {
 		var err error
 		_, awaited, err = w.box.Replies(ctx, w.sent.Commit)
@@ -152,8 +159,7 @@ func (w *waiter) checkTargets(ctx context.Context) error {
 		return nil
 	}
 	repo := w.box.Store().Repository()
-	untold := w.keys(gone)
-	untold = without(untold, presence.Reported(repo, w.box.Name()))
+	untold := without(w.keys(ctx, gone), presence.Reported(repo, w.box.Name()))
 	// Without a session nothing records what has been told, so such a wait goes on for the rest.
 	isNews := w.forAll && len(untold) > 0 && presence.Load(repo, w.box.Name()) != nil
 	if len(gone) < len(awaited) && !isNews {
@@ -165,24 +171,27 @@ func (w *waiter) checkTargets(ctx context.Context) error {
 		Hintf("its mail is kept for whoever resumes or adopts that mailbox; ask someone else, or %s", w.resume)
 }
 
-func (w *waiter) keys(targets []string) (keys []string) {
-	for _, target := range targets {
+func (w *waiter) keys(ctx context.Context, gone []string) (keys []string) {
+	for _, target := range gone {
 		if w.sent.ID != "" {
-			keys = append(keys, reportKey(w.sent.Commit, target))
+			keys = append(keys, reportKey(w.sent.Commit, target, EndedUnshown, w.endedSession(ctx, target)))
 		}
 	}
 	return keys
 }
 
-// hasGone reports whether the address had a session on this machine, and now has neither that nor a successor's.
-func (w *waiter) hasGone(ctx context.Context, address string) bool {
+// endedSession gives the last session to have had an address's mail on this machine, if that has gone, or nil.
+func (w *waiter) endedSession(ctx context.Context, address string) *presence.Session {
 	store := w.box.Store()
 	record := presence.LoadAddress(store.Repository(), address)
 	if record == nil || record.Live() {
-		return false
+		return nil
 	}
 	if successor, err := store.Successor(ctx, address); err == nil {
 		record = presence.LoadAddress(store.Repository(), successor)
 	}
-	return record != nil && !record.Live() && !isBetweenSessions(record)
+	if record.Live() || isBetweenSessions(record) {
+		return nil
+	}
+	return record
 }

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -74,8 +75,8 @@ func wordNotice(n session.Notice, fit room) Notice {
 			// A reply keeps its parent's subject, which a peer may have written.
 			m.Subject = gitmail.NoSubject
 		}
-		user.say("The user wrote to you (%s%s). To answer there: git mail reply %s --body TEXT",
-			m.ID, labelled(", in reply to %s", m.InReplyTo), m.ID)
+		user.say("The user wrote to %s (%s%s). To answer there: git mail reply %s --body TEXT",
+			cmp.Or(labelled("%s, whose mail you have taken over", m.For), "you"), m.ID, labelled(", in reply to %s", m.InReplyTo), m.ID)
 		user.body(m, func(t *Text, body string) { t.Printf("%s", strings.TrimRight(Block(body), "\n")) })
 	}
 	w := &noticeWriter{room: fit}
@@ -159,6 +160,10 @@ func (w *noticeWriter) greeting(g *session.Greeting, announced int) {
 	for _, peer := range firstFew(w, g.Peers) {
 		w.item("%s (%s%s%s)", peer.Name, peer.Harness,
 			labelled(", role %q", peer.Role), labelled(", on %s", peer.Branch))
+	}
+	if len(g.Dropped) > 0 {
+		w.say("Your mailbox's last session died before answering these%s: git mail read %s",
+			andMore(w, g.Dropped), strings.Join(firstFew(w, g.Dropped), " "))
 	}
 	if earlier := g.Unread - announced; earlier > 0 {
 		w.say("You have %s from earlier. List with: git mail inbox --unread", Count(earlier, "unread message"))

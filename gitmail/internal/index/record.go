@@ -73,11 +73,11 @@ func (r *Record) encode() []byte {
 		id(unless(r.Thread, r.Message)).
 		text(string(unless(r.anchor, r.Place))).
 		text(r.From).
-		text(r.For).
 		number(uint64(r.Sent)).
 		number(uint64(r.Flags)).
 		number(r.readSeq).
-		number(r.archiveSeq)
+		number(r.archiveSeq).
+		text(r.For)
 }
 
 // unless gives value, or "" if it is the usual one.
@@ -97,11 +97,11 @@ func decodeRecord(place Place, data []byte) *Record {
 	r.Thread = cmp.Or(d.id(), r.Message)
 	r.anchor = cmp.Or(Place(d.text()), place)
 	r.From = d.text()
-	r.For = d.text()
 	r.Sent = int64(d.number())
 	r.Flags = Flags(d.number())
 	r.readSeq = d.number()
 	r.archiveSeq = d.number()
+	r.For = d.text()
 	return r
 }
 

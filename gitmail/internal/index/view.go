@@ -29,7 +29,7 @@ const (
 )
 
 // A change to the keys or their values needs a new Version, so that older files are rebuilt.
-var layout = kv.Layout{Version: "3", StateKey: keySummary, Scattered: keyHash + keyAnchor + keySendKey}
+var layout = kv.Layout{Version: "2", StateKey: keySummary, Scattered: keyHash + keyAnchor + keySendKey}
 
 // List is a set of records kept in order, so that a page of it costs the same
 // in any size of mailbox. Its value is the first byte of its keys.
@@ -76,6 +76,9 @@ type Summary struct {
 	ThreadCount int
 	// Positions says how far the owner has read each channel, by path.
 	Positions map[string]Position `json:",omitempty"`
+	// KnowsFor is false in a file that the first release has saved. That release reads this
+	// one's files, but gives the wrong flags to mail held in another mailbox's place.
+	KnowsFor bool
 	// Damaged maps each object that could not be used to the reason.
 	Damaged map[refs.ID]string `json:",omitempty"`
 }
@@ -99,13 +102,16 @@ type View struct {
 
 func (v *View) loadSummary() error {
 	v.Counts = map[List]int{}
-	if data := v.table.Get(keySummary); data != nil && json.Unmarshal(data, &v.Summary) != nil {
+	data := v.table.Get(keySummary)
+	v.KnowsFor = data == nil
+	if data != nil && json.Unmarshal(data, &v.Summary) != nil || !v.KnowsFor {
 		return kv.ErrUnusable
 	}
 	return nil
 }
 
 func (v *View) storeSummary() error {
+	v.KnowsFor = true
 	data, err := json.Marshal(v.Summary)
 	v.table.Put(keySummary, data)
 	return err

@@ -35,12 +35,13 @@ func (s *Session) WakerPath() string { return filepath.Join(s.stateDir, folder, 
 
 // Wakeable reports whether mail can start a turn in the session when that is idle.
 func (s *Session) Wakeable() bool {
-	if !s.HadWaker {
-		return false
-	}
 	// A harness may run its waker only between turns.
-	waiting, _ := refs.BeaconIsLit(s.WakerPath())
-	return waiting || s.Working
+	return s.HadWaker && (s.Working || s.hasWaker())
+}
+
+func (s *Session) hasWaker() bool {
+	lit, _ := refs.BeaconIsLit(s.WakerPath())
+	return lit
 }
 
 // SweepBeacons removes the beacons that are out and that no session needs any more.

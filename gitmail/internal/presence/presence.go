@@ -86,6 +86,12 @@ type Session struct {
 	// WorkedAt is when Worked last became true.
 	WorkedAt time.Time `json:",omitzero"`
 
+	// Dropped are the questions that the mailbox's previous session had been shown, and had not
+	// answered, when it died during a turn.
+	Dropped []refs.ID `json:",omitempty"`
+	// DroppedBy stands for that session. It is the time of its start, in nanoseconds.
+	DroppedBy int64 `json:",omitempty"`
+
 	// Place stands for WorkTree, under whichever path a container sees that.
 	Place Key `json:",omitempty"`
 	// Ending is set once the session's end is recorded.
@@ -106,6 +112,10 @@ type Ending struct {
 	InTurn bool `json:",omitempty"`
 	// Moved says that it went on under another name.
 	Moved bool `json:",omitempty"`
+	// Presumed says that it was taken for dead by someone who could not see its process.
+	Presumed bool `json:",omitempty"`
+	// Adopted says that its mailbox has been adopted since.
+	Adopted bool `json:",omitempty"`
 }
 
 // Fingerprint identifies a text well enough to recognise it at the start of a longer one.
@@ -128,7 +138,7 @@ func (s *Session) Live() bool {
 		return alive
 	}
 	if lit, found := refs.BeaconIsLit(s.beaconPath()); found {
-		return lit
+		return lit || s.hasWaker()
 	}
 	return silence < silenceLimit
 }

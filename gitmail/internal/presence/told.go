@@ -46,12 +46,14 @@ type Pending struct {
 	Request, Outcome bool `json:",omitempty"`
 	// Announcement says that the message has many recipients.
 	Announcement bool `json:",omitempty"`
-	// Absent says that no session held the name when the message came, and Shown that it has been presented.
-	Absent, Shown bool `json:",omitempty"`
+	// Absent says that no session held the name at the last look, and Stalled that there was something to tell.
+	Absent, Stalled bool `json:",omitempty"`
+	// Heard is when the holder's session had last been heard from, at that look.
+	Heard time.Time `json:",omitzero"`
+	// Adopted is what that session's [Ending] then said.
+	Adopted bool `json:",omitempty"`
 	// Due, if set, is when to look again even if nothing has happened.
 	Due time.Time `json:",omitzero"`
-	// Stall is set once there is something to tell.
-	Stall string `json:",omitempty"`
 }
 
 const (
