@@ -69,16 +69,26 @@ func (t *Tool) PathsIn(input json.RawMessage) []string {
 	return []string{path}
 }
 
-// mailTool matches the names that harnesses give the tools of git-mail, and
-// mailCommand a shell's line that starts with git mail.
+// The patterns are compiled on first use, since most runs of the program need none.
 var (
-	mailTool    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|_)mail(_together)?$`) })
-	mailCommand = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^\s*(cd \S+\s*(&&|;)\s*)?(\w+=\S*\s+)*(git(\s+-C\s+\S+)?\s+mail|git-mail)\s`)
-	})
+	// mailTool matches git-mail's tools, bare or after the name that a harness gives their MCP server.
+	// A dispatch is work.
+	mailTool = pattern(`^((mcp_+)?git[-_]mail_+)?mail(_together)?$`)
+	// mailCommand matches one command of a shell's line, and idleCommand one that can only feed, filter or await it.
+	mailCommand = pattern(`^(\w+=\S*\s+)*(git(\s+-[Cc]\s+\S+)*\s+mail|(\S*/)?git-mail)(\s|$)`)
+	idleCommand = pattern(`^((cd|export|echo|printf|cat|head|tail|grep|jq|sleep|true)(\s|$)|$)`)
+	// hereDocument matches the line that starts one, and captures its last line.
+	hereDocument = pattern(`(?:^|[^<])<<-?\s*['"\\]?(\w+)`)
+	// inertText matches what separates no commands: quoted and escaped text, and a redirection such as 2>&1.
+	inertText = pattern(`(?s)'[^']*'|"(\\.|[^"\\])*"|\\.|>&|&>`)
 )
 
+func pattern(text string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
+}
+
 // IsMail reports whether a tool's call, in any harness, did nothing but use git-mail.
+// For a shell's line that is a guess: it does not look into scripts, loops or substitutions.
 func IsMail(name string, input json.RawMessage) bool {
 	if strings.Contains(name, "mail") {
 		return mailTool().MatchString(name)
@@ -89,6 +99,37 @@ func IsMail(name string, input json.RawMessage) bool {
 	var fields struct {
 		Command string `json:"command"`
 	}
+	// An input of another shape has no commands.
 	_ = json.Unmarshal(input, &fields)
-	return mailCommand().MatchString(fields.Command)
+	usesMail := false
+	for _, command := range commandsIn(fields.Command) {
+		command = strings.TrimSpace(command)
+		if mailCommand().MatchString(command) {
+			usesMail = true
+		} else if !idleCommand().MatchString(command) {
+			return false
+		}
+	}
+	return usesMail
+}
+
+// commandsIn splits a shell's line into its commands, without their quoted text and here-documents.
+func commandsIn(script string) []string {
+	var code strings.Builder
+	documentEnd := ""
+	for line := range strings.Lines(script) {
+		if documentEnd != "" {
+			if strings.TrimSpace(line) == documentEnd {
+				documentEnd = ""
+			}
+			continue
+		}
+		code.WriteString(line)
+		if match := hereDocument().FindStringSubmatch(line); match != nil {
+			documentEnd = match[1]
+		}
+	}
+	joined := strings.ReplaceAll(code.String(), "\\\n", " ")
+	bare := inertText().ReplaceAllString(joined, "_")
+	return strings.FieldsFunc(bare, func(r rune) bool { return strings.ContainsRune(";&|\n", r) })
 }
