@@ -70,23 +70,37 @@ export class Call {
 
 /** A model on loopback whose every answer the test gives. */
 export class Model {
-  readonly calls: Call[] = [];
   url = "";
+  #all: Call[] = [];
+  #isOwn = (_: Call) => true;
   #taken = 0;
 
   static async start(world: World, wire: Wire): Promise<Model> {
     const model = new Model();
     const server = createServer(async (request, response) => {
       const body = request.url === wire.path && (await json(request).catch(() => undefined));
-      const call = body ? new Call(wire, body, response, model.calls.length) : undefined;
+      const call = body ? new Call(wire, body, response, model.#all.length) : undefined;
       if (!call) response.writeHead(404).end();
       else if (wire.isAside?.(call)) call.refuse("not scripted");
-      else model.calls.push(call);
+      else model.#all.push(call);
     });
     await once(server.listen(0, "127.0.0.1"), "listening");
     world.defer(() => server.close().closeAllConnections());
     model.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
     return model;
+  }
+
+  /** Gives the same model, as the one session sees it that was given this prompt. */
+  promptedWith(prompt: string): Model {
+    const part = new Model();
+    part.url = this.url;
+    part.#all = this.#all;
+    part.#isOwn = (call) => call.entries.some((entry) => entry.role === "user" && entry.text === prompt);
+    return part;
+  }
+
+  get calls(): Call[] {
+    return this.#all.filter(this.#isOwn);
   }
 
   /** Whether a request has come that `next` has yet to give. */

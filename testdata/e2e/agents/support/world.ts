@@ -33,6 +33,13 @@ export interface Agent {
   title: string;
   parent: string;
   contextPercent: number | null;
+  wakeable: boolean;
+}
+
+/** What git-mail keeps about a session that has not ended. */
+export interface SessionRecord {
+  Process: { PID: number };
+  Worked?: boolean;
 }
 
 export interface Row {
@@ -122,8 +129,8 @@ export class World {
   }
 
   /** Runs a command line in a terminal of its own. */
-  startInTerminal(line: string): Program {
-    return this.start("script", ["-qc", `stty cols 120 rows 40; ${line}`, "/dev/null"]);
+  startInTerminal(line: string, cwd = this.main): Program {
+    return this.start("script", ["-qc", `stty cols 120 rows 40; ${line}`, "/dev/null"], cwd);
   }
 
   /** Runs `git mail`, whatever comes of it. */
@@ -176,11 +183,20 @@ export class World {
     return until(`an agent with ${JSON.stringify(fields)}`, async () => (await this.list<Agent>("agents")).find(matches));
   }
 
+  record(actor: string): SessionRecord {
+    return JSON.parse(readFileSync(join(this.main, ".git/agent-mail/live.d", `${actor}.session`), "utf8"));
+  }
+
   /** Gives the ids of the processes that stem from this world: those that have its home. */
   processes(): number[] {
     return readdirSync("/proc")
       .map(Number)
-      .filter((pid) => pid > 0 && environmentOf(pid).includes(`HOME=${this.home}`));
+      .filter((pid) => pid > 0 && listOf(pid, "environ").includes(`HOME=${this.home}`));
+  }
+
+  /** Gives those of `processes` whose command line matches. */
+  running(pattern: RegExp): number[] {
+    return this.processes().filter((pid) => pattern.test(listOf(pid, "cmdline").join(" ")));
   }
 
   defer(cleanup: () => unknown): void {
@@ -197,9 +213,9 @@ export class World {
   }
 }
 
-function environmentOf(pid: number): string[] {
+function listOf(pid: number, file: "environ" | "cmdline"): string[] {
   try {
-    return readFileSync(`/proc/${pid}/environ`, "utf8").split("\0");
+    return readFileSync(`/proc/${pid}/${file}`, "utf8").split("\0");
   } catch {
     return []; // It has ended, or is another user's.
   }
