@@ -35,13 +35,14 @@ test("Pi and Codex hold a conversation across two worktrees", async (t) => {
 
   reviewer = await codex.shell(reviewer, "cat notes.txt");
   const notice = reviewer.added.find((entry) => entry.role === "developer")?.text ?? "";
-  assert.match(notice, new RegExp(`${pi.name}.*Parser`, "s"));
-  assert.doesNotMatch(notice, /outside strings/);
-  reviewer = await codex.mail(reviewer, { action: "read", id: [idIn(notice)] });
-  assert.match(reviewer.result, /Yes, outside strings\./);
+  assert.match(notice, new RegExp(`from ${pi.name} answers your ${question}\\..*Yes, outside strings\\.`, "s"));
   reviewer = await codex.mail(reviewer, { action: "reply", id: [idIn(notice)], body: "Approved." });
+  // An answer asks for none, so the reply to it is quiet.
+  assert.match(reviewer.result, new RegExp(`to ${pi.name} \\(idle; unseen until prompted, but wake=trigger would wake it\\)`));
+  assert.deepEqual(await world.list("inbox", "--unread", "--actor", actor), [], "a reply marks its parent read");
   await codex.finish(reviewer);
   await pi.quit();
+  assert.equal(pi.model.calls.length, 2);
 
   const last = (await world.list("inbox", "--actor", pi.name))[0]?.id ?? "";
   assert.equal(world.git("log", "--format=%an", last), `${actor}\n${pi.name}\n${actor}\n`);

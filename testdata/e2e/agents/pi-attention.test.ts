@@ -55,10 +55,13 @@ test("quiet mail is announced once, without its body, at a prompt or a tool resu
   assert.equal(call.news, "Go on");
 
   call = await pi.use(call, "bash", { command: "git mail register --actor theo" });
-  await pi.footerShows(/^mail: theo$/);
+  // What was unread comes along to the new name, and is not announced again.
+  await pi.footerShows(/^mail: theo, 1 unread$/);
+  assert.doesNotMatch(call.news, /During the turn/);
   await world.send("theo", "To the new name", "third body");
   call = await pi.use(call, "bash", { command: "true" });
   assert.match(call.news, /To the new name/);
+  assert.doesNotMatch(call.news, /During the turn/);
   await pi.finish(call);
   await pi.quit();
 });

@@ -1,5 +1,6 @@
 // Requests, claims, compaction and dispatch with the real Pi.
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -173,4 +174,31 @@ test("dispatch starts Pi in a terminal, and it takes up the work unprompted", as
   (await model.next()).say("Done.");
   assert.equal((await world.list("inbox", "--actor", "maya"))[0]?.from, agent.actor);
   assert.ok(!existsSync(join(world.linked, "ran")));
+});
+
+const noTmux = spawnSync("tmux", ["-V"], { env: { PATH: "/usr/bin:/bin" } }).status !== 0 && "tmux is not installed";
+
+test("a dispatch through tmux goes to its window, and not to a Pi that starts there first", { skip: noTmux }, async (t) => {
+  const world = new World(t);
+  const model = await installPi(world);
+  const socket = join(world.root, "tmux.socket");
+  const tmux = async (...args: string[]) => assert.equal((await world.start("tmux", ["-S", socket, ...args]).ended).code, 0);
+  // The server is older than the dispatch, so its windows neither descend from the launcher nor inherit from it.
+  await tmux("new-session", "-d", "cat");
+  Object.assign(world.env, { TMUX: `${socket},0,0`, TMUX_TMPDIR: world.root });
+  world.git("config", "mail.launcher.pi", `tmux new-window -c "$PWD" 'tmux wait-for -S opened; tmux wait-for go; pi'`);
+  const flags = ["--dir", world.linked, "--body", "Review the parser", "--timeout", "5m", "--actor", "maya"];
+  const dispatched = world.mail<Agent>("dispatch", "pi", ...flags);
+  await Promise.race([tmux("wait-for", "opened"), dispatched]);
+
+  const bystander = await Pi.start(world, model, world.linked);
+  const own = await bystander.prompt("Something else");
+  assert.doesNotMatch(own.news, /Review the parser/);
+  await bystander.finish(own);
+
+  await tmux("wait-for", "-S", "go");
+  const { actor } = await dispatched;
+  assert.notEqual(actor, bystander.name);
+  assert.match((await model.next()).news, new RegExp(`You are ${actor}.*Review the parser`, "s"));
+  await bystander.quit();
 });
