@@ -106,16 +106,23 @@ func (l *launch) takenUpBy(repo *refs.Repo) string {
 
 // tmuxPassesVariable goes before a launcher's line. A tmux window is started by the
 // server, and has the launcher's variable only if that is given with -e.
+// A word counts only where tmux expects a command: after its own flags, or after a semicolon.
 const tmuxPassesVariable = `tmux() {
+	git_mail_next=command
 	for git_mail_word do
 		shift
 		set -- "$@" "$git_mail_word"
-		case $git_mail_last in -[cfFLnsStT]) ;; *)
-			case $git_mail_word in new-window|neww|new-session|new|split-window|splitw|respawn-pane|respawn-window)
+		case $git_mail_next:$git_mail_word in
+		value:*) git_mail_next=command ;;
+		command:-[cfLST]|command:-[2CDlNuv][cfLST]) git_mail_next=value ;;
+		command:-*) ;;
+		*\;) git_mail_next=command ;;
+		command:*)
+			git_mail_next=argument
+			case $git_mail_word in new|neww|new-[sw]*|splitw|split-w*|respawn[pw]|respawn-[pw]*)
 				set -- "$@" -e "GIT_MAIL_LAUNCH=$GIT_MAIL_LAUNCH"
 			esac
 		esac
-		git_mail_last=$git_mail_word
 	done
 	command tmux "$@"
 }

@@ -186,10 +186,12 @@ test("a dispatch through tmux goes to its window, and not to a Pi that starts th
   // The server is older than the dispatch, so its windows neither descend from the launcher nor inherit from it.
   await tmux("new-session", "-d", "cat");
   Object.assign(world.env, { TMUX: `${socket},0,0`, TMUX_TMPDIR: world.root });
-  world.git("config", "mail.launcher.pi", `tmux new-window -c "$PWD" 'tmux wait-for -S opened; tmux wait-for go; pi'`);
+  const window = `sh -c 'echo "$@" >~/arguments; tmux wait-for -S opened; tmux wait-for go; pi' sh new task`;
+  world.git("config", "mail.launcher.pi", `tmux new-window -c "$PWD" ${window}`);
   const flags = ["--dir", world.linked, "--body", "Review the parser", "--timeout", "5m", "--actor", "maya"];
   const dispatched = world.mail<Agent>("dispatch", "pi", ...flags);
   await Promise.race([tmux("wait-for", "opened"), dispatched]);
+  assert.equal(readFileSync(join(world.home, "arguments"), "utf8"), "new task\n", "a program's argument is no command of tmux");
 
   const bystander = await Pi.start(world, model, world.linked);
   const own = await bystander.prompt("Something else");
