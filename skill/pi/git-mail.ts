@@ -277,6 +277,13 @@ function textOf(content: string | { type: string; text?: string }[]): string {
   return typeof content === "string" ? content : content.flatMap((part) => part.text ?? []).join("\n");
 }
 
+/** Gives as much of a message's tool calls as the bridge needs to tell mail from work. */
+function callsIn(message: MessageEndEvent["message"]): object[] {
+  if (message.role !== "assistant") return [];
+  const calls = message.content.filter((part) => part.type === "toolCall");
+  return calls.map((call) => ({ name: call.name, input: { command: call.arguments.command } }));
+}
+
 /** Tells the person, and never the model. */
 function show(ctx: ExtensionContext, text: string, level: "info" | "warning" | "error"): void {
   // Pi puts the level in front by itself.
@@ -316,11 +323,7 @@ export default function gitMail(pi: ExtensionAPI): void {
   pi.on("before_agent_start", () => report("prompt"));
   pi.on("turn_end", ({ message, toolResults }, ctx) => {
     if (toolResults.length === 0 || ctx.signal?.aborted) return undefined;
-    const parts = message.role === "assistant" ? message.content : [];
-    const calls = parts
-      .filter((part) => part.type === "toolCall")
-      .map((call) => ({ name: call.name, input: { command: call.arguments.command } }));
-    return safely((session) => session.report("step", { calls }));
+    return safely((session) => session.report("step", { calls: callsIn(message) }));
   });
   pi.on("message_end", (event) => safely((session) => session.observe(event.message)));
   pi.on("agent_before_settle", () => safely((session) => session.endTurn("finishing")));
