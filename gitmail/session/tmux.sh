@@ -8,9 +8,9 @@ tmux() (
 		case $next:$word in
 		*:\;) next=command ;;
 		value:*) next=command ;;
-		command:-[cfLST]) next=value ;;
+		command:-[cfLST] | command:-[2CDlNuv][cfLST]) next=value ;;
 		command:-*) ;;
-		command:new | command:new-session | command:neww | command:new-window | command:splitw | command:split-window)
+		command:new | command:neww | command:new-[sw]* | command:splitw | command:split-w* | command:respawn*)
 			set -- "$@" -e "GIT_MAIL_LAUNCH=$GIT_MAIL_LAUNCH"
 			next=argument
 			;;
