@@ -147,6 +147,9 @@ func (a *app) deliver(ctx context.Context, box *gitmail.Mailbox, flags *draftFla
 	if flags.wait == 0 {
 		return a.confirm(receipt)
 	}
+	if receipt.LiesUnseen() {
+		a.note("%s", strings.TrimSpace(view.String(receipt)))
+	}
 	reply, err := session.AwaitReply(ctx, box, sent.Message, flags.wait)
 	if err != nil {
 		return a.failedWait(receipt, err)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/index"
@@ -45,6 +46,10 @@ func (m *Mailbox) Adopt(ctx context.Context, address string) (Adoption, error) {
 		return Adoption{}, err
 	}
 	former := &Mailbox{store: s, name: name}
+	if former.seemsLiveElsewhere(ctx) {
+		return Adoption{}, ErrNotAllowed.Errorf("'%s' has just written from another clone, and may be live there", name).
+			Hintf("write to it instead, or try again once it has been silent for %.0f minutes", silentFor.Minutes())
+	}
 	adoption := Adoption{Name: name}
 	adoption.Open, err = former.Unfinished(ctx)
 	if err != nil {
@@ -78,6 +83,14 @@ func (m *Mailbox) Adopt(ctx context.Context, address string) (Adoption, error) {
 		return Adoption{}, err
 	}
 	return adoption, nil
+}
+
+// silentFor is how long a mailbox that is used in another clone must have sent nothing before it is adopted.
+const silentFor = 10 * time.Minute
+
+func (m *Mailbox) seemsLiveElsewhere(ctx context.Context) bool {
+	sent, _ := m.list(ctx, index.Sent, filter{since: m.store.Now().Add(-silentFor)}, Paging{Limit: 1})
+	return len(sent.Items) > 0 && !sent.Items[0].Local
 }
 
 func (m *Mailbox) checkAdoptable(ctx context.Context, name string) error {

@@ -23,7 +23,8 @@ func TestMailFromAnotherCloneReachesTheSuccessor(t *testing.T) {
 	converge(b, a)
 	a.adopt("heir", "slate")
 	b.send("maya", "slate", "on its way")
-	converge(b, a)
+	b.sync()
+	a.sync()
 	converge(a, b)
 	b.send("maya", "slate", "after")
 	converge(b, a)
@@ -68,4 +69,16 @@ func TestAdoptedMailIsKeptWhenItsChainIsRebuilt(t *testing.T) {
 	require.NoError(t, os.RemoveAll(a.store.Repository().StatePath("journal.d")))
 	assert.Contains(t, a.mend(), "heir")
 	assert.Equal(t, []string{"task"}, a.subjects("heir"))
+}
+
+func TestAMailboxThatHasJustWrittenInAnotherCloneIsNotAdopted(t *testing.T) {
+	t.Parallel()
+	h := newHub(t)
+	a := h.site()
+	b := h.site()
+	b.send("far", "maya", "still here")
+	converge(b, a)
+	_, err := a.box("heir").Adopt(t.Context(), "far")
+	require.ErrorContains(t, err, "another clone")
+	a.shifted(0, 1).adopt("heir", "far")
 }

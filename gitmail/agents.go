@@ -129,6 +129,7 @@ func (s *Store) Agents(ctx context.Context, query AgentQuery) ([]Agent, error) {
 	var agents []Agent
 	for _, h := range all {
 		if agent := h.agent(); query.matches(&agent) {
+			s.checkSuccessor(ctx, &agent)
 			agents = append(agents, agent)
 		}
 	}
@@ -180,5 +181,18 @@ func (m *Mailbox) Agent(ctx context.Context) (Agent, error) {
 	if err != nil {
 		return Agent{}, err
 	}
-	return h.agent(), nil
+	agent := h.agent()
+	m.store.checkSuccessor(ctx, &agent)
+	return agent, nil
+}
+
+// checkSuccessor has an agent name the mailbox that really gets its mail, as after its successor was deleted.
+func (s *Store) checkSuccessor(ctx context.Context, agent *Agent) {
+	if agent.Successor == "" {
+		return
+	}
+	agent.Successor, _ = s.Successor(ctx, agent.Name)
+	if agent.Successor == agent.Name {
+		agent.Successor = ""
+	}
 }

@@ -121,6 +121,7 @@ func (c *change) passOn(ctx context.Context, stored *format.Message, name string
 }
 
 // passOnPulled gives successors the mail that a sync brought for the mailboxes that they stand in for.
+// Only the clone that adopted does so, and its next sync carries that back.
 func (s *Store) passOnPulled(ctx context.Context, pulled []string) {
 	for _, name := range pulled {
 		if !format.ValidName(name) {
@@ -130,7 +131,7 @@ func (s *Store) passOnPulled(ctx context.Context, pulled []string) {
 		switch {
 		case err != nil:
 			continue
-		case h.Name != name:
+		case h.Name != name && presence.AdoptedHere(s.repo, h.Name, name):
 			err = s.update(ctx, func(c *change) error { return c.handOver(ctx, name, h.Name, 0) })
 		case h.session.Live() && h.Profile.String(format.FieldSuccessor) != "":
 			err = s.update(ctx, func(c *change) error { return c.reclaim(ctx, h) })

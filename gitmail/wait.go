@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -78,7 +79,12 @@ func (m *Mailbox) waitForAll(ctx context.Context, query WaitQuery, timeout time.
 		return len(missing) == 0, err
 	}
 	err := m.await(ctx, timeout, look, func(within time.Duration) error {
-		return ErrTimeout.Errorf("no reply came within %s from %s", within, strings.Join(missing, ", ")).
+		const maxNamed = 20
+		names := strings.Join(missing[:min(len(missing), maxNamed)], ", ")
+		if len(missing) > maxNamed {
+			names += fmt.Sprintf(" and %d more", len(missing)-maxNamed)
+		}
+		return ErrTimeout.Errorf("no reply came within %s from %s", within, names).
 			Hintf("go on with 'git mail wait --reply-to %s --all'", query.ReplyTo)
 	})
 	return replies, err

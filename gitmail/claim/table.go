@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"git-mail/gitmail"
@@ -67,8 +68,23 @@ func load(repo *refs.Repo) *table {
 	if !presence.ReadJSON(repo.StatePath(tableFile), &t.entries) {
 		t.entries = nil
 	}
-	t.remove(func(e *entry) bool { return e == nil || !t.inForce(e) })
+	live := sync.OnceValue(func() []*presence.Session { return presence.Live(repo) })
+	t.remove(func(e *entry) bool { return e == nil || !t.inForce(e) && !followSession(e, live) })
 	return t
+}
+
+// followSession gives a claim to the name under which its session has gone on, if there is one.
+func followSession(e *entry, live func() []*presence.Session) bool {
+	if e.Session == "" {
+		return false
+	}
+	for _, session := range live() {
+		if session.ID == e.Session && session.Process == e.Process && session.Actor != e.Actor {
+			e.Actor = session.Actor
+			return true
+		}
+	}
+	return false
 }
 
 // change runs edit on the table under its lock, and saves it unless edit fails.

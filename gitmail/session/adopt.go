@@ -8,7 +8,6 @@ import (
 
 	"git-mail/gitmail"
 	"git-mail/gitmail/internal/presence"
-	"git-mail/refs"
 )
 
 const (
@@ -78,48 +77,6 @@ func (s *Session) collectAdopted(ctx context.Context) {
 	}
 }
 
-// inherit deals with what a mailbox's past means for the session that is about to hold it.
-// A failure only leaves things as they were.
-func inherit(ctx context.Context, store *gitmail.Store, record *presence.Session) {
-	box, err := store.Mailbox(record.Actor)
-	if err != nil {
-		return
-	}
-	if successor, err := store.Successor(ctx, record.Actor); err == nil && successor != record.Actor {
-		_, _ = box.Register(ctx, gitmail.ProfileChange{})
-		return
-	}
-	previous := presence.Load(store.Repository(), record.Actor)
-	if previous == nil || previous.Live() || !diedInTurn(previous) {
-		return
-	}
-	open, _ := box.Unfinished(ctx)
-	presented := presentedAndUnread(ctx, store, record.Actor)
-	for _, message := range open {
-		id := refs.ID(message.Commit)
-		wasShown := message.Read || slices.Contains(presented, id)
-		isQuestion := message.Awaits(record.Actor) && message.Wakes(record.Actor) != gitmail.Quiet
-		if wasShown && isQuestion {
-			record.Dropped = append(record.Dropped, id)
-		}
-	}
-	record.DroppedBy = previous.StartedAt.UnixNano()
-}
-
-// dropped gives the ids of the record's Dropped that still have no answer.
-func (p *plan) dropped(ctx context.Context) (ids []string) {
-	if len(p.record.Dropped) == 0 {
-		return nil
-	}
-	open, _ := p.box.Unfinished(ctx)
-	for _, message := range open {
-		if slices.Contains(p.record.Dropped, refs.ID(message.Commit)) {
-			ids = append(ids, message.ID)
-		}
-	}
-	return ids
-}
-
 // Predecessor is a session that ended in the worktree where another has started, and left work behind.
 type Predecessor struct {
 	Name   string
@@ -172,7 +129,7 @@ func leftBehind(ctx context.Context, store *gitmail.Store, record *presence.Sess
 	for _, message := range open {
 		isOwn := message.From == record.Actor || message.From == message.For
 		// A session that ended in good order may have had no need to answer plain mail.
-		if message.Read && !isOwn && (message.IsRequest() || diedInTurn(record)) {
+		if message.Read && !isOwn && (message.IsRequest() || droppedBy(record, questionID(&message))) {
 			left.Unanswered++
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"git-mail/gitmail"
+	"git-mail/gitmail/claim"
 	"git-mail/gitmail/session"
 )
 
@@ -253,4 +254,18 @@ func TestAnotherCloneGetsNeitherALiveAgentsMailNorThePersonsAuthority(t *testing
 	order("local", "to local")
 	theo.adopt("local")
 	assert.Equal(t, []string{"to local"}, bodies(theo.hears(session.AfterTool).FromUser))
+}
+
+func TestClaimsFollowASessionToItsNewName(t *testing.T) {
+	w := newWorld(t)
+	theo := w.named("theo")
+	paths := claim.Paths{Dir: w.repo.Dir, Names: []string{"parse.go"}}
+	_, err := claim.Take(t.Context(), theo.box(), paths, 0)
+	require.NoError(t, err)
+	require.NoError(t, theo.rename("reviewer"))
+	_, err = claim.Take(t.Context(), w.box("maya"), paths, 0)
+	require.ErrorContains(t, err, "reviewer holds")
+	released, err := claim.Release(t.Context(), theo.box(), paths)
+	require.NoError(t, err)
+	assert.Len(t, released, 1)
 }

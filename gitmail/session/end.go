@@ -142,6 +142,3 @@ func isBeingCleared(record *presence.Session) bool {
 	running, known := record.Process.Alive()
 	return running || !known
 }
-
-// diedInTurn reports whether a session that is not live was working, and did not say that it ended.
-func diedInTurn(record *presence.Session) bool { return record.Working || record.Ending.InTurn }

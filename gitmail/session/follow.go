@@ -128,6 +128,8 @@ func (f *follower) needsLook(p *presence.Pending, mailboxMoved bool) bool {
 		return mailboxMoved || !record.Live()
 	case p.Absent:
 		return record.Live() || record != nil && record.Ending.Adopted != p.Adopted
+	case p.Shown:
+		return !record.Live() || slices.Contains(record.Dropped, p.Message) && !record.LastHeardAt.Equal(p.Heard)
 	default:
 		return !record.Live() || !record.LastHeardAt.Equal(p.Heard)
 	}
@@ -160,7 +162,7 @@ func (f *follower) update(ctx context.Context, p *presence.Pending) (keep bool) 
 	if slices.Contains(f.reported, key) {
 		// A question may yet be taken up, and stall again.
 		p.Absent = !record.Live()
-		return p.Awaited && !p.Outcome
+		return p.Awaited && !p.Outcome && stall != MailboxDeleted
 	}
 	p.Stalled = true
 	f.reports = append(f.reports, Report{
@@ -190,6 +192,8 @@ func (f *follower) look(ctx context.Context, p *presence.Pending) (stall Stall, 
 	case p.Request:
 		// It fails once its target has been gone for a minute, and that is reported.
 		return "", false, nil
+	case record == nil && !p.Heard.IsZero():
+		return f.lookAtDeleted(ctx, p)
 	}
 	inTime, err := f.cameBeforeEnd(ctx, p, record)
 	if inTime && err == nil {
@@ -221,8 +225,8 @@ func (f *follower) lookAtLive(ctx context.Context, p *presence.Pending, record *
 	case err != nil:
 		return "", false, err
 	case !unseen:
-		// The turn that is to answer it may yet die.
-		return "", p.Awaited && !p.Request && record.Working, nil
+		// The turn that is to answer it may yet come to nothing.
+		return "", p.Awaited && !p.Request, nil
 	case !p.Waking:
 		return "", true, nil
 	case f.now.Before(due):
@@ -245,13 +249,22 @@ func (f *follower) lookAtEnded(ctx context.Context, p *presence.Pending, ended *
 	if unseen || err != nil {
 		return EndedUnshown, true, err
 	}
-	if !p.Awaited || !diedInTurn(ended) {
+	if !p.Awaited || !droppedBy(ended, p.Message) {
 		return "", false, nil
 	}
 	return f.unlessAnswered(ctx, p)
 }
 
-// unlessAnswered gives [DiedUnanswered], unless the recipient has replied or reacted to the message.
+// lookAtDeleted looks at mail whose recipient's session has been forgotten, with its mailbox.
+func (f *follower) lookAtDeleted(ctx context.Context, p *presence.Pending) (Stall, bool, error) {
+	stall, keep, err := f.unlessAnswered(ctx, p)
+	if stall != "" {
+		stall = MailboxDeleted
+	}
+	return stall, keep, err
+}
+
+// unlessAnswered gives [Unanswered], unless the recipient has replied or reacted to the message.
 func (f *follower) unlessAnswered(ctx context.Context, p *presence.Pending) (Stall, bool, error) {
 	_, missing, err := f.box.Replies(ctx, string(p.Message))
 	if err != nil || !slices.Contains(missing, p.To) {
@@ -262,7 +275,7 @@ func (f *follower) unlessAnswered(ctx context.Context, p *presence.Pending) (Sta
 	if slices.ContainsFunc(message.Reactions, isTheirs) {
 		return "", false, err
 	}
-	return DiedUnanswered, true, err
+	return Unanswered, true, err
 }
 
 // lookAtAbsent looks at mail that came when no session held the name. The receipt said so.
@@ -318,7 +331,8 @@ func (f *follower) isUnseen(ctx context.Context, p *presence.Pending) (bool, err
 			f.states[p.To][refs.ID(message.Commit)] = message.Recipients[0].State
 		}
 	}
-	return f.states[p.To][p.Message] == gitmail.StateUnread, nil
+	p.Shown = f.states[p.To][p.Message] != gitmail.StateUnread
+	return !p.Shown, nil
 }
 
 // cameBeforeEnd reports whether the message was in its recipient's mailbox while a

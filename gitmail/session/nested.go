@@ -50,8 +50,7 @@ func actorOutside(ctx context.Context, inner *gitmail.Store, dir, name string) s
 	if name != "" && presence.Load(repo, name).Live() {
 		return name
 	}
-	// Another name is a choice, as when the agent tries git-mail out in a scratch repository.
-	if record := callingSession(outer); record != nil && name == "" {
+	if record := callingSession(outer); record != nil {
 		return record.Actor
 	}
 	if name != "" && shell.OfAgent() && exists(ctx, outer, name) && !exists(ctx, inner, name) {

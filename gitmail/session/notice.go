@@ -70,7 +70,7 @@ type Greeting struct {
 	Peers []gitmail.Agent
 	// Unread includes what an earlier context was told of.
 	Unread int
-	// Dropped are the ids of the questions that the mailbox's previous session died without answering.
+	// Dropped are the ids of the questions whose turn did not finish, and that have no answer yet.
 	Dropped []string
 	// NeedsActor says that the session's shell cannot be told from its parent's.
 	NeedsActor bool
@@ -155,6 +155,11 @@ func (p *plan) updateRecord(record *presence.Session) {
 	}
 	if notice.urgent() && len(notice.FromUser) == 0 {
 		record.Worked = false
+	}
+	for _, message := range notice.Waking {
+		if id := questionID(&message); message.Awaits(record.Actor) && !slices.Contains(record.Asked, id) {
+			record.Asked = append(slices.Clip(record.Asked), id)
+		}
 	}
 	if len(notice.Cautions) > 0 {
 		record.Cautions = without(record.Cautions, notice.Cautions)

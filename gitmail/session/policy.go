@@ -227,7 +227,9 @@ func (p *plan) addPeers(ctx context.Context) error {
 		p.notice.Joined = append(p.notice.Joined, agent.Name)
 	}
 	for _, agent := range p.discoverable(ctx, without(before, live)) {
-		p.notice.Left = append(p.notice.Left, agent.Name)
+		if agent.Successor == "" {
+			p.notice.Left = append(p.notice.Left, agent.Name)
+		}
 	}
 	// A death in a container may be noticed only after the successor has started.
 	p.notice.Predecessors = p.predecessors(ctx, without(before, live))

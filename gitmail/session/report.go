@@ -21,8 +21,11 @@ type Stall string
 const (
 	// EndedUnshown means that the recipient's session ended without having been shown the message.
 	EndedUnshown Stall = "ended"
-	// DiedUnanswered means that it was shown a question, and died during a turn without having answered.
-	DiedUnanswered Stall = "died"
+	// Unanswered means that it was shown a question and had not answered when its turn
+	// failed or was interrupted, or when it ended during a turn.
+	Unanswered Stall = "unanswered"
+	// MailboxDeleted means that the recipient's mailbox has been deleted.
+	MailboxDeleted Stall = "deleted"
 	// NotTakenUp means that no session has held the name for [StallAfter].
 	NotTakenUp Stall = "not taken up"
 	// NotShown means that a live session has not been shown waking mail within [StallAfter].

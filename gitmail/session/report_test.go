@@ -37,6 +37,16 @@ func TestASenderIsToldOfMailThatCameToNothing(t *testing.T) {
 		_, err := w.box("ghost").Register(w.Context(), gitmail.ProfileChange{})
 		require.NoError(w, err)
 	}
+	fail := func(_ *world, theo *agent) { theo.endTurn(session.Outcome{Failure: assert.AnError}) }
+	starts := func(_ *world, theo *agent) { theo.hears(session.Starting) }
+	look := func(w *world, _ *agent) {
+		maya := session.Find(w.store, session.Ref{Harness: session.Claude, ID: "id-of-maya"})
+		(&agent{Session: maya, w: w}).hears(session.AfterTool)
+	}
+	remove := func(w *world, _ *agent) {
+		_, err := w.store.DeleteMailboxes(w.Context(), gitmail.DeleteQuery{Names: []string{"theo"}, Force: true})
+		require.NoError(w, err)
+	}
 	type steps []func(*world, *agent)
 	for name, c := range map[string]struct {
 		before steps
@@ -45,23 +55,28 @@ func TestASenderIsToldOfMailThatCameToNothing(t *testing.T) {
 		after  steps
 		stall  session.Stall
 	}{
-		"ended before quiet mail was shown": {nil, "theo", gitmail.Quiet, steps{end}, session.EndedUnshown},
-		"crashed before it was shown":       {nil, "theo", gitmail.Trigger, steps{crash}, session.EndedUnshown},
-		"renamed, and then ended":           {nil, "theo", gitmail.Trigger, steps{rename, end}, session.EndedUnshown},
-		"died in the turn that it started":  {nil, "theo", gitmail.Trigger, steps{show, crash}, session.DiedUnanswered},
-		"not woken in ten minutes":          {nil, "theo", gitmail.Trigger, steps{wait}, session.NotShown},
-		"to a name that nobody has":         {nil, "ghost", gitmail.Quiet, steps{wait}, session.NotTakenUp},
-		"to one who does not come back":     {steps{end}, "theo", gitmail.Trigger, steps{wait}, session.NotTakenUp},
-		"shown, and then ended":             {nil, "theo", gitmail.Trigger, steps{show, end, wait}, ""},
-		"shown, and crashed when idle":      {nil, "theo", gitmail.Trigger, steps{show, settle, crash}, ""},
-		"answered, and then crashed":        {nil, "theo", gitmail.Trigger, steps{show, answer, crash}, ""},
-		"renamed":                           {nil, "theo", gitmail.Trigger, steps{rename}, ""},
-		"cleared":                           {nil, "theo", gitmail.Trigger, steps{cleared}, ""},
-		"quiet mail to an idle agent":       {nil, "theo", gitmail.Quiet, steps{wait}, ""},
-		"quiet mail to one known offline":   {steps{end}, "theo", gitmail.Quiet, steps{wait}, ""},
-		"just sent to one known offline":    {steps{end}, "theo", gitmail.Trigger, nil, ""},
-		"to a name that is then registered": {nil, "ghost", gitmail.Quiet, steps{register, wait}, ""},
-		"to the person":                     {nil, "user", gitmail.Notify, steps{wait}, ""},
+		"ended before quiet mail was shown":  {nil, "theo", gitmail.Quiet, steps{end}, session.EndedUnshown},
+		"crashed before it was shown":        {nil, "theo", gitmail.Trigger, steps{crash}, session.EndedUnshown},
+		"renamed, and then ended":            {nil, "theo", gitmail.Trigger, steps{rename, end}, session.EndedUnshown},
+		"died in the turn that it started":   {nil, "theo", gitmail.Trigger, steps{show, crash}, session.Unanswered},
+		"not woken in ten minutes":           {nil, "theo", gitmail.Trigger, steps{wait}, session.NotShown},
+		"to a name that nobody has":          {nil, "ghost", gitmail.Quiet, steps{wait}, session.NotTakenUp},
+		"to one who does not come back":      {steps{end}, "theo", gitmail.Trigger, steps{wait}, session.NotTakenUp},
+		"ended in the turn that it started":  {nil, "theo", gitmail.Trigger, steps{show, end}, session.Unanswered},
+		"its turn failed":                    {nil, "theo", gitmail.Trigger, steps{show, fail}, session.Unanswered},
+		"shown as it started, and crashed":   {nil, "theo", gitmail.Notify, steps{starts, crash}, session.Unanswered},
+		"its mailbox was deleted":            {nil, "theo", gitmail.Trigger, steps{look, remove}, session.MailboxDeleted},
+		"shown, and ended after its turn":    {nil, "theo", gitmail.Trigger, steps{show, settle, end, wait}, ""},
+		"answered, and then its turn failed": {nil, "theo", gitmail.Trigger, steps{show, answer, fail}, ""},
+		"shown, and crashed when idle":       {nil, "theo", gitmail.Trigger, steps{show, settle, crash}, ""},
+		"answered, and then crashed":         {nil, "theo", gitmail.Trigger, steps{show, answer, crash}, ""},
+		"renamed":                            {nil, "theo", gitmail.Trigger, steps{rename}, ""},
+		"cleared":                            {nil, "theo", gitmail.Trigger, steps{cleared}, ""},
+		"quiet mail to an idle agent":        {nil, "theo", gitmail.Quiet, steps{wait}, ""},
+		"quiet mail to one known offline":    {steps{end}, "theo", gitmail.Quiet, steps{wait}, ""},
+		"just sent to one known offline":     {steps{end}, "theo", gitmail.Trigger, nil, ""},
+		"to a name that is then registered":  {nil, "ghost", gitmail.Quiet, steps{register, wait}, ""},
+		"to the person":                      {nil, "user", gitmail.Notify, steps{wait}, ""},
 	} {
 		for _, looksBetween := range []bool{true, false} {
 			t.Run(fmt.Sprint(name, "/", looksBetween), func(t *testing.T) {
@@ -190,7 +205,7 @@ func TestAQuestionIsFollowedAfterItsReport(t *testing.T) {
 	heir.hears(session.Idle)
 	assert.Empty(t, next())
 	heir.harness.crash()
-	assert.Equal(t, []string{id + " theo died"}, next())
+	assert.Equal(t, []string{id + " theo unanswered"}, next())
 	assert.Empty(t, next())
 }
 
@@ -208,7 +223,7 @@ func TestARestartUnderTheSameNameHidesNoDeath(t *testing.T) {
 		}
 		again := w.start(theo.ref.ID, session.Resume)
 		assert.Equal(t, []string{id}, again.hears(session.Starting).Greeting.Dropped)
-		assert.Equal(t, []string{id + " theo died"}, append(heard, reports(maya.hears(session.Idle))...))
+		assert.Equal(t, []string{id + " theo unanswered"}, append(heard, reports(maya.hears(session.Idle))...))
 	}
 }
 

@@ -135,6 +135,7 @@ func keepTurn(record, running *presence.Session) {
 	record.Relay = running.Relay
 	record.Retried = running.Retried
 	record.HadWaker = running.HadWaker
+	record.Asked = running.Asked
 	record.Dropped = running.Dropped
 	record.DroppedBy = running.DroppedBy
 	record.Worked = running.Worked

@@ -51,6 +51,11 @@ func (s *Session) EndTurn(ctx context.Context, outcome Outcome) (continued int, 
 		continued = record.Continued + 1
 	}
 	failures = append(failures, unsent, s.change(ctx, func(record *presence.Session) {
+		if outcome.Failure != nil && len(record.Asked) > 0 {
+			record.Dropped = record.Asked
+			record.DroppedBy = record.StartedAt.UnixNano()
+		}
+		record.Asked = nil
 		record.Relay = false
 		record.Continued = continued
 		if outcome.Cumulative {

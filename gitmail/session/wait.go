@@ -95,7 +95,7 @@ func (w *waiter) checkMail(ctx context.Context) error {
 	if w.position == "" {
 		told := presence.LoadTold(w.box.Store().Repository(), w.box.Name())
 		w.position = gitmail.Cursor(told.Position)
-		held = texts(told.Held)
+		held = append(texts(told.Held), w.waitingTargets(ctx)...)
 	}
 	news, err := w.box.News(ctx, w.position, held...)
 	if err != nil {
@@ -122,7 +122,23 @@ func (w *waiter) checkMail(ctx context.Context) error {
 	return nil
 }
 
-// comesFirst picks the person's mail, mail whose sender is waiting, and mail that is to interrupt.
+// waitingTargets gives the hashes of the unread mail with which the wait's targets wait for
+// the waiter. It counts even if it has been shown, or each would wait for the other.
+func (w *waiter) waitingTargets(ctx context.Context) (ids []string) {
+	for _, target := range w.targets[:min(len(w.targets), maxAddressed)] {
+		query := gitmail.InboxQuery{Unread: true, From: target, Since: w.box.Store().Now().Add(-StallAfter)}
+		page, _ := w.box.Inbox(ctx, query)
+		for _, message := range page.Items {
+			if message.SenderWaits() {
+				ids = append(ids, message.Commit)
+			}
+		}
+	}
+	return ids
+}
+
+// comesFirst picks the person's mail, mail whose sender is waiting, mail that is to
+// interrupt, and a question from the very one who is waited for.
 func (w *waiter) comesFirst(ctx context.Context, m *gitmail.Message) bool {
 	name := w.box.Name()
 	isAwaited := m.SenderWaits() && m.Awaits(name)
@@ -135,8 +151,10 @@ func (w *waiter) comesFirst(ctx context.Context, m *gitmail.Message) bool {
 		return isAwaited && slices.Contains(m.To, name)
 	case m.FromUser(), isAwaited:
 		return true
+	case w.sent.ID != "" && m.InReplyTo == w.sent.ID:
+		return false
 	default:
-		return m.Wake == gitmail.Notify && (w.sent.ID == "" || m.InReplyTo != w.sent.ID)
+		return m.Wake == gitmail.Notify || m.Wake == gitmail.Trigger && slices.Contains(w.targets, m.From)
 	}
 }
 

@@ -20,8 +20,13 @@ func TestAWaitEndsEarlyOnlyForWhatComesFirst(t *testing.T) {
 		says    string
 	}{
 		"the other waits too": {func(w *world, _, _ *agent) { w.await("theo", false, "maya") }, "theo has sent you"},
-		"a third waits":       {func(w *world, _, _ *agent) { w.await("eli", true, "maya") }, "eli has sent you"},
-		"a request":           {func(w *world, _, _ *agent) { w.request("theo", "maya") }, "theo has sent you"},
+		"the other waits too, as was shown": {func(w *world, maya, _ *agent) {
+			w.await("theo", false, "maya")
+			maya.hears(session.AfterTool)
+		}, "theo has sent you"},
+		"the other has a task": {func(w *world, _, _ *agent) { w.send("theo", "maya", "?", gitmail.Trigger) }, "theo has"},
+		"a third waits":        {func(w *world, _, _ *agent) { w.await("eli", true, "maya") }, "eli has sent you"},
+		"a request":            {func(w *world, _, _ *agent) { w.request("theo", "maya") }, "theo has sent you"},
 		"a request that was held back": {func(w *world, maya, _ *agent) {
 			w.request("theo", "maya")
 			maya.hears(session.AfterTool)

@@ -162,7 +162,7 @@ func (w *noticeWriter) greeting(g *session.Greeting, announced int) {
 			labelled(", role %q", peer.Role), labelled(", on %s", peer.Branch))
 	}
 	if len(g.Dropped) > 0 {
-		w.say("Your mailbox's last session died before answering these%s: git mail read %s",
+		w.say("An earlier turn stopped before answering these%s: git mail read %s",
 			andMore(w, g.Dropped), strings.Join(firstFew(w, g.Dropped), " "))
 	}
 	if earlier := g.Unread - announced; earlier > 0 {

@@ -65,6 +65,13 @@ func NewReceipt(r gitmail.Receipt) Receipt {
 	return receipt
 }
 
+// LiesUnseen reports whether a recipient in To is idle, and is not woken.
+func (r Receipt) LiesUnseen() bool {
+	return slices.ContainsFunc(r.To, func(name string) bool {
+		return r.Seen[name] == gitmail.SeenIfPrompted || r.Seen[name] == gitmail.SeenIfTriggered
+	})
+}
+
 // WithReply adds the reply that the sender waited for.
 func (r Receipt) WithReply(reply gitmail.Message) Receipt {
 	r.Reply = new(NewMessage(reply))

@@ -43,10 +43,12 @@ func (w *noticeWriter) reports(reports []session.Report) {
 		switch g.Stall {
 		case session.EndedUnshown:
 			w.say("%s ended without being shown your mail %s. "+kept, g.To, ids)
-		case session.DiedUnanswered:
-			w.say("%s died before answering your mail %s. "+kept, g.To, ids)
+		case session.Unanswered:
+			w.say("%s stopped before answering your mail %s: its session ended, or its turn failed. "+kept, g.To, ids)
+		case session.MailboxDeleted:
+			w.say("The mailbox %s has been deleted, so your mail %s will get no answer from it.", g.To, ids)
 		case session.NotTakenUp:
-			w.say("Nobody has taken up the name %s in %s, so your mail %s is unseen. Check it with: git mail agents",
+			w.say("No session has taken up %s in %s, so your mail %s is unseen. See who is live: git mail agents",
 				g.To, minutes, ids)
 		case session.NotShown:
 			w.say("%s is live, but has not been shown your mail %s in %s. It is in a long turn, or cannot be woken.",
@@ -57,6 +59,8 @@ func (w *noticeWriter) reports(reports []session.Report) {
 	}
 	if rest := groups[len(firstFew(w, groups)):]; len(rest) > 0 {
 		names := Each(rest, func(g stalled) string { return g.To })
+		slices.Sort(names)
+		names = slices.Compact(names)
 		w.say("More of your mail has stalled, to %s. List with: git mail sent", clip(strings.Join(names, ", "), 400))
 	}
 }

@@ -86,8 +86,9 @@ type Session struct {
 	// WorkedAt is when Worked last became true.
 	WorkedAt time.Time `json:",omitzero"`
 
-	// Dropped are the questions that the mailbox's previous session had been shown, and had not
-	// answered, when it died during a turn.
+	// Asked are the questions that the session has been shown since it last finished a turn.
+	Asked []refs.ID `json:",omitempty"`
+	// Dropped are the questions whose turn did not finish, in this session or in the mailbox's previous one.
 	Dropped []refs.ID `json:",omitempty"`
 	// DroppedBy stands for that session. It is the time of its start, in nanoseconds.
 	DroppedBy int64 `json:",omitempty"`

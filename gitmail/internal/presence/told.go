@@ -48,6 +48,8 @@ type Pending struct {
 	Announcement bool `json:",omitempty"`
 	// Absent says that no session held the name at the last look, and Stalled that there was something to tell.
 	Absent, Stalled bool `json:",omitempty"`
+	// Shown says that the message has been presented or marked.
+	Shown bool `json:",omitempty"`
 	// Heard is when the holder's session had last been heard from, at that look.
 	Heard time.Time `json:",omitzero"`
 	// Adopted is what that session's [Ending] then said.

@@ -112,7 +112,7 @@ for (const [leads, other] of [
     const [lostTask, lostText] = await takeTask(doomed, lead);
     await count(doomed, lostText);
     doomed.kill();
-    const report = /^\[git-mail\] (\S+) died before answering your mail (\w+)\. It is kept for whoever resumes or adopts \1\.$/m;
+    const report = /^\[git-mail\] (\S+) stopped before answering your mail (\w+): .* adopts \1\.$/m;
     assert.deepEqual(find(await lead.hear(), report), [doomed.name, lostTask]);
     assert.equal(tasks.find((task) => task.id === lostTask)?.worker, doomed.name);
     await lead.rest("One worker has died.");
