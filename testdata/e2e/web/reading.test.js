@@ -18,6 +18,7 @@ scenario("a conversation shows Markdown, states and its tree, and looking moves 
   world.as("theo", "ack", first);
   world.as("theo", "reply", first, "--body", "Mine");
   world.as("eli", "reply", first, "--body", "Not mine");
+  world.as("eli", "unread", first);
   const refs = world.git(["for-each-ref"]);
   const page = await world.open();
   await visit(page, "eli", "Totals");
