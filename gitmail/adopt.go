@@ -109,7 +109,7 @@ func (m *Mailbox) checkAdoptable(ctx context.Context, name string) error {
 	switch {
 	case err != nil:
 		return err
-	case book.known[name].session.Live():
+	case book.known[name].live():
 		return ErrNotAllowed.Errorf("a live session holds '%s'", name).
 			Hintf("write to it instead; if it has died, the person can run 'git mail mailbox end %s'", name)
 	case !h.Exists():

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/index"
@@ -159,20 +158,20 @@ func (s *Store) copyFor(ctx context.Context, original *format.Message, home, the
 func (s *Store) hasCopy(ctx context.Context, duplicate *format.Message) (bool, error) {
 	recipients := slices.Concat(duplicate.To, duplicate.Cc)
 	name := recipients[slices.IndexFunc(recipients, format.ValidName)]
-	found, err := s.findCopy(ctx, name, refs.ID(duplicate.Trailers.Get(format.KeyOrigin)), time.Time{}, format.KindCopy)
-	return found != nil, err
+	copies, err := s.copiesIn(ctx, name, filter{from: duplicate.From}, format.KindCopy)
+	return copies[refs.ID(duplicate.Trailers.Get(format.KeyOrigin))] != nil, err
 }
 
-// findCopy gives the named mailbox's copy of a message in another project, or nil. It
-// looks among the messages of the given kinds that were sent since a time.
-func (s *Store) findCopy(
-	ctx context.Context, name string, origin refs.ID, since time.Time, kinds ...string,
-) (*format.Message, error) {
+// copiesIn gives the named mailbox's copies of messages in other projects, by their
+// originals' hashes. It looks among the messages of the given kinds that narrow keeps.
+func (s *Store) copiesIn(
+	ctx context.Context, name string, narrow filter, kinds ...string,
+) (map[refs.ID]*format.Message, error) {
 	var records []*index.Record
 	err := s.ledger.View(ctx, name, func(v *index.View) error {
 		records = nil
 		for _, kind := range kinds {
-			records = slices.AppendSeq(records, filter{since: since}.apply(v.OfKind(kind)))
+			records = slices.AppendSeq(records, narrow.apply(v.OfKind(kind)))
 		}
 		return nil
 	})
@@ -180,13 +179,14 @@ func (s *Store) findCopy(
 		return nil, err
 	}
 	records = slices.DeleteFunc(records, func(r *index.Record) bool { return !isQualified(r.From) })
-	copies, err := s.ledger.Messages(ctx, name, messageIDs(records))
-	for _, found := range copies {
-		if found != nil && found.Trailers.Get(format.KeyOrigin) == string(origin) {
-			return found, err
+	messages, err := s.ledger.Messages(ctx, name, messageIDs(records))
+	copies := map[refs.ID]*format.Message{}
+	for _, found := range slices.Backward(messages) {
+		if found != nil {
+			copies[refs.ID(found.Trailers.Get(format.KeyOrigin))] = found
 		}
 	}
-	return nil, err
+	return copies, err
 }
 
 // requestAnsweredBy gives the request in this repository that a copy answers or changes the
@@ -205,6 +205,7 @@ func (s *Store) requestAnsweredBy(ctx context.Context, duplicate *format.Message
 	if len(made) > 0 {
 		return made[0].Message.stored, nil
 	}
-	since := s.ledger.Now().Add(-MaxDeadline)
-	return s.findCopy(ctx, name, id, since, string(RequestAsk), string(RequestCompact))
+	recent := filter{since: s.ledger.Now().Add(-MaxDeadline)}
+	copies, err := s.copiesIn(ctx, name, recent, string(RequestAsk), string(RequestCompact))
+	return copies[id], err
 }

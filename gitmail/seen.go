@@ -46,7 +46,7 @@ func (b *addressBook) whenSeen(ctx context.Context, stored *format.Message) map[
 func (s *Store) whenSeenBy(h *holder, message *Message, name string) Seen {
 	wake := message.Wakes(name)
 	switch {
-	case !h.session.Live():
+	case !h.live():
 		return SeenWhenBack
 	case h.session.Working && wake == Trigger && h.session.Parent == "":
 		return SeenAfterTurn

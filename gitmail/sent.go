@@ -119,18 +119,21 @@ func (s *Store) lookUpIn(ctx context.Context, name string, deliveries []delivery
 
 // lookUpCopies is like lookUpDeliveries, for messages that were sent in another project.
 func (s *Store) lookUpCopies(ctx context.Context, name string, deliveries []delivery) error {
-	var copies []delivery
+	oldest := slices.MinFunc(deliveries, func(a, b delivery) int {
+		return a.message.CreatedAt.Compare(b.message.CreatedAt)
+	})
+	copies, err := s.copiesIn(ctx, name, filter{since: oldest.message.CreatedAt}, format.KindCopy, string(RequestAsk))
+	if err != nil {
+		return err
+	}
+	var copied []delivery
 	for _, d := range deliveries {
-		found, err := s.findCopy(ctx, name, d.id, d.message.CreatedAt, format.KindCopy, string(RequestAsk))
-		if err != nil {
-			return err
-		}
-		if found != nil {
+		if found := copies[d.id]; found != nil {
 			d.id = found.ID
-			copies = append(copies, d)
+			copied = append(copied, d)
 		}
 	}
-	return s.lookUpDeliveries(ctx, name, copies)
+	return s.lookUpDeliveries(ctx, name, copied)
 }
 
 func deliveryState(record *index.Record, presented func(*index.Record) bool) DeliveryState {

@@ -30,7 +30,7 @@ func (s *Store) Successor(ctx context.Context, address string) (successor string
 // successorName is "" unless the mailbox passes its mail on. While a live session holds it, it does not.
 func (h *holder) successorName() string {
 	name := h.Profile.String(format.FieldSuccessor)
-	if !format.ValidName(name) || name == User || h.Name == User || h.session.Live() {
+	if !format.ValidName(name) || name == User || h.Name == User || h.live() {
 		return ""
 	}
 	return name
@@ -133,7 +133,7 @@ func (s *Store) passOnPulled(ctx context.Context, pulled []string) {
 			continue
 		case h.Name != name && presence.AdoptedHere(s.repo, h.Name, name):
 			err = s.update(ctx, func(c *change) error { return c.handOver(ctx, name, h.Name, 0) })
-		case h.session.Live() && h.Profile.String(format.FieldSuccessor) != "":
+		case h.live() && h.Profile.String(format.FieldSuccessor) != "":
 			err = s.update(ctx, func(c *change) error { return c.reclaim(ctx, h) })
 		}
 		if err != nil {

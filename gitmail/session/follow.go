@@ -33,6 +33,7 @@ type follower struct {
 
 	// The rest keeps anything from being read twice. States is by recipient, then by message.
 	sessions map[string]*presence.Session
+	live     map[string]bool
 	states   map[string]map[refs.ID]gitmail.DeliveryState
 	reported []string
 }
@@ -40,7 +41,8 @@ type follower struct {
 func newFollower(box *gitmail.Mailbox, tellsAll bool) *follower {
 	return &follower{
 		box: box, now: box.Store().Now(), tellsAll: tellsAll,
-		sessions: map[string]*presence.Session{}, states: map[string]map[refs.ID]gitmail.DeliveryState{},
+		sessions: map[string]*presence.Session{}, live: map[string]bool{},
+		states: map[string]map[refs.ID]gitmail.DeliveryState{},
 	}
 }
 
@@ -49,9 +51,12 @@ func (f *follower) session(address string) *presence.Session {
 	if !known {
 		record = presence.LoadAddress(f.box.Store().Repository(), address)
 		f.sessions[address] = record
+		f.live[address] = record.Live()
 	}
 	return record
 }
+
+func (f *follower) isLive(address string) bool { return f.session(address) != nil && f.live[address] }
 
 // follow takes in the mailbox's news, and gives what is still pending. While nothing
 // happens, that costs one record for each recipient.
@@ -119,19 +124,20 @@ func (f *follower) pendingOf(message gitmail.Message) (all []presence.Pending) {
 // needsLook reports whether something may have become of p since it was last looked at.
 func (f *follower) needsLook(p *presence.Pending, mailboxMoved bool) bool {
 	record := f.session(p.Holder)
+	isLive := f.isLive(p.Holder)
 	switch {
 	case p.Stalled:
 		return p.Awaited || f.tellsAll
 	case !p.Due.IsZero() && !f.now.Before(p.Due):
 		return true
 	case p.Outcome:
-		return mailboxMoved || !record.Live()
+		return mailboxMoved || !isLive
 	case p.Absent:
-		return record.Live() || record != nil && record.Ending.Adopted != p.Adopted
+		return isLive || record != nil && record.Ending.Adopted != p.Adopted
 	case p.Shown:
-		return !record.Live() || slices.Contains(record.Dropped, p.Message) && !record.LastHeardAt.Equal(p.Heard)
+		return !isLive || slices.Contains(record.Dropped, p.Message) && !record.LastHeardAt.Equal(p.Heard)
 	default:
-		return !record.Live() || !record.LastHeardAt.Equal(p.Heard)
+		return !isLive || !record.LastHeardAt.Equal(p.Heard)
 	}
 }
 
@@ -161,7 +167,7 @@ func (f *follower) update(ctx context.Context, p *presence.Pending) (keep bool) 
 	key := reportKey(string(p.Message), p.To, stall, record)
 	if slices.Contains(f.reported, key) {
 		// A question may yet be taken up, and stall again.
-		p.Absent = !record.Live()
+		p.Absent = !f.isLive(p.Holder)
 		return p.Awaited && !p.Outcome && stall != MailboxDeleted
 	}
 	p.Stalled = true
@@ -173,7 +179,7 @@ func (f *follower) update(ctx context.Context, p *presence.Pending) (keep bool) 
 
 // look gives the reason why p has stalled, or else whether it is still to be followed.
 func (f *follower) look(ctx context.Context, p *presence.Pending) (stall Stall, keep bool, err error) {
-	if p.Holder != p.To || !f.session(p.Holder).Live() {
+	if p.Holder != p.To || !f.isLive(p.Holder) {
 		p.Holder, err = f.box.Store().Successor(ctx, p.To)
 		if err != nil {
 			return "", false, err
@@ -185,7 +191,7 @@ func (f *follower) look(ctx context.Context, p *presence.Pending) (stall Stall, 
 		return f.lookAtRequest(ctx, p)
 	case p.Holder == f.box.Name():
 		return "", false, nil
-	case record.Live():
+	case f.isLive(p.Holder):
 		return f.lookAtLive(ctx, p, record)
 	case isBetweenSessions(record):
 		return "", true, nil
@@ -196,11 +202,11 @@ func (f *follower) look(ctx context.Context, p *presence.Pending) (stall Stall, 
 		return f.lookAtDeleted(ctx, p)
 	}
 	inTime, err := f.cameBeforeEnd(ctx, p, record)
-	if inTime && err == nil {
-		return f.lookAtEnded(ctx, p, record)
-	}
 	if err != nil {
 		return "", false, err
+	}
+	if inTime {
+		return f.lookAtEnded(ctx, p, record)
 	}
 	return f.lookAtAbsent(ctx, p)
 }

@@ -19,9 +19,10 @@ func questionID(m *gitmail.Message) refs.ID {
 // droppedBy reports whether a session that is not live may have stopped short of
 // answering a question that it had seen.
 func droppedBy(ended *presence.Session, question refs.ID) bool {
-	diedInTurn := ended.Working || ended.Ending.InTurn
-	return diedInTurn || slices.Contains(ended.Asked, question) || slices.Contains(ended.Dropped, question)
+	return diedInTurn(ended) || slices.Contains(ended.Asked, question) || slices.Contains(ended.Dropped, question)
 }
+
+func diedInTurn(ended *presence.Session) bool { return ended.Working || ended.Ending.InTurn }
 
 // inherit deals with what a mailbox's past means for the session that is about to hold it.
 // A failure only leaves things as they were.
@@ -36,6 +37,9 @@ func inherit(ctx context.Context, store *gitmail.Store, record *presence.Session
 	}
 	previous := presence.Load(store.Repository(), record.Actor)
 	if previous == nil || previous.Live() {
+		return
+	}
+	if !diedInTurn(previous) && len(previous.Asked)+len(previous.Dropped) == 0 {
 		return
 	}
 	open, _ := box.Unfinished(ctx)

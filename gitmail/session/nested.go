@@ -16,15 +16,18 @@ import (
 // Name is "" if the caller has none in the inner repository.
 func checkNotNested(ctx context.Context, inner *gitmail.Store, name string) error {
 	repo := inner.Repository()
-	hasSessionHere := callingSession(inner) != nil || name != "" && presence.Load(repo, name).Live()
 	// With GIT_DIR set, the folder does not decide which repository is used.
-	if hasSessionHere || authority.Reserved(name) || repo.WorkTree() == "" || os.Getenv("GIT_DIR") != "" {
+	if authority.Reserved(name) || repo.WorkTree() == "" || os.Getenv("GIT_DIR") != "" {
 		return nil
 	}
 	for dir := repo.WorkTree(); dir != filepath.Dir(dir); {
 		dir = filepath.Dir(dir)
 		if _, err := os.Stat(filepath.Join(dir, ".git")); err != nil {
 			continue
+		}
+		hasSessionHere := callingSession(inner) != nil || name != "" && presence.Load(repo, name).Live()
+		if hasSessionHere {
+			return nil
 		}
 		if actor := actorOutside(ctx, inner, dir, name); actor != "" {
 			return gitmail.ErrNotAllowed.
