@@ -3,12 +3,14 @@ package session_test
 import (
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"git-mail/gitmail"
 	"git-mail/gitmail/session"
+	"git-mail/testdata/scratch"
 )
 
 func (w *world) ask(body string) string {
@@ -153,4 +155,37 @@ func TestAgentsThatKeepAskingEachOtherHitTheBudget(t *testing.T) {
 	assert.Equal(t, "failed:woken too often:", w.standing(w.ask("again?")))
 	assert.Zero(t, theo.hears(session.Idle))
 	assert.Equal(t, []string{"again?"}, bodies(theo.hears(session.Prompting).Quiet))
+}
+
+func TestASessionCompactsForAPeerInAnotherProject(t *testing.T) {
+	api := newWorld(t)
+	site := openWorld(t, scratch.New(t))
+	maya := api.named("maya")
+	ada := site.startIn(site.harness(), session.Info{Ref: session.Ref{ID: "ada"}, CanCompact: true})
+	box := maya.box()
+	address := ada.name() + "@" + site.store.Project()
+	var request gitmail.Request
+	ended := make(chan error)
+	go func() {
+		var err error
+		request, err = box.Compact(t.Context(), address, "Keep the design.")
+		ended <- err
+	}()
+	instructions := ""
+	for instructions == "" {
+		require.NoError(t, ada.Compact(t.Context(), func(given string) error {
+			instructions = given
+			return nil
+		}))
+		if instructions == "" {
+			select {
+			case err := <-ended:
+				require.FailNow(t, "the request ended unserved", "%v, %v", request.Reason, err)
+			case <-time.After(10 * time.Millisecond):
+			}
+		}
+	}
+	require.NoError(t, <-ended)
+	assert.Equal(t, "Keep the design.", instructions)
+	assert.Equal(t, gitmail.Answered, request.State)
 }
