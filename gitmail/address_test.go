@@ -26,7 +26,7 @@ func TestAShadowedAliasIsFoundWithoutReadingEveryMailbox(t *testing.T) {
 	require.NoError(t, err)
 	var receipt Receipt
 	require.NoError(t, book.noteAbsent(ctx, &receipt, to, true))
-	notes := book.misaddressedNotes(ctx, receipt.Unregistered)
+	notes := book.shadowedAliasNotes(ctx, receipt.Unregistered)
 	require.Len(t, notes, 1)
 	assert.Contains(t, notes[0], "'theo' is also the alias of 'ada'")
 	assert.Nil(t, book.all)

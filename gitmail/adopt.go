@@ -47,7 +47,8 @@ func (m *Mailbox) Adopt(ctx context.Context, address string) (Adoption, error) {
 	}
 	former := &Mailbox{store: s, name: name}
 	if former.seemsLiveElsewhere(ctx) {
-		return Adoption{}, ErrNotAllowed.Errorf("'%s' has just written from another clone, and may be live there", name).
+		return Adoption{}, ErrNotAllowed.
+			Errorf("'%s' has just written from another clone, and may be live there", name).
 			Hintf("write to it instead, or try again once it has been silent for %.0f minutes", silentFor.Minutes())
 	}
 	adoption := Adoption{Name: name}

@@ -51,13 +51,12 @@ func (m *Mailbox) Unread(ctx context.Context, limit int) (Page[Message], error) 
 	}
 	var records []*index.Record
 	err := m.view(ctx, func(v *index.View) error {
-		records = slices.Collect(v.Newest(index.Unread, ""))
+		records = oldestFirst(v.Newest(index.Unread, ""))
 		return nil
 	})
 	if err != nil {
 		return Page[Message]{}, err
 	}
-	slices.Reverse(records)
 	var messages []Message
 	wanted := cmp.Or(limit, len(records))
 	// Damaged messages are left out, and must not keep later ones from the page.

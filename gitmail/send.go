@@ -210,7 +210,7 @@ func (m *Mailbox) compose(
 		return stored, err
 	}
 	receipt.Notes = append(redirected, book.mentionNotes(ctx, out.Body, addressed)...)
-	receipt.Notes = append(receipt.Notes, book.misaddressedNotes(ctx, receipt.Unregistered)...)
+	receipt.Notes = append(receipt.Notes, book.shadowedAliasNotes(ctx, receipt.Unregistered)...)
 	if out.Wake != Quiet && out.awaits != format.AwaitsSoon && len(stored.To) == 0 {
 		receipt.Notes = append(receipt.Notes, "nobody is woken, since only those in To can be.")
 	}

@@ -36,10 +36,10 @@ func (m *Mailbox) ProfileNotes(ctx context.Context, change ProfileChange) []stri
 	}
 }
 
-// misaddressedNotes says where an address that the sender gave is also somebody's
+// shadowedAliasNotes says where an address that the sender gave is also somebody's
 // alias. It passes over the strangers, whose suggestions say so. It looks only at
 // the aliases of live agents, so that a send to a name never reads every mailbox.
-func (b *addressBook) misaddressedNotes(ctx context.Context, strangers []Stranger) []string {
+func (b *addressBook) shadowedAliasNotes(ctx context.Context, strangers []Stranger) []string {
 	notes := slices.Compact(slices.Sorted(slices.Values(b.notes)))
 	typed := maps.Clone(b.typedBy)
 	delete(typed, User)

@@ -59,11 +59,7 @@ func (b *Beacon) Renew() bool {
 	return true
 }
 
-func (b *Beacon) inPlace() bool {
-	held, heldErr := b.file.Stat()
-	named, namedErr := os.Stat(b.path)
-	return heldErr == nil && namedErr == nil && os.SameFile(held, named)
-}
+func (b *Beacon) inPlace() bool { return statIfAt(b.file, b.path) != nil }
 
 // PutOut leaves the beacon as its process's death would.
 func (b *Beacon) PutOut() {

@@ -100,14 +100,22 @@ func (r *Repo) lockInKernel(ctx context.Context, name string, patience time.Dura
 			return nil, nil, err
 		}
 		lock := &Lock{file: file}
-		held, heldErr := file.Stat()
-		named, namedErr := os.Stat(path)
-		if heldErr == nil && namedErr == nil && os.SameFile(held, named) {
+		if held := statIfAt(file, path); held != nil {
 			return lock, held, nil
 		}
 		// Someone has removed the file meanwhile.
 		lock.Release()
 	}
+}
+
+// statIfAt describes an open file, or gives nil if path no longer names it.
+func statIfAt(file *os.File, path string) os.FileInfo {
+	held, heldErr := file.Stat()
+	named, namedErr := os.Stat(path)
+	if heldErr != nil || namedErr != nil || !os.SameFile(held, named) {
+		return nil
+	}
+	return held
 }
 
 var kernelName = sync.OnceValue(func() string {

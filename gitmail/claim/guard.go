@@ -15,7 +15,7 @@ import (
 const (
 	// guardPatience is how long an edit waits for the claims' lock.
 	guardPatience = 2 * time.Second
-	// maxRemarks bounds what a model is told of one access. A session keeps no more cautions for its next notice.
+	// maxRemarks bounds what a model is told of one access.
 	maxRemarks = 5
 )
 

@@ -68,23 +68,23 @@ func load(repo *refs.Repo) *table {
 	if !presence.ReadJSON(repo.StatePath(tableFile), &t.entries) {
 		t.entries = nil
 	}
-	live := sync.OnceValue(func() []*presence.Session { return presence.Live(repo) })
+	live := sync.OnceValue(func() sessions { return presence.Live(repo) })
 	t.remove(func(e *entry) bool { return e == nil || !t.inForce(e) && !followSession(e, live) })
 	return t
 }
 
 // followSession gives a claim to the name under which its session has gone on, if there is one.
-func followSession(e *entry, live func() []*presence.Session) bool {
+func followSession(e *entry, live func() sessions) bool {
 	if e.Session == "" {
 		return false
 	}
-	for _, session := range live() {
-		if session.ID == e.Session && session.Process == e.Process && session.Actor != e.Actor {
-			e.Actor = session.Actor
-			return true
-		}
+	moved := live().find(func(s *presence.Session) bool {
+		return s.ID == e.Session && s.Process == e.Process && s.Actor != e.Actor
+	})
+	if moved != nil {
+		e.Actor = moved.Actor
 	}
-	return false
+	return moved != nil
 }
 
 // change runs edit on the table under its lock, and saves it unless edit fails.

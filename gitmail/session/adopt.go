@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"time"
 
@@ -45,7 +46,8 @@ func Adopt(ctx context.Context, box *gitmail.Mailbox, address string) (adoption 
 		}
 		markReported(box, presence.Reported(repo, adoption.Name)...)
 		adoption.Predecessor, _ = Query(ctx, store, adoption.Name)
-		_ = fulfilLaunch(repo, adoption.Name, box.Name())
+		// A dispatched mailbox no longer waits for its session.
+		_ = os.Remove(launchPath(repo, adoption.Name))
 		return nil
 	})
 	return adoption, err

@@ -96,10 +96,10 @@ func Dispatch(ctx context.Context, box *gitmail.Mailbox, order Order) (gitmail.A
 	if err != nil {
 		return gitmail.Agent{}, err
 	}
-	if err := awaitCheckIn(ctx, repo, l, exited, cmp.Or(order.Timeout, defaultCheckIn)); err != nil {
+	if err := awaitCheckIn(ctx, store, l, exited, cmp.Or(order.Timeout, defaultCheckIn)); err != nil {
 		return gitmail.Agent{}, err
 	}
-	published, err := Query(ctx, store, l.takenUpBy(repo))
+	published, err := Query(ctx, store, l.takenUpBy(ctx, store))
 	return published.Agent, err
 }
 
@@ -162,20 +162,22 @@ func checkLaunchLimit(store *gitmail.Store) error {
 	if running >= limit {
 		return gitmail.ErrBusy.
 			Errorf("%d dispatched sessions are running or starting, and the limit is %d", running, limit).
-			Hintf("give the work to a live agent, or wait for one to end; the person sets the limit in mail.maxLaunches")
+			Hintf("give the work to a live agent, or wait for one to end; " +
+				"the person sets the limit in mail.maxLaunches")
 	}
 	return nil
 }
 
 // awaitCheckIn goes on waiting after a launcher has exited 0, as one that only opens a window does.
 func awaitCheckIn(
-	ctx context.Context, repo *refs.Repo, l *launch, exited <-chan error, timeout time.Duration,
+	ctx context.Context, store *gitmail.Store, l *launch, exited <-chan error, timeout time.Duration,
 ) error {
+	repo := store.Repository()
 	log := presence.Path(repo, l.Actor, logSuffix)
 	kept := "the message is kept in the mailbox '" + l.Actor + "', and the launcher's output in " + log
 	deadline := time.After(timeout)
 	var failure error
-	for l.takenUpBy(repo) == "" {
+	for l.takenUpBy(ctx, store) == "" {
 		if failure != nil {
 			_ = os.Remove(launchPath(repo, l.Actor))
 			return ErrNoCheckIn.Errorf("the launcher '%s' failed: %w%s", l.Launcher, failure, outputTail(log)).

@@ -1,12 +1,14 @@
 package session
 
 import (
+	"context"
 	_ "embed"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"git-mail/gitmail"
 	"git-mail/gitmail/internal/presence"
 	"git-mail/gitmail/internal/shell"
 	"git-mail/refs"
@@ -28,8 +30,6 @@ type launch struct {
 	At                   time.Time
 	// Process is the launcher's shell.
 	Process presence.Process
-	// AdoptedBy names the mailbox that has adopted this one, if any.
-	AdoptedBy string `json:",omitempty"`
 }
 
 func launchPath(repo *refs.Repo, actor string) string {
@@ -45,11 +45,10 @@ func waitingLaunches(repo *refs.Repo) []*launch {
 		path := repo.StatePath(launchFolder, entry.Name())
 		l := &launch{}
 		readable := filepath.Ext(path) == launchSuffix && presence.ReadJSON(path, l)
-		switch {
-		case !readable || !l.isWaiting(repo):
-			_ = os.Remove(path)
-		case l.AdoptedBy == "":
+		if readable && l.isWaiting(repo) {
 			waiting = append(waiting, l)
+		} else {
+			_ = os.Remove(path)
 		}
 	}
 	slices.SortFunc(waiting, func(a, b *launch) int { return a.At.Compare(b.At) })
@@ -84,25 +83,15 @@ func launchFor(repo *refs.Repo, record *presence.Session) *launch {
 	return nil
 }
 
-// fulfilLaunch records that a dispatched mailbox has been adopted, if it was waiting
-// for its session. It must run under the records' lock.
-func fulfilLaunch(repo *refs.Repo, actor, adopter string) error {
-	var l launch
-	if !presence.ReadJSON(launchPath(repo, actor), &l) {
-		return nil
-	}
-	l.AdoptedBy = adopter
-	return presence.WriteJSON(repo, launchPath(repo, actor), l)
-}
-
 // takenUpBy names the mailbox of the agent who has the launch's message, or gives "".
-func (l *launch) takenUpBy(repo *refs.Repo) string {
-	if presence.Load(repo, l.Actor) != nil {
+func (l *launch) takenUpBy(ctx context.Context, store *gitmail.Store) string {
+	if presence.Load(store.Repository(), l.Actor) != nil {
 		return l.Actor
 	}
-	var stored launch
-	presence.ReadJSON(launchPath(repo, l.Actor), &stored)
-	return stored.AdoptedBy
+	if adopter, _ := store.Successor(ctx, l.Actor); adopter != l.Actor {
+		return adopter
+	}
+	return ""
 }
 
 // tmuxPassesVariable is a shell function that has tmux give its new windows the launcher's variable.

@@ -3,7 +3,6 @@ package session
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"git-mail/gitmail"
@@ -108,15 +107,14 @@ func presentedAndUnread(ctx context.Context, store *gitmail.Store, name string) 
 	if err != nil {
 		return nil
 	}
-	told := presence.LoadTold(store.Repository(), name)
 	unread, _ := box.News(ctx, "")
-	untold, err := box.News(ctx, gitmail.Cursor(told.Position), texts(told.Held)...)
-	if err != nil {
-		return nil
+	for i := range unread.Mail {
+		unread.Mail[i].To = []string{name}
+		unread.Mail[i].Cc = nil
 	}
-	for _, message := range unread.Mail {
-		isThis := func(m gitmail.Message) bool { return m.Commit == message.Commit }
-		if !slices.ContainsFunc(untold.Mail, isThis) || slices.Contains(told.Shown, refs.ID(message.Commit)) {
+	deliveries, _ := store.Deliveries(ctx, unread.Mail)
+	for _, message := range deliveries {
+		if message.Recipients[0].State == gitmail.StatePresented {
 			ids = append(ids, refs.ID(message.Commit))
 		}
 	}

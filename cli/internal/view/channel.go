@@ -56,11 +56,8 @@ func (c Channel) Cells(t *Text) []string {
 		joined = "joined"
 	}
 	members := "no members"
-	if len(c.Members) > maxMembersShown {
-		shown := strings.Join(c.Members[:maxMembersShown], ", ")
-		members = fmt.Sprintf("%s and %d more", shown, len(c.Members)-maxMembersShown)
-	} else if len(c.Members) > 0 {
-		members = strings.Join(c.Members, ", ")
+	if len(c.Members) > 0 {
+		members = listFirst(c.Members, maxMembersShown)
 	}
 	return []string{t.Paint(Bold, name), joined, counts, members, t.Paint(Faint, "│ "+Line(c.Description))}
 }

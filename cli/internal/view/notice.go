@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -75,8 +74,12 @@ func wordNotice(n session.Notice, fit room) Notice {
 			// A reply keeps its parent's subject, which a peer may have written.
 			m.Subject = gitmail.NoSubject
 		}
+		recipient := "you"
+		if m.For != "" {
+			recipient = m.For + ", whose mail you have taken over"
+		}
 		user.say("The user wrote to %s (%s%s). To answer there: git mail reply %s --body TEXT",
-			cmp.Or(labelled("%s, whose mail you have taken over", m.For), "you"), m.ID, labelled(", in reply to %s", m.InReplyTo), m.ID)
+			recipient, m.ID, labelled(", in reply to %s", m.InReplyTo), m.ID)
 		user.body(m, func(t *Text, body string) { t.Printf("%s", strings.TrimRight(Block(body), "\n")) })
 	}
 	w := &noticeWriter{room: fit}

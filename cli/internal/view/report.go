@@ -36,10 +36,7 @@ func (w *noticeWriter) reports(reports []session.Report) {
 	groups := groupReports(reports)
 	minutes := fmt.Sprintf("%.0f minutes", session.StallAfter.Minutes())
 	for _, g := range firstFew(w, groups) {
-		ids := strings.Join(g.ids[:min(len(g.ids), maxIDs)], ", ")
-		if len(g.ids) > maxIDs {
-			ids += fmt.Sprintf(" and %d more", len(g.ids)-maxIDs)
-		}
+		ids := listFirst(g.ids, maxIDs)
 		switch g.Stall {
 		case session.EndedUnshown:
 			w.say("%s ended without being shown your mail %s. "+kept, g.To, ids)

@@ -197,3 +197,11 @@ func NonNil[T any](items []T) []T {
 	}
 	return items
 }
+
+// listFirst lists at most that many of the words, and counts the rest.
+func listFirst(words []string, most int) string {
+	if len(words) <= most {
+		return strings.Join(words, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(words[:most], ", "), len(words)-most)
+}

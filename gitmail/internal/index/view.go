@@ -103,8 +103,11 @@ type View struct {
 func (v *View) loadSummary() error {
 	v.Counts = map[List]int{}
 	data := v.table.Get(keySummary)
-	v.KnowsFor = data == nil
-	if data != nil && json.Unmarshal(data, &v.Summary) != nil || !v.KnowsFor {
+	if data == nil {
+		v.KnowsFor = true
+		return nil
+	}
+	if json.Unmarshal(data, &v.Summary) != nil || !v.KnowsFor {
 		return kv.ErrUnusable
 	}
 	return nil
