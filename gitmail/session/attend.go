@@ -17,6 +17,10 @@ const attendantSuffix = ".attendant"
 // the session can be woken. It returns when look is done or fails, when ctx ends, or,
 // with nil, when the session has ended or a later call, in any process, has taken over.
 func (s *Session) Attend(ctx context.Context, look func(gitmail.State) (done bool, err error)) error {
+	// A call that is about to return must not take over.
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	repo := s.store.Repository()

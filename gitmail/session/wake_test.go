@@ -1,6 +1,7 @@
 package session_test
 
 import (
+	"context"
 	"fmt"
 	"testing"
 	"time"
@@ -162,4 +163,20 @@ func TestTheBudgetComesBackWithTime(t *testing.T) {
 	assert.Equal(t, gitmail.Quiet, w.send("maya", "theo", "muted", gitmail.Notify).Wake)
 	w.pass(31 * time.Minute)
 	assert.Equal(t, gitmail.Notify, w.send("maya", "theo", "heard", gitmail.Notify).Wake)
+}
+
+func TestACancelledWakerDisplacesNoOther(t *testing.T) {
+	w := newWorld(t)
+	theo := w.named("theo")
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	looks := 0
+	err := theo.Attend(t.Context(), func(gitmail.State) (bool, error) {
+		looks++
+		err := theo.Attend(cancelled, func(gitmail.State) (bool, error) { return false, nil })
+		require.ErrorIs(t, err, context.Canceled)
+		return looks == 2, nil
+	})
+	require.NoError(t, err)
+	assert.Equal(t, 2, looks)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"git-mail/cli/internal/harness"
@@ -32,6 +33,8 @@ type attention struct {
 	// checks is signalled whenever mail may have come.
 	checks        chan struct{}
 	stopAttending context.CancelFunc
+	// attending is held by the one watch for mail that runs.
+	attending sync.Mutex
 
 	working bool
 	// wakeFrom is when a turn may first be started.
@@ -177,6 +180,9 @@ func (a *attention) attend(ctx context.Context) {
 	a.stopAttending()
 	ctx, a.stopAttending = context.WithCancel(ctx)
 	a.tasks.Go(func() {
+		// If the last watch were slow to start, it could take over from this one, and then stop.
+		a.attending.Lock()
+		defer a.attending.Unlock()
 		a.withSession(ctx, func(live *session.Session, _ *gitmail.Mailbox) result {
 			a.warn(live.Attend(ctx, func(gitmail.State) (bool, error) {
 				a.checkSoon()
