@@ -105,7 +105,7 @@ func FuzzPackedRefs(f *testing.F) {
 		}
 
 		names := map[string]bool{}
-		want := map[string]ID{}
+		var want []packedRef
 		for name := range strings.FieldsSeq(text[:min(len(text), 200)]) {
 			for i := range copies {
 				names[fmt.Sprint(name, i)] = true
@@ -114,8 +114,8 @@ func FuzzPackedRefs(f *testing.F) {
 		file := []byte("# pack-refs with: peeled sorted \n")
 		for _, name := range slices.Sorted(maps.Keys(names)) {
 			file = fmt.Appendf(file, "%s %s\n^%[1]s\n", fuzzID, name)
-			if rest, ok := strings.CutPrefix(name, prefix); ok {
-				want[rest] = fuzzID
+			if strings.HasPrefix(name, prefix) {
+				want = append(want, packedRef{name, fuzzID})
 			}
 		}
 		found, err := scanPackedRefs(bytes.NewReader(file), int64(len(file)), prefix)

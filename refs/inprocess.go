@@ -160,7 +160,9 @@ func (b *inProcess) head(ctx context.Context) (branch string, commit ID) {
 	}
 	if commit == "" {
 		packed, _ := readPackedRefs(r.refStoreDir(), "refs/heads/"+branch)
-		commit = packed[""]
+		if i := slices.IndexFunc(packed, func(p packedRef) bool { return p.name == "refs/heads/"+branch }); i >= 0 {
+			commit = packed[i].id
+		}
 	}
 	return branch, commit
 }

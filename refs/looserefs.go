@@ -3,7 +3,9 @@ package refs
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -24,17 +26,28 @@ func (b *inProcess) readRefs(ctx context.Context, names []string) (map[string]ID
 // readRefFiles reads loose refs before packed ones. `git pack-refs` moves a ref
 // the same way, so a ref on the move is found in one place or the other.
 func (r *Repo) readRefFiles(names []string) (map[string]ID, error) {
-	all := names == nil
-	loose := names
-	if all {
-		var err error
-		loose, err = r.looseRefNames()
+	loose, err := r.readLooseRefs(names)
+	if err != nil || names != nil && len(loose) == len(names) {
+		return loose, err
+	}
+	found := loose
+	for _, start := range startsOf(names) {
+		packed, err := r.packedFrom(start)
 		if err != nil {
 			return nil, err
 		}
+		found = overlay(only(directRefs(packed), names), found)
 	}
-	found := make(map[string]ID, len(loose))
-	for _, name := range loose {
+	return found, nil
+}
+
+// readLooseRefs gives the named loose refs that exist, or all if names is nil.
+func (r *Repo) readLooseRefs(names []string) (map[string]ID, error) {
+	if names == nil {
+		return r.listLooseRefs()
+	}
+	found := make(map[string]ID, len(names))
+	for _, name := range names {
 		id, err := r.readLooseRef(r.refPath(name))
 		if err != nil {
 			return nil, err
@@ -43,24 +56,21 @@ func (r *Repo) readRefFiles(names []string) (map[string]ID, error) {
 			found[name] = id
 		}
 	}
-	if !all && len(found) == len(names) {
-		return found, nil
-	}
-	for _, start := range startsOf(names) {
-		packed, err := r.packedFrom(start)
-		if err != nil {
-			return nil, err
-		}
-		for name, id := range only(directRefs(packed), names) {
-			if id != NotAnID && !r.isHash(id) {
-				return nil, errUnusual
-			}
-			if found[name] == "" {
-				found[name] = id
-			}
-		}
-	}
 	return found, nil
+}
+
+// overlay gives the refs of both, with the upper one's value where both have one. It reuses the larger map.
+func overlay(lower, upper map[string]ID) map[string]ID {
+	if len(lower) > len(upper) {
+		maps.Copy(lower, upper)
+		return lower
+	}
+	for name, id := range lower {
+		if upper[name] == "" {
+			upper[name] = id
+		}
+	}
+	return upper
 }
 
 // startsOf gives what to seek in a sorted store for the named refs. A few are each sought
@@ -89,29 +99,29 @@ func only(refs map[string]ID, names []string) map[string]ID {
 
 // packedFrom gives the namespace's packed refs whose names begin with start.
 func (r *Repo) packedFrom(start string) (map[string]ID, error) {
-	byRest, err := readPackedRefs(r.refStoreDir(), r.RefName(start))
-	packed := make(map[string]ID, len(byRest))
-	for rest, id := range byRest {
-		packed[start+rest] = id
+	namespace := r.RefName("")
+	lines, err := readPackedRefs(r.refStoreDir(), namespace+start)
+	packed := make(map[string]ID, len(lines))
+	for _, line := range lines {
+		if !r.fitsHash(line.id) {
+			return nil, errUnusual
+		}
+		packed[line.name[len(namespace):]] = line.id
 	}
 	return packed, err
 }
 
-func (r *Repo) looseRefNames() ([]string, error) {
-	entries, err := os.ReadDir(r.refsDir())
+// looseRefFiles lists what may be loose refs.
+func (r *Repo) looseRefFiles() ([]folderEntry, error) {
+	entries, err := listFolder(r.refsDir())
 	if errors.Is(err, syscall.ENOTDIR) {
 		return nil, errUnusual
 	}
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, err
 	}
-	var names []string
-	for _, entry := range entries {
-		if name := entry.Name(); !strings.HasSuffix(name, ".lock") && name[0] != '.' {
-			names = append(names, name)
-		}
-	}
-	return names, nil
+	isNoRef := func(e folderEntry) bool { return strings.HasSuffix(e.name, ".lock") || e.name[0] == '.' }
+	return slices.DeleteFunc(entries, isNoRef), nil
 }
 
 // readLooseRef gives "" for a file that is not there.
@@ -133,15 +143,19 @@ func (r *Repo) readLooseRef(path string) (ID, error) {
 }
 
 // isHash reports whether id could name an object of this repository.
-func (r *Repo) isHash(id ID) bool {
-	return id.Valid() && len(id) == r.hashLength() && strings.Trim(string(id), "0") != ""
+func (r *Repo) isHash(id ID) bool { return id.Valid() && r.fitsHash(id) }
+
+// fitsHash is [Repo.isHash] for an id that is known to be valid.
+func (r *Repo) fitsHash(id ID) bool {
+	return len(id) == r.hashLength() && strings.TrimLeft(string(id), "0") != ""
 }
 
 // addUnlisted adds the loose refs that git's listing passes over: those that are
 // broken, or name a missing object. Taken for absent, they would hide the damage.
 func (r *Repo) addUnlisted(listed map[string]ID) {
-	names, _ := r.looseRefNames()
-	for _, name := range names {
+	files, _ := r.looseRefFiles()
+	for _, file := range files {
+		name := file.name
 		if listed[name] != "" {
 			continue
 		}
@@ -168,15 +182,13 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// directRefs turns refs in subfolders into their top folder, whose name no ref can take.
+// directRefs replaces the refs in subfolders with their top folder, whose name no ref can take.
 func directRefs(refs map[string]ID) map[string]ID {
-	direct := make(map[string]ID, len(refs))
-	for name, id := range refs {
+	for name := range refs {
 		if folder, _, nested := strings.Cut(name, "/"); nested {
-			direct[folder] = NotAnID
-		} else {
-			direct[name] = id
+			delete(refs, name)
+			refs[folder] = NotAnID
 		}
 	}
-	return direct
+	return refs
 }

@@ -21,14 +21,7 @@ const NotAnID ID = "?"
 // Valid reports whether id has the form of a SHA-1 or SHA-256 hash.
 func (id ID) Valid() bool { return (len(id) == 40 || len(id) == 64) && isHex(string(id)) }
 
-func isHex(s string) bool {
-	for _, c := range []byte(s) {
-		if (c < '0' || c > '9') && (c < 'a' || c > 'f') {
-			return false
-		}
-	}
-	return true
-}
+func isHex(s string) bool { return strings.TrimLeft(s, "0123456789abcdef") == "" }
 
 // Kind is an object's type.
 type Kind string

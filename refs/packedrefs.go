@@ -9,10 +9,14 @@ import (
 	"strings"
 )
 
-// readPackedRefs gives the packed refs that start with prefix, keyed by the rest
-// of their names. In a sorted file, which is what git writes, it reads only a
-// few pages however many other refs there are.
-func readPackedRefs(dir, prefix string) (map[string]ID, error) {
+type packedRef struct {
+	name string
+	id   ID
+}
+
+// readPackedRefs gives the packed refs that start with prefix. In a sorted file, which
+// is what git writes, it reads only a few pages however many other refs there are.
+func readPackedRefs(dir, prefix string) ([]packedRef, error) {
 	file, err := openFile(filepath.Join(dir, "packed-refs"), os.O_RDONLY, 0)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, nil
@@ -27,7 +31,7 @@ func readPackedRefs(dir, prefix string) (map[string]ID, error) {
 	return scanPackedRefs(file, info.Size(), prefix)
 }
 
-func scanPackedRefs(file io.ReaderAt, size int64, prefix string) (map[string]ID, error) {
+func scanPackedRefs(file io.ReaderAt, size int64, prefix string) ([]packedRef, error) {
 	const page = 4096
 	lines := bufio.NewReaderSize(nil, page)
 	// seek moves to the end of the line that holds offset, and gives what it passed.
@@ -61,17 +65,17 @@ func scanPackedRefs(file io.ReaderAt, size int64, prefix string) (map[string]ID,
 	} else {
 		lines.Reset(io.NewSectionReader(file, 0, size))
 	}
-	found := map[string]ID{}
+	var found []packedRef
 	for {
 		name, id, err := nextPackedRef(lines)
-		rest, matches := strings.CutPrefix(name, prefix)
+		matches := strings.HasPrefix(name, prefix)
 		switch {
 		case errors.Is(err, io.EOF), err == nil && sorted && !matches && name > prefix:
 			return found, nil
 		case err != nil:
 			return nil, err
 		case matches:
-			found[rest] = id
+			found = append(found, packedRef{name, id})
 		}
 	}
 }

@@ -115,6 +115,7 @@ func (r *Repo) commit(ctx context.Context, w *write) error {
 	if w.lock.lost() {
 		return errLockLost
 	}
+	defer r.followInLooseList(w)()
 	store := r.store.Load()
 	record := newIntent(w)
 	err := w.intent.write(record)

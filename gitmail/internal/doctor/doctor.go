@@ -46,6 +46,7 @@ func Repair(ctx context.Context, l *ledger.Ledger) ([]Finding, error) {
 }
 
 func newCheckup(l *ledger.Ledger, repair bool) *checkup {
+	l.Repo.ForgetListing()
 	return &checkup{ledger: l, repo: l.Repo, repair: repair, faulty: map[string][]refs.ID{}}
 }
 
