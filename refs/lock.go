@@ -19,6 +19,8 @@ import (
 const (
 	writeLockName = "write.lock"
 	leaseFolder   = "leases.d"
+	// longestWrite ends the wait for a writer that runs, and yet may hang.
+	longestWrite = 5 * time.Minute
 )
 
 // Lock excludes every other holder of a lock of its name, and a crash leaves
@@ -32,13 +34,31 @@ type Lock struct {
 
 // Lock waits for the lock of that name, which must have a dot in it. It gives
 // up with a [*BusyError] after the configured timeout, or sooner under [WithPatience].
+// With none configured, the wait for the write lock goes on while its holder runs.
 func (r *Repo) Lock(ctx context.Context, name string) (*Lock, error) {
 	if name == writeLockName {
-		return r.lock(ctx, name, r.lockTimeout())
+		timeout, isSet := r.configuredTimeout()
+		if isSet {
+			return r.lock(ctx, name, timeout)
+		}
+		return r.lockAfterRunningHolder(ctx, name, timeout, longestWrite)
 	}
 	allowed, end := BeginWait(ctx, r.lockTimeout())
 	defer end()
 	return r.lock(ctx, name, allowed)
+}
+
+// lockAfterRunningHolder waits again after each timeout, for limit in all, unless the holder has stopped.
+// A write that must be whole, such as a large batch, can take longer than is worth waiting for a stopped one.
+func (r *Repo) lockAfterRunningHolder(ctx context.Context, name string, timeout, limit time.Duration) (*Lock, error) {
+	began := time.Now()
+	for {
+		lock, err := r.lock(ctx, name, timeout)
+		_, isBusy := errors.AsType[*BusyError](err)
+		if !isBusy || !lease.SeemsRenewed(r.leasePath(name)) || time.Since(began) >= limit {
+			return lock, err
+		}
+	}
 }
 
 // TryLock is like [Repo.Lock] but does not wait.

@@ -121,13 +121,19 @@ func (r *Repo) Borrows() bool {
 }
 
 func (r *Repo) lockTimeout() time.Duration {
+	timeout, _ := r.configuredTimeout()
+	return timeout
+}
+
+// configuredTimeout gives the default unless a timeout is set.
+func (r *Repo) configuredTimeout() (timeout time.Duration, isSet bool) {
 	value := r.configValue(r.options.ConfigSection + ".locktimeout")
 	for _, unit := range []string{"", "s"} {
 		if d, err := time.ParseDuration(value + unit); err == nil && d > 0 {
-			return d
+			return d, true
 		}
 	}
-	return 10 * time.Second
+	return 10 * time.Second, false
 }
 
 func exists(path string) bool {

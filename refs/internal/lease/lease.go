@@ -182,6 +182,9 @@ func (r Request) heldByDeadOfGroup(names []string) bool {
 	return !slices.ContainsFunc(names, isOutsider) && r.AloneInGroup()
 }
 
+// SeemsRenewed reports whether the lease in dir has been taken or renewed within the last term.
+func SeemsRenewed(dir string) bool { return Request{Dir: dir, term: defaultTerm}.changedLately() }
+
 // changedLately compares two clocks that may disagree. So it decides only
 // whether waiting is worth while, and never whether the lease may be taken.
 func (r Request) changedLately() bool {
