@@ -67,7 +67,7 @@ type View struct {
 	ledger  *ledger.Ledger
 	table   *kv.Table
 	listing ledger.Listing
-	// chains are those that can be read, by name.
+	// chains has, by name, those that have moved or have something wrong. The table has all that can be read.
 	chains map[string]*chainState
 	// withoutFile ignores the file and leaves it alone.
 	withoutFile bool

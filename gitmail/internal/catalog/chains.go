@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"context"
 	"maps"
 	"slices"
@@ -32,34 +33,58 @@ func (s *chainState) noteDamage(id refs.ID, reason error) {
 	s.damaged[id] = reason.Error()
 }
 
-func (v *View) storeChain(name string) {
-	s := v.chains[name]
+func (v *View) storeChain(name string) { v.table.Put(keyChain+name, v.chains[name].appendTo(nil)) }
+
+func (s *chainState) appendTo(data kv.Encoder) kv.Encoder {
 	doubted := uint64(0)
 	if s.doubted {
 		doubted = 1
 	}
-	data := kv.Encoder{}.ID(s.tip).ID(s.pending).Number(doubted)
+	data = data.ID(s.tip).ID(s.pending).Number(doubted)
+	if len(s.damaged) == 0 {
+		return data
+	}
 	for _, id := range slices.Sorted(maps.Keys(s.damaged)) {
 		data = data.ID(id).Text(s.damaged[id])
 	}
-	v.table.Put(keyChain+name, data)
+	return data
 }
 
-func (v *View) loadChains(expected int) {
-	v.chains = make(map[string]*chainState, expected)
+func decodeChain(data []byte) *chainState {
+	d := kv.Decoder(data)
+	s := &chainState{tip: d.ID()}
+	s.pending = d.ID()
+	s.doubted = d.Number() != 0
+	if len(d) > 0 {
+		s.damaged = map[refs.ID]string{}
+	}
+	for len(d) > 0 {
+		id := d.ID()
+		s.damaged[id] = d.Text()
+	}
+	return s
+}
+
+// chain gives the state of a chain that can be read.
+func (v *View) chain(name string) *chainState {
+	if state := v.chains[name]; state != nil {
+		return state
+	}
+	return decodeChain(v.table.Get(keyChain + name))
+}
+
+// loadChains takes out of tips the chains that have not moved and have nothing wrong, and loads
+// the states of all others. For the former, which are nearly all, it allocates nothing.
+func (v *View) loadChains(tips map[string]refs.ID) {
+	v.chains = map[string]*chainState{}
+	var sound []byte
 	for name, data := range v.table.Descend(keyChain, "") {
-		d := kv.Decoder(data)
-		s := &chainState{tip: d.ID()}
-		s.pending = d.ID()
-		s.doubted = d.Number() != 0
-		if len(d) > 0 {
-			s.damaged = map[refs.ID]string{}
+		sound = (&chainState{tip: tips[string(name)]}).appendTo(sound[:0])
+		if bytes.Equal(data, sound) {
+			delete(tips, string(name))
+		} else {
+			v.chains[string(name)] = decodeChain(data)
 		}
-		for len(d) > 0 {
-			id := d.ID()
-			s.damaged[id] = d.Text()
-		}
-		v.chains[string(name)] = s
 	}
 }
 
@@ -74,8 +99,8 @@ func (v *View) catchUp(ctx context.Context) error {
 		return err
 	}
 	tips := listing.Tips()
+	v.loadChains(tips)
 	maps.DeleteFunc(tips, func(name string, _ refs.ID) bool { return !format.IsChain(name) })
-	v.loadChains(len(tips))
 	stale, err := v.staleChains(ctx, tips)
 	if err != nil {
 		return err
@@ -212,7 +237,7 @@ func (v *View) CheckHolders(ctx context.Context, records []*Record) error {
 	names = slices.Compact(names)
 	tips := make([]refs.ID, len(names))
 	for i, name := range names {
-		tips[i] = v.chains[name].tip
+		tips[i] = v.chain(name).tip
 	}
 	objects, err := v.ledger.Repo.ReadAll(ctx, tips)
 	for i, object := range objects {

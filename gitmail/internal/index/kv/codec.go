@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
 
@@ -17,7 +18,11 @@ func (e Encoder) Number(n uint64) Encoder { return binary.AppendUvarint(e, n) }
 func (e Encoder) Text(s string) Encoder { return append(e.Number(uint64(len(s))), s...) }
 
 // ID appends a hash, which may be empty.
-func (e Encoder) ID(id refs.ID) Encoder { return e.Text(Raw(id)) }
+func (e Encoder) ID(id refs.ID) Encoder {
+	var room [sha256.Size]byte
+	raw, _ := hex.AppendDecode(room[:0], []byte(id))
+	return append(e.Number(uint64(len(raw))), raw...)
+}
 
 // Raw gives the bytes of a hash, or of a prefix of one that has an even length.
 func Raw(id refs.ID) string {
