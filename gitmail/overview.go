@@ -69,18 +69,27 @@ func (m *Monitor) Overview(ctx context.Context, query OverviewQuery) (Overview, 
 	if err != nil {
 		return Overview{}, err
 	}
-	chains, err := s.ledger.Chains(ctx)
-	for _, kept := range chains {
-		switch {
-		case !format.ValidName(kept.Name), kept.Name == User, live[kept.Name]:
-		case kept.Retired:
-			o.Retired = append(o.Retired, kept.Name)
-		default:
+	err = s.addOffline(ctx, &o, live)
+	return o, err
+}
+
+// addOffline counts the mailboxes that are not live, and names the retired. It reads none of them.
+func (s *Store) addOffline(ctx context.Context, o *Overview, live map[string]bool) error {
+	listing, err := s.ledger.ListWhole(ctx)
+	isOffline := func(name string) bool { return format.ValidName(name) && name != User && !live[name] }
+	for name := range listing.Refs {
+		if isOffline(name) {
 			o.Offline++
 		}
 	}
+	for name := range listing.Retired {
+		if isOffline(name) && listing.IsRetired(name) {
+			o.Retired = append(o.Retired, name)
+		}
+	}
+	slices.Sort(o.Retired)
 	o.SuggestRetiring = o.Offline >= putaway.SuggestFrom
-	return o, err
+	return err
 }
 
 // listAgents gives the backlogs that a query asks for. With all mailboxes at hand, it also adds the channels.
