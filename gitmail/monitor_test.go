@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"git-mail/gitmail"
+	"git-mail/gitmail/internal/presence"
 	"git-mail/gitmail/session"
 	"git-mail/testdata/scratch"
 )
@@ -135,4 +136,26 @@ func TestMonitorKeepsTrafficUpToDate(t *testing.T) {
 	_, err = m.store.DeleteMailboxes(t.Context(), gitmail.DeleteQuery{Names: []string{"maya"}})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"nora>eli 1 from 13:40"}, m.flows(time.Hour))
+}
+
+func TestAnAgentInAnotherCloneIsLiveInEitherOverview(t *testing.T) {
+	m := newMonitored(t)
+	m.send("theo", "ada", 0)
+	elsewhere := &presence.Elsewhere{Clone: "laptop"}
+	require.NoError(t, presence.SaveClones(m.store.Repository(), []presence.Clone{{Sessions: []presence.Session{
+		{Actor: "theo", LastHeardAt: time.Now(), Elsewhere: elsewhere},
+		{Actor: "unwritten", LastHeardAt: time.Now(), Elsewhere: elsewhere},
+	}}}))
+	for _, offline := range []bool{false, true} {
+		overview, err := m.Overview(t.Context(), gitmail.OverviewQuery{Offline: offline})
+		require.NoError(t, err)
+		var live []string
+		for _, agent := range overview.Agents {
+			if agent.Online() {
+				live = append(live, agent.Name+" in "+agent.Clone)
+			}
+		}
+		assert.Equal(t, []string{"theo in laptop", "unwritten in laptop"}, live)
+		assert.Equal(t, 1, overview.Offline)
+	}
 }

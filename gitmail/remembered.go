@@ -19,7 +19,7 @@ import (
 // rememberedDirectory is [Store.directory], with the unread mail of all but [User]. It reads only the mailboxes
 // that have changed since the catalog noted them, so its tips have no more than a hash and a profile.
 func (s *Store) rememberedDirectory(ctx context.Context) (all directory, unread map[string]unreadCount, err error) {
-	sessions := presence.Unended(s.repo)
+	sessions := presence.UnendedAnywhere(s.repo)
 	err = catalog.Read(ctx, s.ledger, func(v *catalog.View) error {
 		all = nil
 		unread = map[string]unreadCount{}
@@ -33,7 +33,7 @@ func (s *Store) rememberedDirectory(ctx context.Context) (all directory, unread 
 			}
 			if err == nil {
 				known := &chain.Tip{Name: name, Entry: &format.Entry{ID: summary.unread.tip}, Profile: summary.profile}
-				all = append(all, &holder{Tip: known, session: presence.Load(s.repo, name)})
+				all = append(all, &holder{Tip: known, session: presence.Anywhere(s.repo, name)})
 				unread[name] = summary.unread
 			}
 		}
