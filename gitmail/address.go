@@ -10,14 +10,15 @@ import (
 	"git-mail/gitmail/internal/format"
 )
 
-// addressBook resolves the addresses of one message. It reads the whole
-// directory only for an address that is not a registered name.
+// addressBook resolves the addresses of one message. It lists the
+// mailboxes only for an address that is not a registered name.
 type addressBook struct {
 	store  *Store
 	sender string
 	// suffix is "@project" if the sender is in another project than the store's.
 	suffix string
-	all    directory
+	// all is nil until [addressBook.outline] has read it.
+	all *outline
 	// known holds each resolved name's mailbox, so that none is read twice.
 	known map[string]*holder
 	// typedBy has the names that were given as addresses, each with its sender, since a batch has several.
@@ -39,12 +40,15 @@ func (s *Store) addressBookFromAfar(project string) *addressBook {
 	return book
 }
 
-func (b *addressBook) directory(ctx context.Context) (directory, error) {
-	var err error
+func (b *addressBook) outline(ctx context.Context) (outline, error) {
 	if b.all == nil {
-		b.all, err = b.store.directory(ctx)
+		all, err := b.store.outline(ctx)
+		if err != nil {
+			return outline{}, err
+		}
+		b.all = &all
 	}
-	return b.all, err
+	return *b.all, nil
 }
 
 func (b *addressBook) holder(ctx context.Context, name string) (*holder, error) {
@@ -208,12 +212,29 @@ func (b *addressBook) isMailbox(ctx context.Context, name string) (bool, error) 
 	return err == nil && (name == b.sender || name == User || h.exists()), err
 }
 
+// aliasOwners names the mailboxes that have an alias. It reads each, since one
+// may have been damaged after the roster noted it.
+func (b *addressBook) aliasOwners(ctx context.Context, alias string) ([]string, error) {
+	all, err := b.outline(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var owners []string
+	for _, name := range all.withAlias(alias) {
+		if _, err := b.holder(ctx, name); err == nil {
+			owners = append(owners, name)
+		} else if err := b.store.ledger.SkipChain(err); err != nil {
+			return nil, err
+		}
+	}
+	return owners, nil
+}
+
 func (b *addressBook) byAlias(ctx context.Context, alias string) (string, error) {
-	all, err := b.directory(ctx)
+	owners, err := b.aliasOwners(ctx, alias)
 	if err != nil {
 		return "", err
 	}
-	owners := all.withAlias(alias).names()
 	if len(owners) > 1 {
 		return "", ErrAmbiguous.Errorf("%q is the alias of %s", alias, strings.Join(owners, ", ")).
 			Hintf("use one of those names")

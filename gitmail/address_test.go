@@ -3,6 +3,7 @@ package gitmail
 import (
 	"testing"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -36,4 +37,22 @@ func TestALongListOfNamesIsCut(t *testing.T) {
 	names := []string{"a", "b", "c", "d", "e", "f", "g", "h", "i", "j"}
 	assert.Equal(t, "a, b, c, d, e, f, g, h or 2 more", listWords(names, "or"))
 	assert.Equal(t, "a, b, c, d, e, f, g, h or i", listWords(names[:9], "or"))
+}
+
+func TestTheQuickBoundRulesOutNoTypo(t *testing.T) {
+	words := []string{""}
+	for i := 0; len(words[i]) < 4; i++ {
+		// The last two share a bit.
+		for _, letter := range "abq1" {
+			words = append(words, words[i]+string(letter))
+		}
+	}
+	for _, a := range words {
+		for _, b := range words {
+			if leastDistance(a, b) > levenshtein.ComputeDistance(a, b) {
+				t.Fatalf("%q and %q are nearer than %d", a, b, leastDistance(a, b))
+			}
+		}
+	}
+	assert.Equal(t, 3, leastDistance("maya", "iris"))
 }

@@ -144,8 +144,8 @@ func (q *AgentQuery) matches(a *Agent) bool {
 
 // Agents lists mailboxes by name.
 func (s *Store) Agents(ctx context.Context, query AgentQuery) ([]Agent, error) {
-	all, err := s.directory(ctx)
-	heard := s.loadHeardTimes()
+	all, err := s.directoryFor(ctx, query)
+	heard := s.heardTimesFor(query)
 	defer heard.save(all)
 	var agents []Agent
 	for _, h := range all {

@@ -33,8 +33,8 @@ func (m *Mailbox) Broadcast(ctx context.Context, audience AgentQuery, draft Draf
 
 // audience names the mailboxes of this repository that a broadcast reaches.
 func (s *Store) audience(ctx context.Context, query AgentQuery) ([]string, error) {
-	all, err := s.directory(ctx)
-	heard := s.loadHeardTimes()
+	all, err := s.directoryFor(ctx, query)
+	heard := s.heardTimesFor(query)
 	defer heard.save(all)
 	var names []string
 	for _, h := range all {

@@ -4,9 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
-
-	"github.com/agnivade/levenshtein"
 
 	"git-mail/gitmail/internal/chain"
 	"git-mail/gitmail/internal/format"
@@ -92,9 +89,37 @@ func (s *Store) listedHolder(ctx context.Context, name string, id refs.ID, unend
 	return &holder{Tip: tip, session: unended}, err
 }
 
-// live is the part of the directory that live sessions hold, and is good only for
-// advice. It takes each mailbox as git-mail last left it, and skips one that it cannot
-// read so, because looking up a packed ref costs more the more mailboxes there are.
+// liveDirectory is the part of the directory that live sessions hold. It lists no refs.
+func (s *Store) liveDirectory(ctx context.Context) (directory, error) {
+	live := directory{}
+	for _, session := range presence.LiveAnywhere(s.repo) {
+		if !format.ValidName(session.Actor) {
+			continue
+		}
+		id, _, err := s.ledger.Locate(ctx, session.Actor)
+		var tip *chain.Tip
+		if err == nil {
+			tip, err = chain.ReadTip(ctx, s.repo, session.Actor, id)
+		}
+		if err == nil {
+			live = append(live, &holder{Tip: tip, session: session, isLive: new(true)})
+		} else if err := s.ledger.SkipChain(err); err != nil {
+			return nil, err
+		}
+	}
+	return live, nil
+}
+
+// directoryFor gives as much of the directory as a query can match.
+func (s *Store) directoryFor(ctx context.Context, query AgentQuery) (directory, error) {
+	if query.Live {
+		return s.liveDirectory(ctx)
+	}
+	return s.directory(ctx)
+}
+
+// live is like [Store.liveDirectory], and is good only for advice. It reads no ref and reports
+// nothing: it takes each mailbox as git-mail last left it, and skips one that it cannot read so.
 func (s *Store) live(ctx context.Context) directory {
 	var live directory
 	for _, session := range presence.LiveAnywhere(s.repo) {
@@ -141,45 +166,6 @@ func (d directory) withAlias(alias string) directory {
 // listed keeps the mailboxes that may be suggested: those that are registered and discoverable.
 func (d directory) listed() directory {
 	return d.where(func(h *holder) bool { return h.registered() && !h.Profile.Bool(format.FieldHidden) })
-}
-
-// preferLive keeps only the mailboxes of live sessions, if there are any.
-func (d directory) preferLive() directory {
-	live := d.where(func(h *holder) bool { return h.live() })
-	if len(live) == 0 {
-		return d
-	}
-	return live
-}
-
-func (d directory) startingWith(prefix string) directory {
-	return d.where(func(h *holder) bool { return strings.HasPrefix(h.Name, prefix) }).preferLive()
-}
-
-// nearest gives the registered name that name is most likely the first word or a typo of, or "".
-func (d directory) nearest(name string) string {
-	listed := d.listed()
-	if longer := listed.startingWith(name + "-"); len(longer) == 1 {
-		return longer[0].Name
-	}
-	return closest(name, append(listed.names(), User))
-}
-
-// closest gives the one of known that name is most likely a typo of, or "".
-func closest(name string, known []string) string {
-	best := ""
-	limit := 2
-	if len(name) < 4 {
-		limit = 1
-	}
-	for _, other := range known {
-		distance := levenshtein.ComputeDistance(name, other)
-		if distance > 0 && distance <= limit && distance < len(name) {
-			best = other
-			limit = distance - 1
-		}
-	}
-	return best
 }
 
 func sameText(a, b string) bool { return index.Fold(a) == index.Fold(b) }

@@ -35,10 +35,10 @@ type heardTimes struct {
 
 func (s *Store) newHeardTimes() *heardTimes { return &heardTimes{store: s, byTip: map[refs.ID]int64{}} }
 
-// loadHeardTimes starts empty if the file is missing or damaged.
-func (s *Store) loadHeardTimes() *heardTimes {
+// heardTimesFor starts empty if the file is missing or damaged, and for live agents, whose sessions give the time.
+func (s *Store) heardTimesFor(query AgentQuery) *heardTimes {
 	times := s.newHeardTimes()
-	if s.ledger.WithoutIndex {
+	if query.Live || s.ledger.WithoutIndex {
 		return times
 	}
 	var saved map[refs.ID]int64

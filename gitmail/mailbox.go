@@ -88,7 +88,7 @@ func (m *Mailbox) view(ctx context.Context, ask func(*index.View) error) error {
 
 func (s *Store) noMailbox(ctx context.Context, name string) error {
 	failure := ErrNoMailbox.Errorf("there is no mailbox '%s'", name)
-	if all, err := s.directory(ctx); err == nil {
+	if all, err := s.outline(ctx); err == nil {
 		if near := all.nearest(name); near != "" {
 			return failure.Hintf("did you mean '%s'? 'git mail agents' lists the names", near)
 		}

@@ -40,9 +40,10 @@ func (s selector) valueOf(h *holder) string {
 	}
 }
 
-// matches takes a role in any letter case, and a branch only as git spells it.
-func (s selector) matches(h *holder) bool {
-	value := s.valueOf(h)
+func (s selector) matches(h *holder) bool { return s.accepts(s.valueOf(h)) }
+
+// accepts takes a role in any letter case, and a branch only as git spells it.
+func (s selector) accepts(value string) bool {
 	if value == "" {
 		return false
 	}
@@ -58,7 +59,7 @@ func (d directory) selectable() directory {
 // bySelector gives the agents that match, the sender aside. Whoever has the address
 // as an alias comes after them: the alias works, yet draws off nobody's mail.
 func (b *addressBook) bySelector(ctx context.Context, wanted selector, address string) ([]string, error) {
-	all, err := b.directory(ctx)
+	owners, err := b.aliasOwners(ctx, address)
 	if err != nil {
 		return nil, err
 	}
@@ -69,8 +70,8 @@ func (b *addressBook) bySelector(ctx context.Context, wanted selector, address s
 		}
 		return nil, failure
 	}
-	for _, owner := range all.withAlias(address).without(b.sender).names() {
-		if !slices.Contains(names, owner) {
+	for _, owner := range owners {
+		if owner != b.sender && !slices.Contains(names, owner) {
 			names = append(names, owner)
 			const note = "%q is also the alias of '%s', who gets the mail too."
 			b.notes = append(b.notes, fmt.Sprintf(note, address, owner))
@@ -82,14 +83,17 @@ func (b *addressBook) bySelector(ctx context.Context, wanted selector, address s
 // matching gives at least one name, or an error. A role or a branch may hold an
 // @, so what follows the last one is taken for a project only if nobody here matches.
 func (b *addressBook) matching(ctx context.Context, wanted selector) ([]string, error) {
-	names, failure := b.matchingHere(ctx, wanted)
+	names, err := b.matchingHere(ctx, wanted)
+	if len(names) > 0 || err != nil {
+		return names, err
+	}
 	at := strings.LastIndex(wanted.value, "@")
-	if failure == nil || at < 0 {
-		return names, failure
+	if at < 0 {
+		return nil, b.noMatch(wanted)
 	}
 	project, err := CleanName(wanted.value[at+1:])
 	if _, known := projects.Find(project); err != nil || !known {
-		return nil, failure
+		return nil, b.noMatch(wanted)
 	}
 	wanted.value = wanted.value[:at]
 	err = b.store.inProject(ctx, project, func(other *Store) (err error) {
@@ -98,39 +102,37 @@ func (b *addressBook) matching(ctx context.Context, wanted selector) ([]string, 
 			book = other.addressBookFromAfar(project)
 		}
 		names, err = book.matchingHere(ctx, wanted)
+		if len(names) == 0 && err == nil {
+			return book.noMatch(wanted)
+		}
 		return err
 	})
 	return names, err
 }
 
+// matchingHere may give no name.
 func (b *addressBook) matchingHere(ctx context.Context, wanted selector) ([]string, error) {
 	if wanted.value == "" {
 		return nil, ErrInvalidName.Errorf("'%s' names no %s", wanted, wanted.kind).Hintf("give it after the colon")
 	}
-	all, err := b.directory(ctx)
-	if err != nil {
-		return nil, err
-	}
-	matches := all.where(wanted.matches).selectable().without(b.sender)
-	if len(matches) == 0 {
-		return nil, b.noMatch(wanted, all)
-	}
-	return b.qualify(matches.names()), nil
+	all, err := b.outline(ctx)
+	matches := all.live.where(wanted.matches).selectable().without(b.sender)
+	return b.qualify(matches.names()), err
 }
 
-// noMatch names the roles or branches that are live. Peers chose them, so they
-// stand in the cause, which a face can frame, and not in the hint.
-func (b *addressBook) noMatch(wanted selector, all directory) error {
+// noMatch follows [addressBook.matchingHere], and names the roles or branches that are live.
+// Peers chose them, so they stand in the cause, which a face can frame, and not in the hint.
+func (b *addressBook) noMatch(wanted selector) error {
 	who := "no live agent"
-	if slices.Contains(all.where(wanted.matches).selectable().names(), b.sender) {
+	if slices.Contains(b.all.live.where(wanted.matches).selectable().names(), b.sender) {
 		who = "no other live agent"
 	}
 	if b.suffix != "" {
 		who += fmt.Sprintf(" in '%s'", strings.TrimPrefix(b.suffix, "@"))
 	}
-	peers := all.without(b.sender)
+	peers := b.all.without(b.sender)
 	var values []string
-	for _, h := range peers.selectable() {
+	for _, h := range peers.live.selectable() {
 		if value := wanted.valueOf(h); value != "" {
 			values = append(values, fmt.Sprintf("%.80q", value))
 		}
@@ -141,9 +143,9 @@ func (b *addressBook) noMatch(wanted selector, all directory) error {
 		live = "; there is only " + listWords(slices.Compact(values), "and")
 	}
 	failure := ErrNoRecipients.Errorf("%s has the %s %.80q%s", who, wanted.kind, wanted.value, live)
-	if others := peers.where(wanted.matches).listed(); len(others) > 0 {
+	if others := peers.matching(wanted); len(others) > 0 {
 		return failure.Hintf("an agent that is offline or a subagent is reached by its name: %s",
-			listNames(b.qualify(others.names()), "or"))
+			listNames(b.qualify(others), "or"))
 	}
 	if b.suffix != "" {
 		return failure.Hintf("'git mail map' shows who is live")

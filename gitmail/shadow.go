@@ -18,8 +18,8 @@ func (m *Mailbox) ProfileNotes(ctx context.Context, change ProfileChange) []stri
 	alias := strings.TrimSpace(*change.Alias)
 	book := m.store.addressBook("")
 	reached, err := book.resolveList(ctx, alias)
-	if errors.Is(err, ErrAmbiguous) {
-		if others := book.all.withAlias(alias).without(m.name).names(); len(others) > 0 {
+	if errors.Is(err, ErrAmbiguous) && book.all != nil {
+		if others := book.all.without(m.name).withAlias(alias); len(others) > 0 {
 			const note = "that alias reaches nobody, since it is also the alias of %s; choose another."
 			return []string{fmt.Sprintf(note, listNames(others, "and"))}
 		}

@@ -43,13 +43,14 @@ func (s Stranger) refusal() error {
 
 // stranger makes the one best guess at what a name that has never registered stands for.
 func (b *addressBook) stranger(ctx context.Context, name string) (Stranger, error) {
-	all, err := b.directory(ctx)
+	all, err := b.outline(ctx)
 	if err != nil {
 		return Stranger{}, err
 	}
 	sender := cmp.Or(b.typedBy[name], b.sender)
 	others := all.without(sender)
-	if owners := others.withAlias(name).without(name).names(); len(owners) > 0 {
+	owners := slices.DeleteFunc(others.withAlias(name), func(owner string) bool { return owner == name })
+	if len(owners) > 0 {
 		stranger := b.meaning(name, owners)
 		stranger.Advice = "A mailbox's name comes before an alias. " + stranger.Suggestion()
 		return stranger, nil
@@ -57,14 +58,13 @@ func (b *addressBook) stranger(ctx context.Context, name string) (Stranger, erro
 	if slices.Contains([]string{"human", "person", "operator"}, name) {
 		return b.meaning(name, []string{User}), nil
 	}
-	peers := others.listed()
-	if addresses := peers.selectorsFor(name); len(addresses) > 0 {
+	if addresses := others.live.selectorsFor(name); len(addresses) > 0 {
 		return b.meaning(name, addresses), nil
 	}
 	if advice := b.adviceOnWord(ctx, name, sender); advice != "" {
 		return Stranger{Name: name, Advice: advice}, nil
 	}
-	return b.meaning(name, peers.alike(name)), nil
+	return b.meaning(name, others.alike(name)), nil
 }
 
 // meaning gives the stranger that probably stands for one of the addresses, which may be none.
@@ -110,19 +110,19 @@ func (d directory) selectorsFor(name string) []string {
 }
 
 // alike gives the addresses that name is most like, by the first rule that finds any.
-func (d directory) alike(name string) []string {
-	if longer := d.startingWith(name + "-"); len(longer) > 0 {
-		return longer.names()
+func (o outline) alike(name string) []string {
+	if longer := o.startingWith(name + "-"); len(longer) > 0 {
+		return longer
 	}
-	if offline := d.where(selector{kind: byRole, value: name}.matches); len(offline) > 0 {
-		return offline.names()
+	if offline := o.matching(selector{kind: byRole, value: name}); len(offline) > 0 {
+		return offline
 	}
-	live := d.selectable()
+	live := o.live.selectable()
 	endsBranch := func(h *holder) bool { return strings.EqualFold(path.Base(h.session.Branch), name) }
 	if onBranch := live.where(endsBranch); len(onBranch) > 0 {
 		return onBranch.names()
 	}
-	if typo := closest(name, append(d.names(), User)); typo != "" {
+	if typo := o.mistyped(name); typo != "" {
 		return []string{typo}
 	}
 	var roles []string
@@ -139,7 +139,7 @@ func (d directory) alike(name string) []string {
 	if len(name) < shortestPrefix {
 		return nil
 	}
-	return d.startingWith(name).names()
+	return o.startingWith(name)
 }
 
 // listNames lists names in a sentence, each in single quotes.
