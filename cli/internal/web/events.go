@@ -21,13 +21,20 @@ const (
 // maxAge bounds how late the page shows what only time brings about, such as that an agent is stalled.
 const maxAge = time.Minute
 
+// briefFrom is how many offline mailboxes make it worth showing the live ones ahead of them.
+const briefFrom = 50
+
 // events writes the overview as a line of JSON, and again whenever it changes.
+// With ?brief=1 a brief one may come first.
 // Lines of progress come before one that has to wait for an index.
 // A later failure ends the stream, and the page hears why when it asks again.
 func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 	ctx := r.Context()
 	changes := s.store.Repository().Watch(ctx)
 	var last []byte
+	if r.URL.Query().Get("brief") == "1" {
+		last = s.pushBrief(ctx, w)
+	}
 	for {
 		began := time.Now()
 		// The stamp is taken first, so that it is never ahead of what it stands for.
@@ -60,6 +67,20 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 	}
 }
 
+// pushBrief gives the line that it pushed, or nil. It leaves a failure for the whole overview to meet.
+func (s *Server) pushBrief(ctx context.Context, w http.ResponseWriter) []byte {
+	o, err := s.overview(ctx, true)
+	if err != nil || o.Offline < briefFrom {
+		return nil
+	}
+	var line bytes.Buffer
+	if err := view.WriteJSON(&line, o); err != nil {
+		return nil
+	}
+	_ = push(w, line.Bytes())
+	return line.Bytes()
+}
+
 // stamp stays the same while only time can change the overview. It is "" where that cannot be told.
 func (s *Server) stamp() string {
 	team := s.monitor.Stamp()
@@ -85,7 +106,7 @@ func (s *Server) awaitChange(ctx context.Context, changes <-chan struct{}, stamp
 // overviewLine also says until when the overview holds, if nothing is written.
 func (s *Server) overviewLine(ctx context.Context) (_ []byte, expires time.Time, err error) {
 	expires = s.store.Now().Add(maxAge)
-	o, err := s.overview(ctx)
+	o, err := s.overview(ctx, false)
 	if err != nil {
 		return nil, expires, err
 	}

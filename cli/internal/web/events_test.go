@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"git-mail/gitmail"
 	"git-mail/gitmail/claim"
 )
 
@@ -64,4 +66,30 @@ func TestAnIdlePageLooksAgainOnlyAfterAChange(t *testing.T) {
 		change()
 		assert.True(t, s.looksAgain(stamp, later), "after "+name)
 	}
+}
+
+func TestABriefOverviewComesFirstOnlyIfAskedForAndManyAreOffline(t *testing.T) {
+	s := newSite(t)
+	s.live("maya")
+	s.mail("theo", "user", "Hello")
+	assert.False(t, s.followAt("/api/events?brief=1")().Brief)
+
+	var names []string
+	for i := range briefFrom {
+		names = append(names, fmt.Sprint("old", i))
+	}
+	_, err := s.box("maya").Send(t.Context(), gitmail.Draft{To: names, Body: "Text"})
+	require.NoError(t, err)
+	next := s.followAt("/api/events?brief=1")
+	brief := next()
+	assert.True(t, brief.Brief)
+	require.Len(t, brief.Mailboxes, 1)
+	assert.Equal(t, "maya", brief.Mailboxes[0].Actor)
+	assert.Equal(t, briefFrom+1, brief.Offline)
+	assert.Equal(t, 1, brief.NeedsYou)
+
+	whole := next()
+	assert.False(t, whole.Brief)
+	assert.Len(t, whole.Mailboxes, briefFrom+2)
+	assert.Equal(t, whole, s.follow()())
 }

@@ -121,8 +121,10 @@ func fetch[T any](s *site, route, body string) (answer T) {
 }
 
 // follow gives a function that waits for the next overview pushed.
-func (s *site) follow() func() overview {
-	response := s.begin("GET /api/events", "")
+func (s *site) follow() func() overview { return s.followAt("/api/events") }
+
+func (s *site) followAt(path string) func() overview {
+	response := s.begin("GET "+path, "")
 	s.t.Cleanup(func() { _ = response.Body.Close() })
 	lines := bufio.NewReader(response.Body)
 	return func() (o overview) {

@@ -28,13 +28,18 @@ type overview struct {
 	// Retired names the mailboxes that are not among Mailboxes, and yet take mail.
 	Retired         []string `json:"retired"`
 	SuggestRetiring bool     `json:"suggestRetiring"`
+	// Offline counts the mailboxes that no live session holds, the retired aside.
+	Offline int `json:"offline"`
+	// Brief says that the offline mailboxes, the channels and the version are left out.
+	Brief bool `json:"brief,omitempty"`
 }
 
 const maxWaiting = 5
 
-func (s *Server) overview(ctx context.Context) (overview, error) {
+// overview reads no offline mailbox if it is brief.
+func (s *Server) overview(ctx context.Context, brief bool) (overview, error) {
 	granted := accessOf(ctx)
-	o := overview{Project: s.store.Project(), CanWrite: granted == readWrite, Access: granted}
+	o := overview{Project: s.store.Project(), CanWrite: granted == readWrite, Access: granted, Brief: brief}
 	// The version is read first, so that it is never ahead of what it describes.
 	parts := []func(context.Context, *overview) error{
 		s.addVersion, s.addTeam, s.addRequests, s.addClaims,
@@ -48,6 +53,9 @@ func (s *Server) overview(ctx context.Context) (overview, error) {
 }
 
 func (s *Server) addVersion(ctx context.Context, o *overview) error {
+	if o.Brief {
+		return nil
+	}
 	tips, err := s.store.Repository().List(ctx)
 	o.Version = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, tips)))
 	return s.store.Explain(err)
@@ -55,10 +63,11 @@ func (s *Server) addVersion(ctx context.Context, o *overview) error {
 
 // addTeam adds what 'git mail overview' shows, the offline mailboxes and the channels.
 func (s *Server) addTeam(ctx context.Context, o *overview) error {
-	team, err := s.monitor.Overview(ctx, gitmail.OverviewQuery{Unread: maxWaiting, Offline: true})
+	team, err := s.monitor.Overview(ctx, gitmail.OverviewQuery{Unread: maxWaiting, Offline: !o.Brief})
 	shown := view.NewOverview(team)
 	o.Needs = shown.Needs
 	o.Mailboxes = shown.Agents
+	o.Offline = shown.Offline
 	o.Sync = shown.Sync
 	o.Retired = append([]string{}, team.Retired...)
 	o.SuggestRetiring = team.SuggestRetiring

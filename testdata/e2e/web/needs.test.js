@@ -45,3 +45,29 @@ scenario("an answer from the Inbox ends a request that its sender has followed u
   await visit(page, "Overview");
   await see(page.getByText("Nothing is waiting for you."));
 });
+
+scenario("with many mailboxes the live ones come first, and the offline ones follow and unfold", async (world) => {
+  world.hook("quartz", "SessionStart");
+  world.batch([{ from: "old", to: Array.from({ length: 104 }, (_, i) => `old${100 + i}`), body: "Hello" }]);
+  world.send("old", "user", "Parting words", "Goodbye");
+  const page = await world.open();
+  const agents = page.getByRole("region", { name: "Agents" });
+  await see(agents.getByRole("button", { name: "5 more offline" }));
+  assert.equal(await agents.locator("tbody tr").count(), 101);
+  await page.getByLabel("Select all inactive mailboxes").check();
+  await see(page.getByRole("button", { name: "Retire 105 mailboxes" }));
+  await agents.getByRole("button", { name: "5 more offline" }).click();
+  await see(page.getByLabel("Select old203"));
+
+  // The page is given only the stream's first line.
+  const brief = await page.evaluate(async () => {
+    const { overviews } = await import(String("/api.js"));
+    return JSON.stringify((await overviews(new AbortController().signal).next()).value);
+  });
+  await page.route("**/api/events?*", (route) => route.fulfill({ body: `${brief}\n` }));
+  await page.reload();
+  await see(agents.getByText("Loading…"));
+  assert.deepEqual(await agents.locator("tbody th b").allInnerTexts(), ["quartz"]);
+  await page.getByText("Parting words").click();
+  await see(page.getByLabel("Reply to old", { exact: true }));
+});

@@ -60,11 +60,11 @@ scenario("paths, globs and sums stay whole, and any other change by Markdown is 
 
 scenario("the wait for an index shows how far it is", async (world) => {
   const page = await world.open();
-  await page.route("**/api/events", (route) => route.fulfill({ body: `${JSON.stringify({ task: "indexing theo", done: 1, total: 4 })}\n` }));
+  await page.route("**/api/events?*", (route) => route.fulfill({ body: `${JSON.stringify({ task: "indexing theo", done: 1, total: 4 })}\n` }));
   await page.reload();
   const bar = page.getByRole("progressbar", { name: "Building the index of theo" });
   assert.equal(await bar.evaluate((/** @type {HTMLProgressElement} */ p) => p.position), 0.25);
-  await page.unroute("**/api/events");
+  await page.unroute("**/api/events?*");
   await see(page.getByText("No agents yet"));
   await gone(bar);
 });

@@ -65,7 +65,7 @@ export async function download(path, name) {
  * @returns {AsyncGenerator<import("./shapes").Overview | import("./shapes").Progress>}
  */
 export async function* overviews(signal) {
-  const reader = (await request("events", { signal })).body?.pipeThrough(new TextDecoderStream()).getReader();
+  const reader = (await request("events?brief=1", { signal })).body?.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
   for (;;) {
     const chunk = await reader?.read().catch(unreachable);

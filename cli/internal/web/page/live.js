@@ -40,6 +40,8 @@ function hear(line) {
 /** @param {import("./shapes").Overview} overview */
 function receive(overview) {
   const before = state.overview;
+  // After a reconnection, what is shown stays until all of it can be replaced.
+  if (overview.brief && before) return;
   // A session can be shown a message without any ref moving.
   state.thread.refresh();
   if (state.outage || overview.version !== before?.version) {

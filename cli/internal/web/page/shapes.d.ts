@@ -105,6 +105,9 @@ export interface Overview {
   mailboxes: Mailbox[];
   retired: string[];
   suggestRetiring: boolean;
+  offline: number;
+  /** The offline mailboxes, the channels and the version are left out, and come with the next overview. */
+  brief?: boolean;
   channels: { path: string; description: string; members: string[]; posts: number }[];
   requests: { id: string; kind: "ask" | "compact"; from: string; to: string; state: "queued" | "running"; preview: string; createdAt: string }[];
   claims: { path: string; actor: string; worktree: string; expiresAt: string; turn: boolean; renewed: boolean }[];

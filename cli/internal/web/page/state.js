@@ -86,6 +86,8 @@ export const state = {
   unseen: { above: /** @type {string[]} */ ([]), below: /** @type {string[]} */ ([]) },
   /** The messages shown as they were written, by id. */
   verbatim: /** @type {Set<string>} */ (new Set()),
+  /** Whether the overview lists every offline mailbox, however many they are. */
+  allOffline: false,
   /** The mailboxes ticked to be retired or deleted. */
   selected: /** @type {Set<string>} */ (new Set()),
   deletion: /** @type {{plan?: Deletion, failure?: Failure, busy?: boolean, recounted?: boolean}} */ ({}),

@@ -11,13 +11,16 @@ import { row } from "./list.js";
 import { avatar, standing } from "./parts.js";
 /** @import { Mailbox, Overview } from "../shapes" */
 
+/** Thousands of rows would take the browser seconds to draw. */
+const maxOffline = 100;
+
 /** @param {Overview} overview */
 export function overviewBoard(overview) {
-  if (overview.mailboxes.length === 0 && overview.unread === 0) return beginning();
+  if (overview.mailboxes.length + overview.offline === 0 && overview.unread === 0) return beginning();
   return html`
     <main class="board" tabindex="-1">
       <h1>${t().overview}</h1>
-      ${tiles(overview)} ${waiting(overview)} ${agents(overview.mailboxes)}
+      ${tiles(overview)} ${waiting(overview)} ${agents(overview)}
       <div class="pair">${requests(overview)} ${claims(overview)}</div>
     </main>
   `;
@@ -43,19 +46,19 @@ function beginning() {
 const awaitsApproval = (m) => m.waitingFor?.kind === "approval";
 
 /** @param {Overview} overview */
-function tiles({ mailboxes, needsYou, questions }) {
+function tiles({ mailboxes, needsYou, questions, brief }) {
   /** @param {Mailbox} m */
   const needs = (m) => needsYou > 0 && (m.forUser > 0 || awaitsApproval(m) || questions.some((q) => q.from === m.actor));
   /** @param {string} look @param {string} label @param {(m: Mailbox) => boolean} counts */
-  const tile = (look, label, counts, number = mailboxes.filter(counts).length) => html`
+  const tile = (look, label, counts, number = mailboxes.filter(counts).length, known = true) => html`
     <div class="tile ${number > 0 ? look : ""}">
       <dt>${label}</dt>
-      <dd><b>${count(number)}</b><span class="label">${mailboxes.filter(counts).map((m) => m.actor).join(", ")}</span></dd>
+      <dd><b>${known ? count(number) : "…"}</b><span class="label">${mailboxes.filter(counts).map((m) => m.actor).join(", ")}</span></dd>
     </div>
   `;
   return html`
     <dl class="tiles">
-      ${tile("accent", t().needsYou, needs, needsYou)} ${tile("warn", t().stalled, (m) => m.stalled)}
+      ${tile("accent", t().needsYou, needs, needsYou)} ${tile("warn", t().stalled, (m) => m.stalled, undefined, !brief)}
       ${tile("good", t().states.working, (m) => m.state === "working")} ${tile("", t().states.idle, (m) => m.state === "idle")}
     </dl>
   `;
@@ -82,10 +85,12 @@ function waiting({ waiting: rows, unread, mailboxes }) {
   return panel(t().needsYou, lines.length > 0 ? lines : none(t().nothingWaits), rest);
 }
 
-/** @param {Mailbox[]} mailboxes */
-function agents(mailboxes) {
+/** @param {Overview} overview */
+function agents({ mailboxes, brief }) {
   const { columns } = t();
   const inactive = mailboxes.filter((m) => !m.online).map((m) => m.actor);
+  const folded = new Set(state.allOffline ? [] : inactive.slice(maxOffline));
+  const unfold = html`<p class="none"><button type="button" @click=${() => update({ allOffline: true })}>${t().moreAgents(folded.size)}</button></p>`;
   const chosen = state.selected.size;
   const choices = html`
     <span class="choices">
@@ -109,10 +114,11 @@ function agents(mailboxes) {
           <th class="number wider">${columns.heard}</th>
         </tr>
       </thead>
-      <tbody>${repeat(mailboxes, (m) => m.actor, agent)}</tbody>
+      <tbody>${repeat(mailboxes.filter((m) => !folded.has(m.actor)), (m) => m.actor, agent)}</tbody>
     </table>
   `;
-  return panel(t().agents, html`${advice}<div class="sideways">${table}</div>`, chosen > 0 ? choices : nothing);
+  const rest = html`${brief ? none(t().loading) : nothing}${folded.size > 0 ? unfold : nothing}`;
+  return panel(t().agents, html`${advice}<div class="sideways">${table}</div>${rest}`, chosen > 0 ? choices : nothing);
 }
 
 /** @param {string[]} names are those that it selects @param {string} label */

@@ -44,8 +44,8 @@ function box(draft, parent, quoted) {
 /** @param {Event} event */
 const keepFocus = (event) => event.preventDefault();
 
-/** A mailbox in another project is not listed here. @param {string} name */
-const isDeleted = (name) => !/[@#]/.test(name) && !mailboxNamed(name) && !state.overview?.retired.includes(name);
+/** A mailbox in another project is not listed here, nor an offline one in a brief overview. @param {string} name */
+const isDeleted = (name) => !/[@#]/.test(name) && !state.overview?.brief && !mailboxNamed(name) && !state.overview?.retired.includes(name);
 
 /** @param {Parent} parent @param {boolean} supersede */
 export function replyLabel(parent, supersede) {
