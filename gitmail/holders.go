@@ -39,13 +39,14 @@ func (s *Store) holdersOf(ctx context.Context, message Message) ([]string, error
 }
 
 // anyHolderOf names one of [Store.holdersOf], or gives "". It prefers one that is not retired, which has an index.
+// It is asked of each message in a thread, so it lists the refs only if no holder has one.
 func (s *Store) anyHolderOf(ctx context.Context, message Message) (string, error) {
-	tips, err := s.repo.List(ctx)
-	if err != nil {
-		return "", s.Explain(err)
-	}
 	for _, name := range ownersOf(message) {
-		if tips[name].Valid() {
+		tip, err := s.repo.Get(ctx, name)
+		if err != nil {
+			return "", s.Explain(err)
+		}
+		if tip.Valid() {
 			return name, nil
 		}
 	}
