@@ -137,10 +137,10 @@ func (b *bench) folder() string {
 
 func (b *bench) clear() { b.ok(os.RemoveAll(filepath.Join(b.root, "work"))) }
 
-// repo gives a new repository with one commit.
-func (b *bench) repo() string {
+// repo gives a new repository with one commit. The flags are for `git init`.
+func (b *bench) repo(flags ...string) string {
 	dir := b.folder()
-	b.git(dir, "init", "--quiet").run()
+	b.git(dir, append([]string{"init", "--quiet"}, flags...)...).run()
 	b.git(dir, "commit", "--quiet", "--allow-empty", "--message", "Begin").run()
 	return dir
 }

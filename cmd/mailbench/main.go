@@ -23,14 +23,21 @@ type group struct {
 	run  func(*bench)
 }
 
-// groups are in the order of the table.
+// groups are in the order of the table. The part of a name before its slash stands for all that have it.
 var groups = []group{
-	{"send", sendRow},
+	{"send", sendRows},
 	{"lookup", lookupRows},
 	{"wake", wakeRow},
 	{"senders", manySendersRow},
 	{"scale", scaleRows},
 	{"crowded", crowdedRows},
+	{"mailboxes/read", mailboxReadRows},
+	{"mailboxes/send", mailboxSendRows},
+	{"mailboxes/sync", mailboxSyncRows},
+	{"mailboxes/all", allMailboxesRows},
+	{"mailboxes/idle", idleMailboxesRows},
+	{"mailboxes/lock", stoppedHolderRow},
+	{"formats", formatRows},
 	{"search", searchRow},
 	{"history", historyRows},
 	{"why", whyRows},
@@ -59,6 +66,9 @@ func main() {
 	run := runBench
 	if len(os.Args) > 2 && os.Args[1] == meterCommand {
 		run = runMeter
+	}
+	if len(os.Args) == 2 && os.Args[1] == holderCommand {
+		run = runHolder
 	}
 	if err := run(); err != nil {
 		fmt.Fprintln(os.Stderr, "mailbench:", err)
@@ -114,11 +124,13 @@ func choose(only string) ([]group, error) {
 	}
 	var chosen []group
 	for name := range strings.SplitSeq(only, ",") {
-		i := slices.IndexFunc(groups, func(g group) bool { return g.name == strings.TrimSpace(name) })
-		if i < 0 {
+		named := slices.DeleteFunc(slices.Clone(groups), func(g group) bool {
+			return !strings.HasPrefix(g.name+"/", strings.TrimSpace(name)+"/")
+		})
+		if len(named) == 0 {
 			return nil, fmt.Errorf("there is no group %q; the groups are %s", name, groupNames())
 		}
-		chosen = append(chosen, groups[i])
+		chosen = append(chosen, named...)
 	}
 	return chosen, nil
 }

@@ -15,8 +15,12 @@ type trial func() time.Duration
 
 // time is the trial of one whole process, from its start to its exit.
 func (c command) time() time.Duration {
+	return timed(func() { c.runTo(io.Discard) })
+}
+
+func timed(work func()) time.Duration {
 	start := time.Now()
-	c.runTo(io.Discard)
+	work()
 	return time.Since(start)
 }
 
@@ -40,10 +44,21 @@ func (b *bench) medians(rounds int, trials ...trial) []time.Duration {
 	}
 	medians := make([]time.Duration, len(trials))
 	for i, times := range samples {
-		slices.Sort(times)
-		medians[i] = times[len(times)/2]
+		medians[i] = median(times)
 	}
 	return medians
+}
+
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
+}
+
+// warmMedians is like medians, after a round that does not count. If that round
+// is slow it runs fewer, so that a bad miss does not hold up the benchmark.
+func (b *bench) warmMedians(rounds int, trials ...trial) []time.Duration {
+	const enough = 10 * time.Second
+	round := timed(func() { b.medians(1, trials...) })
+	return b.medians(min(rounds, int(enough/max(round, 1))|1), trials...)
 }
 
 // compare gives the medians of two trials.

@@ -80,11 +80,21 @@ func (b *bench) inUse(dir string) string {
 	return dir
 }
 
-func sendRow(b *bench) {
+func sendRows(b *bench) {
 	body := sampleBody()
 	peer := func() trial { return b.amqSend(b.amqQueue(0), writer, body).time }
-	b.versus(atMost, 0.9, "send", 5*b.rounds, b.send(b.inUse(b.registeredRepo(0)), writer, body).time, peer)
-	b.versus(atMost, 0.9, "send, in a new repository", 5*b.rounds, b.send(b.registeredRepo(0), writer, body).time, peer)
+	b.versus(atMost, 0.8, "send", 5*b.rounds, b.send(b.inUse(b.registeredRepo(0)), writer, body).time, peer)
+	b.versus(atMost, 0.8, "send, in a new repository", 5*b.rounds, b.send(b.registeredRepo(0), writer, body).time, peer)
+	through := func(what string, start func(dir, actor string) server) {
+		dir := b.inUse(b.registeredRepo(0))
+		s := start(dir, writer)
+		defer s.finish()
+		send := func() time.Duration { return timed(func() { s.send(reader, body) }) }
+		b.versus(atMost, 0.5, "send through a running "+what, 5*b.rounds, send, peer)
+		b.expect(b.unread(dir) == 5*b.rounds, "every message through the %s to arrive", what)
+	}
+	through("MCP server", b.mcpServer)
+	through("bridge", b.bridge)
 }
 
 func lookupRows(b *bench) {
@@ -211,7 +221,7 @@ func manySendersRow(b *bench) {
 	b.expect(b.unread(dir) == rounds*senders*each, "every message to arrive")
 	r := row{work: "16 senders at once", against: "AMQ is not set"}
 	if b.peer != "" {
-		r = fasterBy(1, r.work, times[0], "amq", times[1])
+		r = fasterBy(1.5, r.work, times[0], "amq", times[1])
 		r.against = "amq: " + rate(times[1])
 	}
 	r.ours = rate(times[0])

@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -107,4 +109,57 @@ func (b *bench) raceRow(l link) {
 	r.target = ""
 	r.verdict = ""
 	b.report(r)
+}
+
+// mailboxSyncRows takes from each sync the time in which plain git lists the same refs, once at each end.
+func mailboxSyncRows(b *bench) {
+	const mailRefs = "refs/agent-mail/"
+	body := sampleBody()
+	sites := b.sites(fewMailboxes)
+	pushes := make([][]time.Duration, len(sites))
+	pulls := make([][]time.Duration, len(sites))
+	var trials []trial
+	for i, s := range sites {
+		l := b.linkSite(s)
+		listHere := b.git(l.sender, "for-each-ref", "--format=%(objectname) %(refname)", mailRefs)
+		listThere := b.git(l.sender, "ls-remote", l.remote, mailRefs+"*")
+		for _, list := range []command{listHere, listThere} {
+			b.expect(strings.Count(list.run(), mailRefs) > s.ended, "git to list every mailbox")
+		}
+		trials = append(trials, func() time.Duration {
+			b.send(l.sender, writer, body).run()
+			pushes[i] = append(pushes[i], b.sync(l.sender, l.remote, 0, 1))
+			pulls[i] = append(pulls[i], b.sync(l.receiver, l.remote, 1, 0))
+			return listHere.time() + listThere.time()
+		})
+	}
+	b.command(b.root, "sync").run()
+	listings := b.warmMedians(b.fewer(3), trials...)
+	report := func(verb string, samples [][]time.Duration) {
+		var beyond []time.Duration
+		for i, times := range samples {
+			// The first is from the round that does not count.
+			beyond = append(beyond, median(times[1:])-listings[i])
+		}
+		layout, few, many := worseLayout(beyond)
+		listing := listings[2*slices.Index(layouts, layout)+1]
+		work := fmt.Sprintf("`sync` %s one message, less `git ls-remote` and `git for-each-ref` (%s)",
+			verb, duration(listing))
+		b.report(atMost(2, atMany(work, layout), many, "at "+number(fewMailboxes), few))
+	}
+	report("pushing", pushes)
+	report("pulling", pulls)
+}
+
+// linkSite gives a site a second clone and a remote, both with its layout of refs.
+func (b *bench) linkSite(s site) link {
+	l := link{sender: s.dir, receiver: b.site(s.ended, s.layout).dir, remote: b.folder()}
+	b.git(l.remote, "init", "--quiet", "--bare").run()
+	b.sync(l.sender, l.remote, 0, s.ended)
+	b.packObjects(l.remote)
+	b.sync(l.receiver, l.remote, 0, 0)
+	for _, dir := range []string{l.sender, l.receiver, l.remote} {
+		b.lay(dir, s.layout)
+	}
+	return l
 }
