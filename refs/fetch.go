@@ -3,8 +3,6 @@ package refs
 import (
 	"context"
 	"fmt"
-	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -27,7 +25,7 @@ func (m *Remote) Fetch(ctx context.Context, into *Quarantine, wanted, offered []
 		// Git checks what came against every ref that is not hidden, and against
 		// those of the quarantine's alternate, which is the repository itself.
 		"fetch.hideRefs=refs", "fetch.hideRefs=HEAD", "fetch.hideRefs=worktrees", "fetch.hideRefs=main-worktree",
-		"fetch.hideRefs=!" + m.repo.RefName(""), "core.alternateRefsCommand=true",
+		"fetch.hideRefs=!" + m.repo.RefName(""), noAlternateRefs,
 	}
 	args := append([]string{"fetch", "--stdin", m.progressFlag()}, fetchAlone...)
 	switch {
@@ -42,10 +40,15 @@ func (m *Remote) Fetch(ctx context.Context, into *Quarantine, wanted, offered []
 	}
 	cmd := m.command(ctx, settings, append(args, standIn)...)
 	cmd.Env = append(cmd.Env, "GIT_OBJECT_DIRECTORY="+into.objectsDir())
-	if into.isBlank {
-		// The repository's refs name objects that are not there, so git must not see them. It still needs the config.
-		cmd.Args = slices.Insert(cmd.Args, 1, "-c", "include.path="+filepath.Join(m.repo.CommonDir(), "config"))
-		cmd.Env = append(withoutRefBackend(cmd.Env), "GIT_DIR="+into.GitDir())
+	// A blank quarantine lacks the objects that the repository's refs name, so git must not see those.
+	if into.isBlank || m.isFolder() {
+		tips := map[string]ID{}
+		for _, id := range offered {
+			tips[string(id)] = id
+		}
+		if err := into.host(cmd, tips); err != nil {
+			return err
+		}
 	}
 	cmd.Stdin = strings.NewReader(idLines("", wanted))
 	_, err := m.run(cmd)

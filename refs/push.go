@@ -45,17 +45,26 @@ func (m *Remote) PushWith(ctx context.Context, pushes []Push, options PushOption
 		}
 		args = append(args, "--atomic")
 	}
-	// The refspecs go in a file, since there may be more than a command line holds.
-	refspecs := fmt.Appendf(nil, "[remote %q]\n", standIn)
 	for _, push := range pushes {
 		if err := checkNames([]string{push.Name}); err != nil {
 			return err
 		}
-		refspecs = fmt.Appendf(refspecs, "push = \"%s:%s\"\n", push.New, m.RefName(push.Name))
 		if push.Replaces != "" {
 			args = append(args, fmt.Sprintf("--force-with-lease=%s:%s", m.RefName(push.Name), push.Replaces))
 		}
 	}
+	from := options.From
+	if from == nil && m.isFolder() {
+		var err error
+		from, err = m.repo.Quarantine()
+		if err != nil {
+			return err
+		}
+		// Closing it would let gc have what another quarantine has admitted.
+		defer os.RemoveAll(from.CommonDir())
+	}
+	// The refspecs go in a file, since there may be more than a command line holds.
+	refspecs, hosted := m.refspecs(pushes)
 	file := tempName(m.repo.StatePath(exchangePrefix + "push"))
 	if err := os.WriteFile(file, refspecs, 0o666); err != nil {
 		return markReadOnly(err)
@@ -67,8 +76,13 @@ func (m *Remote) PushWith(ctx context.Context, pushes []Push, options PushOption
 		"include.path=" + file, "push.default=nothing", "push.negotiate=false", "push.useBitmaps=false",
 		"push.useForceIfIncludes=false", "advice.pushUpdateRejected=false", "push.pushOption=", noLargeDeltas,
 	}, append(args, standIn)...)
-	if options.From != nil {
-		cmd.Env = append(cmd.Env, "GIT_OBJECT_DIRECTORY="+options.From.objectsDir())
+	if from != nil {
+		cmd.Env = append(cmd.Env, "GIT_OBJECT_DIRECTORY="+from.objectsDir())
+	}
+	if m.isFolder() {
+		if err := from.host(cmd, hosted); err != nil {
+			return err
+		}
 	}
 	if m.local {
 		// The remote's side is our descendant, and killed with us would leave its locks behind.
@@ -80,6 +94,24 @@ func (m *Remote) PushWith(ctx context.Context, pushes []Push, options PushOption
 		m.lacksAtomic = true
 	}
 	return err
+}
+
+// refspecs gives the config that asks for the pushes, and the refs that it expects a quarantine to host.
+// Git compares each refspec with every ref on both sides, so one pattern stands for all that can be hosted.
+func (m *Remote) refspecs(pushes []Push) (config []byte, hosted map[string]ID) {
+	config = fmt.Appendf(nil, "[remote %q]\n", standIn)
+	hosted = map[string]ID{}
+	for _, push := range pushes {
+		if m.isFolder() && push.New != "" {
+			hosted[push.Name] = push.New
+		} else {
+			config = fmt.Appendf(config, "push = \"%s:%s\"\n", push.New, m.RefName(push.Name))
+		}
+	}
+	if len(hosted) > 0 {
+		config = fmt.Appendf(config, "push = \"%s:%s\"\n", m.repo.RefName("*"), m.RefName("*"))
+	}
+	return config, hosted
 }
 
 func classifyRefusal(err error) error {

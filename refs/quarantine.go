@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -16,7 +18,7 @@ const exchangePrefix = "exchange."
 
 // Quarantine holds fetched objects apart from the repository until they have
 // been checked. As a [Repo] it reads them together with the repository's own;
-// it has no refs, and is not to be updated.
+// it has none of its refs, and is not to be updated.
 type Quarantine struct {
 	*Repo
 	owner    *Repo
@@ -69,6 +71,20 @@ func (q *Quarantine) create() error {
 		}
 	}
 	return nil
+}
+
+// host has a fetch or a push run in the quarantine, with the repository's config but these refs of the
+// namespace alone. Git would otherwise read each of the repository's refs, and its commit, several times.
+// Config that depends on the git directory may not apply, so this is not for a remote that needs credentials.
+func (q *Quarantine) host(cmd *exec.Cmd, tips map[string]ID) error {
+	var packed []byte
+	for name, id := range tips {
+		packed = fmt.Appendf(packed, "%s %s\n", id, q.RefName(name))
+	}
+	cmd.Args = slices.Insert(cmd.Args, 1, "-c", "include.path="+filepath.Join(q.owner.CommonDir(), "config"))
+	// Without paranoia, git would pass over a ref whose commit is missing.
+	cmd.Env = append(withoutRefBackend(cmd.Env), "GIT_DIR="+q.GitDir(), "GIT_REF_PARANOIA=1")
+	return markReadOnly(os.WriteFile(filepath.Join(q.CommonDir(), "packed-refs"), packed, 0o666))
 }
 
 // Put stores an object in the quarantine alone, for [Remote.PushFrom] to send.

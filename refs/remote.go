@@ -39,6 +39,9 @@ const standIn = "namespace-stand-in"
 // That takes longer than sending them, and attachments are seldom alike.
 const noLargeDeltas = "core.bigFileThreshold=1m"
 
+// noAlternateRefs keeps git from listing the refs of the repositories whose objects it borrows.
+const noAlternateRefs = "core.alternateRefsCommand=true"
+
 // reachSettings are the keys of a remote that say how to reach it.
 var reachSettings = []string{"proxy", "proxyauthmethod", "uploadpack", "receivepack", "vcs", "serveroption"}
 
@@ -77,6 +80,25 @@ func (r *Repo) Remote(ctx context.Context, given string) (*Remote, error) {
 	if isFinal {
 		url = m.shield(url)
 	}
+	m.reach(url, configured)
+	rewritten, err := Output(m.command(ctx, nil, "ls-remote", "--get-url", standIn))
+	if err != nil {
+		return nil, err
+	}
+	m.address = strings.TrimSuffix(string(rewritten), "\n")
+	if path, isLocal := localPath(m.address); isLocal {
+		m.local = true
+		m.unchecked = path
+		// Git will run in a quarantine, where an include that depends on the git directory may not rewrite it.
+		m.env = nil
+		m.reach(m.shield(m.address), configured)
+	}
+	return m, m.checkBare(ctx)
+}
+
+// reach gives the stand-in its address, and those of the user's settings that say how to reach it.
+func (m *Remote) reach(url string, configured map[string][]string) {
+	m.settings = nil
 	m.set("url", url)
 	// With a pushurl, git lets no pushInsteadOf send the push somewhere else.
 	m.set("pushurl", url)
@@ -86,17 +108,10 @@ func (r *Repo) Remote(ctx context.Context, given string) (*Remote, error) {
 			m.set(key, value)
 		}
 	}
-	rewritten, err := Output(m.command(ctx, nil, "ls-remote", "--get-url", standIn))
-	if err != nil {
-		return nil, err
-	}
-	m.address = strings.TrimSuffix(string(rewritten), "\n")
-	if path, isLocal := localPath(m.address); isLocal {
-		m.local = true
-		m.unchecked = path
-	}
-	return m, m.checkBare(ctx)
 }
+
+// isFolder reports whether the remote has been found as a bare repository on this machine.
+func (m *Remote) isFolder() bool { return m.local && m.unchecked == "" }
 
 // shield gives a name that git rewrites to the address. Git rewrites only once, so
 // none of the user's insteadOf settings then applies to the address.
@@ -224,7 +239,11 @@ func (m *Remote) commandIn(ctx context.Context, dir string, args ...string) *exe
 // descendant: it must not take our ref store for its own, nor prune beside another push.
 // Of two values for one of these keys git uses the first, so the user's own stands.
 func (m *Remote) setFarSide(options []string) {
-	git := strings.Join(append([]string{"unset " + refBackendEnv + "; git", "-c", noLargeDeltas}, options...), " ")
+	// A listing is read from our side's trace. The far side's would only repeat each line.
+	const unset = "unset GIT_TRACE_PACKET " + refBackendEnv
+	// Git's own quarantine has the remote as its alternate, whose refs it would list a second time.
+	settings := []string{unset + "; git", "-c", noLargeDeltas, "-c", noAlternateRefs}
+	git := strings.Join(append(settings, options...), " ")
 	m.set("uploadpack", git+" upload-pack")
 	m.set("receivepack", git+" receive-pack")
 }

@@ -5,6 +5,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"git-mail/testdata/scratch"
 )
 
 func TestLocalPath(t *testing.T) {
@@ -58,4 +61,21 @@ func FuzzRemoteListing(f *testing.F) {
 			assert.Contains(t, "\n"+text+"\n", "\n"+string(id)+"\trefs/ns/"+name)
 		}
 	})
+}
+
+func TestPushOfAMissingCommitMovesNoRef(t *testing.T) {
+	f := newFixture(t, ways[0])
+	hub := scratch.New(t, "--bare")
+	remote, err := f.Remote(t.Context(), hub.Dir)
+	require.NoError(t, err)
+	tips := f.extend("a", "b")
+	missing := ID(strings.Repeat("1", f.hashLength()))
+
+	assert.Error(t, remote.Push(t.Context(), []Push{{Name: "a", New: tips["a"]}, {Name: "c", New: missing}}))
+	assert.Empty(t, hub.Git("for-each-ref"))
+	require.NoError(t, remote.Push(t.Context(), []Push{{Name: "a", New: tips["a"]}}))
+	listed, err := remote.List(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, map[string]ID{"a": tips["a"]}, listed)
+	assert.Empty(t, f.glob(f.StatePath(exchangePrefix+"*")))
 }

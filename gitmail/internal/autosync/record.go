@@ -1,13 +1,17 @@
 package autosync
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"git-mail/gitmail/internal/fault"
@@ -131,19 +135,23 @@ func (r Record) Tips() (tips map[string]refs.ID) {
 // NoteTips records the remote's refs. Where this clone lacks a tip, as after
 // a fetch that failed, the earlier one says more about what has left.
 func (r Record) NoteTips(ctx context.Context, ours, theirs map[string]refs.ID) error {
-	earlier := r.Tips()
-	tips := map[string]refs.ID{}
+	// Thousands of tips take a while to read, and a sync that succeeds needs none.
+	earlier := sync.OnceValue(r.Tips)
+	tips := maps.Clone(theirs)
 	for name, tip := range theirs {
-		if tip == earlier[name] || tip == ours[name] || r.holds(ctx, tip) {
-			tips[name] = tip
-		} else if earlier[name] != "" {
-			tips[name] = earlier[name]
+		switch {
+		case tip == ours[name] || tip == earlier()[name] || r.holds(ctx, tip):
+		case earlier()[name] != "":
+			tips[name] = earlier()[name]
+		default:
+			delete(tips, name)
 		}
 	}
-	if maps.Equal(tips, earlier) {
-		return nil
+	text, err := json.Marshal(tips)
+	if saved, _ := os.ReadFile(r.stem + ".tips"); err != nil || bytes.Equal(text, saved) {
+		return err
 	}
-	return presence.WriteJSON(r.repo, r.stem+".tips", tips)
+	return r.repo.WriteState(r.stem+".tips", text)
 }
 
 func (r Record) holds(ctx context.Context, id refs.ID) bool {

@@ -37,6 +37,24 @@ func (x *exchange) latestToPush(ctx context.Context, objects *refs.Repo) (int64,
 	return min(now, seen) + maxClockLead, err
 }
 
+// tooLateToPush is [datedAfter] for local refs, and gives the date that it went by. It
+// reads the remote's tips only if this program's file does not vouch for all the refs.
+func (x *exchange) tooLateToPush(
+	ctx context.Context, tips map[string]refs.ID,
+) (ahead map[string]int64, latest int64, err error) {
+	latest = min(x.now(), max(earliestNow, installedAt())) + maxClockLead
+	ahead, err = datedAfter(ctx, x.repo, tips, latest)
+	if err != nil || len(ahead) == 0 {
+		return nil, latest, err
+	}
+	latest, err = x.latestToPush(ctx, x.repo)
+	if err != nil {
+		return nil, 0, err
+	}
+	ahead, err = datedAfter(ctx, x.repo, tips, latest)
+	return ahead, latest, err
+}
+
 // installedAt gives the date of this program's file, or 0.
 func installedAt() int64 {
 	path, err := os.Executable()

@@ -27,7 +27,7 @@ func (x *exchange) fixTheirDates(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := x.fetchAll(ctx, wanted, known); err != nil {
+	if _, err := x.fetchAll(ctx, wanted); err != nil {
 		return err
 	}
 	copier, ahead, err := x.prepareCopies(ctx, x.quarantine.Repo, x.usable(x.theirs))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"git-mail/gitmail/internal/fault"
 	"git-mail/gitmail/internal/format"
@@ -18,12 +19,12 @@ import (
 // are borrowed: the lender may have pruned any of them.
 func (x *exchange) skipDamaged(ctx context.Context) error {
 	var names []string
-	for _, name := range slices.Sorted(maps.Keys(x.ours)) {
-		if format.IsChain(name) && x.ours[name].Valid() {
+	for name, tip := range x.ours {
+		if format.IsChain(name) && tip.Valid() {
 			names = append(names, name)
 		}
 	}
-	objects, err := x.repo.StatAll(ctx, tipsOf(x.ours, names))
+	unreadable, err := x.unreadable(ctx, tipsOf(x.ours, names))
 	if err != nil {
 		return err
 	}
@@ -32,13 +33,40 @@ func (x *exchange) skipDamaged(ctx context.Context) error {
 		return errors.Is(err, refs.ErrMissing)
 	}
 	lenderPruned := x.repo.Borrows() && lacks(names...)
-	for i, name := range names {
-		if objects[i].Kind == "" || lenderPruned && lacks(name) {
+	for _, name := range names {
+		if unreadable[x.ours[name]] || lenderPruned && lacks(name) {
 			x.skipped[name] = fault.Damaged.Errorf("skipped %s here: it lacks objects", x.repo.RefName(name)).
 				Hintf(fault.DoctorHint)
 		}
 	}
 	return nil
+}
+
+// unreadable gives those of the commits that cannot be read. Git first passes over
+// the sound ones, in a fraction of the time that it takes to answer for each in turn.
+func (p *peer) unreadable(ctx context.Context, commits []refs.ID) (map[refs.ID]bool, error) {
+	var request strings.Builder
+	for _, id := range commits {
+		request.WriteString(string(id))
+		request.WriteByte('\n')
+	}
+	cmd := p.repo.Plumbing(ctx, "cat-file", "--batch-check=%(objecttype)", "--buffer")
+	cmd.Stdin = strings.NewReader(request.String())
+	// Git dies on some kinds of damage, and the rest are then in doubt too.
+	out, _ := refs.Output(cmd)
+	kinds := strings.Split(string(out), "\n")
+	var doubtful []refs.ID
+	for i, id := range commits {
+		if i >= len(kinds) || kinds[i] != string(refs.KindCommit) {
+			doubtful = append(doubtful, id)
+		}
+	}
+	objects, err := p.repo.StatAll(ctx, doubtful)
+	unreadable := map[refs.ID]bool{}
+	for _, object := range objects {
+		unreadable[object.ID] = object.Kind == ""
+	}
+	return unreadable, err
 }
 
 // checkNotRewritten refuses a plan that would spread another program's rewrite of

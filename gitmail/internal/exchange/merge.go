@@ -72,11 +72,7 @@ func (x *exchange) checkStillThere(ctx context.Context, pulled *arrivals) error 
 	if len(pulled.tips) == 0 || len(pulled.objects) > manyObjects && basesRemain {
 		return nil
 	}
-	known, err := x.soundTips(ctx, x.ours)
-	if err != nil {
-		return err
-	}
-	_, err = x.repo.Reachable(ctx, allTips(pulled.tips), allTips(known))
+	_, _, err := x.beyond(ctx, x.repo, pulled.tips, x.ours)
 	if errors.Is(err, refs.ErrMissing) {
 		return errOutdated
 	}

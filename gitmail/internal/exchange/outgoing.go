@@ -16,40 +16,39 @@ import (
 
 // checkOutgoing gives the pushes that other clones will take, and skips the rest. It
 // holds the refs to the checks of a pull, since one that fails them is skipped by everyone.
-func (x *exchange) checkOutgoing(ctx context.Context, pushes []refs.Push, known []refs.ID) ([]refs.Push, error) {
+// Known are tips of the remote, beyond which lies all that is new to it.
+func (x *exchange) checkOutgoing(
+	ctx context.Context, pushes []refs.Push,
+) (passed []refs.Push, known []refs.ID, err error) {
 	tips := map[string]refs.ID{}
 	for _, push := range pushes {
 		if push.New != "" {
 			tips[push.Name] = push.New
 		}
 	}
-	latest, err := x.latestToPush(ctx, x.repo)
-	if err != nil {
-		return nil, err
-	}
 	// The date may lie in history that the remote has already, and that the inspection trusts.
-	ahead, err := datedAfter(ctx, x.repo, tips, latest)
+	ahead, latest, err := x.tooLateToPush(ctx, tips)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for ref, newest := range ahead {
 		x.holdBack(ref, &inspect.FutureDate{Time: newest})
 		delete(tips, ref)
 	}
-	if err := x.inspectOutgoing(ctx, tips, known, latest); err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(pushes, func(push refs.Push) bool { return x.isSkipped(push.Name) }), nil
-}
-
-func (x *exchange) inspectOutgoing(ctx context.Context, tips map[string]refs.ID, known []refs.ID, latest int64) error {
-	fresh, err := x.repo.Reachable(ctx, allTips(tips), known)
+	fresh, known, err := x.beyond(ctx, x.repo, tips, x.theirs)
 	if errors.Is(err, refs.ErrMissing) {
 		fresh, err = x.skipIncomplete(ctx, tips, known)
 	}
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
+	if err := x.inspectOutgoing(ctx, tips, fresh, latest); err != nil {
+		return nil, nil, err
+	}
+	return slices.DeleteFunc(pushes, func(push refs.Push) bool { return x.isSkipped(push.Name) }), known, nil
+}
+
+func (x *exchange) inspectOutgoing(ctx context.Context, tips map[string]refs.ID, fresh []refs.ID, latest int64) error {
 	outgoing := rules(latest)
 	outgoing.Copy = func(m *format.Message) error { return redact.CheckWiped(x.redactions, m) }
 	inspector, err := inspect.New(ctx, x.repo, fresh, outgoing)

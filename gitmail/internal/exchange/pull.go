@@ -10,6 +10,7 @@ import (
 	"git-mail/gitmail/internal/chain"
 	"git-mail/gitmail/internal/format"
 	"git-mail/gitmail/internal/inspect"
+	"git-mail/gitmail/internal/ledger"
 	"git-mail/refs"
 )
 
@@ -56,18 +57,14 @@ func (x *exchange) pull(ctx context.Context) (*arrivals, error) {
 	if err != nil || len(wanted) == 0 {
 		return pulled, err
 	}
-	known, err := x.soundTips(ctx, x.ours)
+	fresh, err := x.fetchAll(ctx, wanted)
 	if err != nil {
 		return nil, err
 	}
-	fresh, err := x.fetchAll(ctx, wanted, known)
-	if err != nil {
+	if err := x.redactTheirs(ctx, wanted); err != nil {
 		return nil, err
 	}
-	if err := x.redactTheirs(ctx, wanted, allTips(known)); err != nil {
-		return nil, err
-	}
-	pulled.bases = slices.Collect(maps.Keys(known))
+	pulled.bases = slices.Collect(maps.Keys(x.ours))
 	if err := x.inspect(ctx, wanted, fresh, pulled); err != nil {
 		return nil, err
 	}
@@ -100,23 +97,22 @@ func (x *exchange) wanted(ctx context.Context) ([]string, error) {
 }
 
 // fetchAll is like fetch, but first makes the quarantine if there is none.
-func (x *exchange) fetchAll(ctx context.Context, wanted []string, known map[string]refs.ID) ([]refs.ID, error) {
+func (x *exchange) fetchAll(ctx context.Context, wanted []string) ([]refs.ID, error) {
 	if err := x.openQuarantine(); err != nil {
 		return nil, err
 	}
 	if len(wanted) == 0 {
 		return nil, nil
 	}
-	return x.fetch(ctx, wanted, known)
+	return x.fetch(ctx, wanted)
 }
 
 // fetch brings refs into the quarantine and lists their new objects. It goes by
 // what arrived and not by git's exit code, which a damaged ref in this clone spoils.
 // One broken ref fails git's whole fetch, so it then tries each half.
-func (x *exchange) fetch(ctx context.Context, wanted []string, known map[string]refs.ID) ([]refs.ID, error) {
-	tips := tipsOf(x.theirs, wanted)
-	refusal := x.fetchTips(ctx, wanted, known)
-	fresh, lack := x.quarantine.Reachable(ctx, tips, allTips(known))
+func (x *exchange) fetch(ctx context.Context, wanted []string) ([]refs.ID, error) {
+	refusal := x.fetchTips(ctx, wanted)
+	fresh, _, lack := x.beyond(ctx, x.quarantine.Repo, named(x.theirs, wanted), x.ours)
 	if !errors.Is(lack, refs.ErrMissing) {
 		return fresh, lack
 	}
@@ -133,11 +129,11 @@ func (x *exchange) fetch(ctx context.Context, wanted []string, known map[string]
 		x.skipTheirs(wanted[0], cmp.Or(refusal, lack))
 		return nil, nil
 	}
-	first, err := x.fetch(ctx, wanted[:len(wanted)/2], known)
+	first, err := x.fetch(ctx, wanted[:len(wanted)/2])
 	if err != nil {
 		return nil, err
 	}
-	second, err := x.fetch(ctx, wanted[len(wanted)/2:], known)
+	second, err := x.fetch(ctx, wanted[len(wanted)/2:])
 	return append(first, second...), err
 }
 
@@ -180,9 +176,8 @@ func (x *exchange) inspect(ctx context.Context, wanted []string, fresh []refs.ID
 func (x *exchange) checkWhole(ctx context.Context, pulled *arrivals) error {
 	lacking := map[string]bool{}
 	for id, message := range pulled.messages {
-		channel := format.ChannelRef(message.Trailers.Get(format.KeyChannel))
-		for _, owner := range slices.Concat([]string{message.From, channel}, message.To, message.Cc) {
-			if format.IsChain(owner) && x.skipped[owner] == nil && !slices.Contains(pulled.holders[id], owner) {
+		for _, owner := range ledger.Owners(message) {
+			if x.skipped[owner] == nil && !slices.Contains(pulled.holders[id], owner) {
 				lacking[owner] = true
 			}
 		}

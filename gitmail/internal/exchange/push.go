@@ -30,12 +30,7 @@ func (x *exchange) push(ctx context.Context, pushes []refs.Push) error {
 	if len(pushes) == 0 {
 		return nil
 	}
-	shared, err := x.soundTips(ctx, x.theirs)
-	if err != nil {
-		return err
-	}
-	known := allTips(shared)
-	pushes, err = x.checkOutgoing(ctx, pushes, known)
+	pushes, known, err := x.checkOutgoing(ctx, pushes)
 	if err != nil || len(pushes) == 0 {
 		return err
 	}

@@ -69,7 +69,7 @@ func (x *exchange) theirRedactions(ctx context.Context) (*format.Redactions, err
 	if id == "" || x.skipped[ref] != nil {
 		return nil, nil
 	}
-	if _, err := x.fetchAll(ctx, []string{ref}, nil); err != nil || x.skipped[ref] != nil {
+	if _, err := x.fetchAll(ctx, []string{ref}); err != nil || x.skipped[ref] != nil {
 		return nil, err
 	}
 	sized, err := x.quarantine.StatAll(ctx, []refs.ID{id})
@@ -114,7 +114,7 @@ func (x *exchange) redactOurs(ctx context.Context, ids []refs.ID) error {
 
 // redactTheirs replaces those of the wanted refs that hold redacted text, and then starts another round.
 // The copies hold only what the remote had, so no mail is lost or leaves unchecked.
-func (x *exchange) redactTheirs(ctx context.Context, wanted []string, known []refs.ID) error {
+func (x *exchange) redactTheirs(ctx context.Context, wanted []string) error {
 	if x.redactions == nil {
 		return nil
 	}
@@ -128,6 +128,11 @@ func (x *exchange) redactTheirs(ctx context.Context, wanted []string, known []re
 			tips[format.RetiredRef] = x.retired.id
 		}
 	}
+	sound, err := x.soundTips(ctx, x.ours)
+	if err != nil {
+		return err
+	}
+	known := allTips(sound)
 	rewriter := redact.NewRewriter(x.ledger, x.quarantine.Repo, x.redactions, known)
 	// What cannot be copied fails the inspection.
 	copies, _, err := rewriter.Rewrite(ctx, tips)

@@ -161,7 +161,7 @@ func (x *exchange) fetchRetired(ctx context.Context) error {
 }
 
 // fetchTips brings those of the wanted refs into the quarantine that did not come with the retired ones.
-func (x *exchange) fetchTips(ctx context.Context, wanted []string, known map[string]refs.ID) error {
+func (x *exchange) fetchTips(ctx context.Context, wanted []string) error {
 	var names []string
 	for _, name := range wanted {
 		if x.retired.standIns[name] == "" {
@@ -171,7 +171,11 @@ func (x *exchange) fetchTips(ctx context.Context, wanted []string, known map[str
 	if len(names) == 0 {
 		return nil
 	}
-	return x.remote.Fetch(ctx, x.quarantine, tipsOf(x.theirs, names), tipsOf(known, names))
+	offered, err := x.soundTips(ctx, named(x.ours, names))
+	if err != nil {
+		return err
+	}
+	return x.remote.Fetch(ctx, x.quarantine, tipsOf(x.theirs, names), allTips(offered))
 }
 
 // fold ends a round. It leaves ours and theirs as git has the refs.

@@ -86,12 +86,7 @@ func (x *exchange) pushToList(ctx context.Context, pushes []refs.Push) ([]refs.P
 	if len(pushes) == 0 || x.skipped[format.RetiredRef] != nil {
 		return nil, nil
 	}
-	shared, err := x.soundTips(ctx, x.theirs)
-	if err != nil {
-		return nil, err
-	}
-	known := allTips(shared)
-	pushes, err = x.checkOutgoing(ctx, pushes, known)
+	pushes, known, err := x.checkOutgoing(ctx, pushes)
 	if err != nil {
 		return nil, err
 	}

@@ -52,19 +52,31 @@ func chainOf(ref string) (string, bool) {
 
 // differing names, sorted, the chains for which the two sides differ. It leaves out those that are skipped.
 func (x *exchange) differing() []string {
-	names := map[string]bool{}
-	for _, side := range []map[string]refs.ID{x.ours, x.theirs} {
-		for ref := range side {
-			name, ok := chainOf(ref)
-			if !ok || x.ours[ref] == x.theirs[ref] {
-				continue
-			}
-			if !x.isSkipped(name) {
-				names[name] = true
+	var differ []string
+	inBoth := 0
+	for ref, ours := range x.ours {
+		theirs, isThere := x.theirs[ref]
+		if isThere {
+			inBoth++
+		}
+		if ours != theirs {
+			differ = append(differ, ref)
+		}
+	}
+	if inBoth < len(x.theirs) {
+		for ref, theirs := range x.theirs {
+			if theirs != "" && x.ours[ref] == "" {
+				differ = append(differ, ref)
 			}
 		}
 	}
-	return slices.Sorted(maps.Keys(names))
+	var names []string
+	for _, ref := range differ {
+		if name, ok := chainOf(ref); ok && !x.isSkipped(name) {
+			names = append(names, name)
+		}
+	}
+	return sortedSet(names)
 }
 
 // isSkipped reports whether this round leaves a ref alone. A chain and its
@@ -174,3 +186,14 @@ func tipsOf(tips map[string]refs.ID, names []string) []refs.ID {
 }
 
 func allTips(tips map[string]refs.ID) []refs.ID { return slices.Collect(maps.Values(tips)) }
+
+// named gives those of the named refs that exist.
+func named(tips map[string]refs.ID, names []string) map[string]refs.ID {
+	found := map[string]refs.ID{}
+	for _, name := range names {
+		if tips[name] != "" {
+			found[name] = tips[name]
+		}
+	}
+	return found
+}

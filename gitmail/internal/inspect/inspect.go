@@ -16,7 +16,7 @@ import (
 
 // Limits on the objects that a message's own limits do not cover, in bytes.
 const (
-	maxCommitOrTree = 2 << 20
+	MaxCommitOrTree = 2 << 20
 	maxProfile      = 1 << 20
 	maxOtherBlob    = 256 << 20
 )
@@ -146,7 +146,7 @@ func (in *Inspector) load(ctx context.Context, ids []refs.ID) error {
 			n.fault = refs.ErrMissing
 		case stat.Kind == refs.KindBlob:
 			// The size is all that most checks need of a blob.
-		case stat.Size > maxCommitOrTree:
+		case stat.Size > MaxCommitOrTree:
 			n.fault = fmt.Errorf("a %s of %d bytes is too large", stat.Kind, stat.Size)
 		default:
 			wanted = append(wanted, stat.ID)

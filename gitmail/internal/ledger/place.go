@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"maps"
+	"sync"
 
 	"git-mail/gitmail/internal/chain"
 	"git-mail/gitmail/internal/format"
@@ -69,19 +70,12 @@ func (c *Change) place(ctx context.Context) error {
 	if len(c.moved)+len(c.fromSet) == 0 {
 		return nil
 	}
-	var before map[string]refs.ID
-	if len(c.moved) > 0 {
-		var err error
-		before, err = c.ledger.Repo.List(ctx)
-		if err != nil {
-			return err
-		}
-	}
+	before := sync.OnceValues(func() (map[string]refs.ID, error) { return c.ledger.Repo.List(ctx) })
 	names := maps.Clone(c.moved)
 	maps.Copy(names, c.fromSet)
 	for name := range names {
 		// What cannot be read keeps its ref, where it is seen and loses nothing.
-		if err := c.placeOne(ctx, name, before[name] != ""); err != nil && !retired.IsDamage(err) {
+		if err := c.placeOne(ctx, name, before); err != nil && !retired.IsDamage(err) {
 			return err
 		}
 	}
@@ -91,17 +85,23 @@ func (c *Change) place(ctx context.Context) error {
 	return nil
 }
 
-func (c *Change) placeOne(ctx context.Context, name string, hadRef bool) error {
+// placeOne calls before, which lists the refs as the change found them, only if it must.
+func (c *Change) placeOne(ctx context.Context, name string, before func() (map[string]refs.ID, error)) error {
 	tip, err := c.Tx.Get(ctx, name)
 	onlyRead := tip == "" && !c.moved[name]
 	if err != nil || onlyRead || !format.CanRetire(name) {
 		return err
 	}
 	kept, err := c.retiredTip(ctx, name)
-	// Behind a ref lies a retired tip that this change has not seen, and so must not replace.
-	unseen := kept != "" && hadRef && !c.fromSet[name]
-	if err != nil || unseen {
+	if err != nil {
 		return err
+	}
+	if kept != "" && !c.fromSet[name] {
+		listed, err := before()
+		// Behind a ref lies a retired tip that this change has not seen, and so must not replace.
+		if err != nil || listed[name] != "" {
+			return err
+		}
 	}
 	isRetired, err := chain.IsRetired(ctx, c.Tx, name, tip)
 	if err != nil {
