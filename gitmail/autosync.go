@@ -22,7 +22,7 @@ func WithAutoSync(ctx context.Context, command func() (*exec.Cmd, error)) contex
 
 func (s *Store) heedAutoSync(ctx context.Context) {
 	command, _ := ctx.Value(followerCommandKey{}).(autosync.Command)
-	s.starter = autosync.NewStarter(s.repo, command, s.ledger.Skip)
+	s.starter = autosync.NewStarter(s.ledger, command)
 }
 
 // ExpectMail says that somebody waits for mail, until done is called. Meanwhile a follower polls

@@ -191,4 +191,23 @@ func TestOnlyAStoreThatIsGivenACommandStartsAFollower(t *testing.T) {
 	require.NoError(t, gitmail.AutoSync(t.Context(), a.Dir))
 	assert.Zero(t, a.syncState().Unsent)
 	assert.Zero(t, startsAtClose(ctx), "all has left, and nobody is live")
+
+	writing, err := gitmail.Open(ctx, a.Dir)
+	require.NoError(t, err)
+	_, err = openMailbox(t, writing, "maya").Send(ctx, gitmail.Draft{To: []string{"theo"}, Body: "three"})
+	require.NoError(t, err)
+	require.NoError(t, writing.Close())
+	assert.Equal(t, 1, starts, "its own write has not left")
+	a.sync()
+	b := h.site()
+	b.send("eli", "theo", "four")
+	b.sync()
+	starts = 0
+	pulling, err := gitmail.Open(ctx, a.Dir)
+	require.NoError(t, err)
+	result, err := pulling.Sync(ctx, gitmail.SyncOptions{})
+	require.NoError(t, err)
+	require.Equal(t, 1, result.Pulled)
+	require.NoError(t, pulling.Close())
+	assert.Zero(t, starts, "what it wrote came from the remote")
 }

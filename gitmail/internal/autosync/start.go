@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"git-mail/gitmail/internal/ledger"
 	"git-mail/gitmail/internal/peers"
 	"git-mail/gitmail/internal/shell"
 	"git-mail/refs"
@@ -23,19 +24,19 @@ type Command func() (*exec.Cmd, error)
 
 // Starter starts a follower when one is wanted and none runs. A nil Starter does nothing.
 type Starter struct {
+	ledger  *ledger.Ledger
 	repo    *refs.Repo
 	command Command
-	warn    func(error)
 	stop    func()
 }
 
 // NewStarter gives nil, and touches no file, unless mail.autoSync is on.
-func NewStarter(repo *refs.Repo, command Command, warn func(error)) *Starter {
+func NewStarter(l *ledger.Ledger, command Command) *Starter {
 	// Codex says so when its sandbox has no network. Its hooks run outside, and start the follower.
-	if command == nil || AutoRemote(repo) == "" || os.Getenv("CODEX_SANDBOX_NETWORK_DISABLED") == "1" {
+	if command == nil || AutoRemote(l.Repo) == "" || os.Getenv("CODEX_SANDBOX_NETWORK_DISABLED") == "1" {
 		return nil
 	}
-	s := &Starter{repo: repo, command: command, warn: warn}
+	s := &Starter{ledger: l, repo: l.Repo, command: command}
 	s.stop = repeat(lookAgain, func(ctx context.Context) { s.ensureAsNowSet(ctx) })
 	return s
 }
@@ -50,17 +51,22 @@ func (s *Starter) Close() {
 
 // Ensure does not wait for the follower. If one leads, it costs one look at that one's beacon.
 func (s *Starter) Ensure(ctx context.Context) {
-	if s == nil || isCovered(s.repo) {
+	if s == nil {
 		return
 	}
-	if err := s.startIfWanted(ctx, s.repo); err != nil {
-		s.warn(fmt.Errorf("mail.autoSync could not start its follower: %w", err))
+	wrote := s.ledger.Wrote.Swap(false)
+	if isCovered(s.repo) {
+		return
+	}
+	if err := s.startIfWanted(ctx, s.repo, wrote); err != nil {
+		s.ledger.Skip(fmt.Errorf("mail.autoSync could not start its follower: %w", err))
 	}
 }
 
 // ensureAsNowSet is for a process that has lasted, so that the setting may have
 // been turned off. It reports false if no follower runs though one may be wanted.
 func (s *Starter) ensureAsNowSet(ctx context.Context) bool {
+	wrote := s.ledger.Wrote.Swap(false)
 	if isCovered(s.repo) {
 		return true
 	}
@@ -70,11 +76,11 @@ func (s *Starter) ensureAsNowSet(ctx context.Context) bool {
 	}
 	defer now.Close()
 	// Close reports a failure that lasts.
-	return AutoRemote(now) != "" && s.startIfWanted(ctx, now) == nil
+	return AutoRemote(now) != "" && s.startIfWanted(ctx, now, wrote) == nil
 }
 
-func (s *Starter) startIfWanted(ctx context.Context, repo *refs.Repo) error {
-	if !isWanted(ctx, repo) {
+func (s *Starter) startIfWanted(ctx context.Context, repo *refs.Repo, wrote bool) error {
+	if !isWanted(ctx, repo, wrote) {
 		return nil
 	}
 	cmd, err := s.command()
@@ -93,17 +99,17 @@ func (s *Starter) startIfWanted(ctx context.Context, repo *refs.Repo) error {
 	return nil
 }
 
-// isWanted goes by the refs, and not by who wrote them. So any command makes
+// isWanted goes by the refs, unless this process wrote to them. So any command makes
 // up for one that was killed, or that could not reach the network.
-func isWanted(ctx context.Context, repo *refs.Repo) bool {
+func isWanted(ctx context.Context, repo *refs.Repo, wrote bool) bool {
 	remote := AutoRemote(repo)
 	if remote == "" {
 		return false
 	}
 	record := RecordOf(repo, remote)
-	if IsAttended(repo) || record.owesPoll(time.Now()) || peers.SeemsLive(repo) {
+	if wrote || IsAttended(repo) || record.owesPoll(time.Now()) || peers.SeemsLive(repo) {
 		return true
 	}
-	ours, _ := repo.List(ctx)
-	return len(Moved(ours, record.Tips())) > 0
+	moved, _, _ := record.Moved(ctx)
+	return len(moved) > 0
 }

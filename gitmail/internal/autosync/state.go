@@ -29,12 +29,11 @@ func ReadState(ctx context.Context, l *ledger.Ledger) (*State, error) {
 		IsFollowed:  IsFollowed(l.Repo),
 		IsAutomatic: AutoRemote(l.Repo) != "",
 	}
-	ours, err := l.Repo.List(ctx)
+	moved, theirs, err := record.Moved(ctx)
 	if err != nil {
 		return state, err
 	}
-	theirs := record.Tips()
-	state.Unsent, err = FindUnsent(ctx, l, Moved(ours, theirs), theirs)
+	state.Unsent, err = FindUnsent(ctx, l, moved, theirs)
 	if state.Failure == nil && len(state.Mail) > 0 {
 		state.Failure = state.Skipped
 	}

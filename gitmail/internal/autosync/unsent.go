@@ -2,7 +2,9 @@ package autosync
 
 import (
 	"context"
+	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -32,9 +34,43 @@ type Unsent struct {
 
 // Moved gives those of our refs that are not where the remote has them.
 func Moved(ours, theirs map[string]refs.ID) map[string]refs.ID {
-	moved := maps.Clone(ours)
-	maps.DeleteFunc(moved, func(name string, tip refs.ID) bool { return theirs[name] == tip })
+	moved := map[string]refs.ID{}
+	for name, tip := range ours {
+		if theirs[name] != tip {
+			moved[name] = tip
+		}
+	}
 	return moved
+}
+
+// Moved is the function of that name for the refs as they are, and gives the remote's beside any that
+// has moved. Once it has found none, it reads no ref until one may have moved or the record has changed.
+func (r Record) Moved(ctx context.Context) (moved, theirs map[string]refs.ID, err error) {
+	stamp := r.stamp()
+	if level, _ := os.ReadFile(r.stem + ".level"); stamp != "" && stamp == string(level) {
+		return nil, nil, nil
+	}
+	ours, err := r.repo.List(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	theirs = r.Tips()
+	moved = Moved(ours, theirs)
+	if len(moved) == 0 && stamp != "" {
+		// Without the file, the refs are only compared again.
+		_ = r.repo.WriteState(r.stem+".level", []byte(stamp))
+	}
+	return moved, theirs, nil
+}
+
+// stamp is like [refs.Repo.Stamp], and also changes with the remote's refs as they are recorded.
+func (r Record) stamp() string {
+	ours := r.repo.Stamp()
+	theirs, err := os.Stat(r.stem + ".tips")
+	if ours == "" || err != nil {
+		return ""
+	}
+	return fmt.Sprintln(ours, theirs.ModTime().UnixNano(), theirs.Size())
 }
 
 // FindUnsent looks at the messages that moved refs reach and the remote's do not, whatever the refs' names.
@@ -47,13 +83,17 @@ func FindUnsent(ctx context.Context, l *ledger.Ledger, moved, theirs map[string]
 		// Until this is pushed, anyone can fetch the text.
 		unsent.Urgency = Waking
 	}
-	ids, err := messagesBeyond(ctx, l.Repo, moved, theirs)
-	if err != nil {
-		return unsent, err
+	// A mailbox that has come back is on the remote among the retired ones.
+	namesakes := map[string]refs.ID{format.RetiredRef: theirs[format.RetiredRef]}
+	for name := range moved {
+		namesakes[name] = theirs[name]
 	}
-	unsent.More = len(ids) > MaxCounted
-	objects, err := l.Repo.ReadAll(ctx, ids[:min(len(ids), MaxCounted)])
-	for _, object := range objects {
+	objects, err := messagesBeyond(ctx, l.Repo, moved, namesakes)
+	if err != nil || !ledger.OwnedWithin(objects, moved) {
+		objects, err = messagesBeyond(ctx, l.Repo, moved, theirs)
+	}
+	unsent.More = len(objects) > MaxCounted
+	for _, object := range objects[:min(len(objects), MaxCounted)] {
 		message, err := format.ParseMessage(object)
 		if err != nil {
 			continue
@@ -71,7 +111,7 @@ func FindUnsent(ctx context.Context, l *ledger.Ledger, moved, theirs map[string]
 }
 
 // messagesBeyond gives, newest first, at most one more than [MaxCounted].
-func messagesBeyond(ctx context.Context, repo *refs.Repo, moved, theirs map[string]refs.ID) ([]refs.ID, error) {
+func messagesBeyond(ctx context.Context, repo *refs.Repo, moved, theirs map[string]refs.ID) ([]refs.Object, error) {
 	tips, err := repo.ReadAll(ctx, slices.Collect(maps.Values(moved)))
 	if err != nil {
 		return nil, err
@@ -93,8 +133,12 @@ func messagesBeyond(ctx context.Context, repo *refs.Repo, moved, theirs map[stri
 		}
 		known = append(known, tip)
 	}
-	return ledger.ListCommits(ctx, repo, roots, known, "--max-count="+strconv.Itoa(MaxCounted+1),
+	ids, err := ledger.ListCommits(ctx, repo, roots, known, "--max-count="+strconv.Itoa(MaxCounted+1),
 		"--fixed-strings", "--committer=<"+format.Email("message")+">")
+	if err != nil {
+		return nil, err
+	}
+	return repo.ReadAll(ctx, ids)
 }
 
 // urgencyOf goes by whether the message starts a turn or ends a wait, somewhere.

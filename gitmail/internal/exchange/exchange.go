@@ -17,6 +17,7 @@ import (
 	"slices"
 	"time"
 
+	"git-mail/gitmail/internal/autosync"
 	"git-mail/gitmail/internal/fault"
 	"git-mail/gitmail/internal/ledger"
 	"git-mail/gitmail/internal/peers"
@@ -72,7 +73,7 @@ func Sync(ctx context.Context, l *ledger.Ledger, options Options) (Result, error
 	return result, err
 }
 
-// sync also gives the local refs as they stood when it chose what to push.
+// sync also gives the local refs that it has left unpushed, as they stood when it chose what to push.
 func (p *peer) sync(ctx context.Context) (Result, map[string]refs.ID, error) {
 	x := &exchange{
 		peer:    p,
@@ -90,7 +91,9 @@ func (p *peer) sync(ctx context.Context) (Result, map[string]refs.ID, error) {
 	err = p.explain(ctx, x.runWithPresence(ctx))
 	x.finish()
 	x.recordOutcome(ctx, err)
-	return x.result, x.ours, err
+	// The refs themselves now tell whether anything is left to push.
+	p.ledger.Wrote.Store(false)
+	return x.result, autosync.Moved(x.ours, x.theirs), err
 }
 
 // exchange is one sync.
@@ -128,6 +131,11 @@ func (x *exchange) run(ctx context.Context) error {
 	if err := x.remember(); err != nil {
 		return err
 	}
+	stamp := x.repo.Stamp()
+	if x.level.holds(stamp, theirs) {
+		return nil
+	}
+	x.level = level{}
 	stalls := 0
 	for round := 1; ; round++ {
 		x.theirs = theirs
@@ -135,6 +143,9 @@ func (x *exchange) run(ctx context.Context) error {
 		failure := x.round(ctx)
 		// The channels may have been replaced though the push then failed.
 		failure = cmp.Or(failure, x.movePositions(ctx), x.refusal)
+		if failure == nil && len(x.skipped) == 0 && round == 1 {
+			x.noteIfLevel(stamp)
+		}
 		worthRetrying := errors.Is(failure, errOutdated) || errors.Is(failure, refs.ErrContended)
 		if !worthRetrying || round == maxRounds || stalls == maxStalls {
 			return failure

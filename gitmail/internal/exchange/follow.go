@@ -68,9 +68,10 @@ type follower struct {
 	// refusal is the error of a refused push, until a push succeeds.
 	refusal error
 
-	// seen are the local refs as last read, and unsent says how soon what they hold should leave.
-	seen   map[string]refs.ID
-	unsent autosync.Urgency
+	// seen are the local refs that the remote lacked at seenStamp, and unsent says how soon they should leave.
+	seen      map[string]refs.ID
+	seenStamp string
+	unsent    autosync.Urgency
 	// stuck are the refs that a sync which was free to push has not pushed.
 	stuck map[string]refs.ID
 	// hasQuestion is nil until it is needed after a sync.
@@ -139,9 +140,9 @@ func (f *follower) syncAtPace(ctx context.Context) (Result, error) {
 		skipUnrecorded(f.ledger, err)
 		f.holdPushes = !hasRoom
 	}
-	result, synced, err := f.syncInTime(ctx)
+	result, unpushed, err := f.syncInTime(ctx)
 	if err == nil && mayPush && !f.heldBack {
-		f.stuck = autosync.Moved(synced, f.record.Tips())
+		f.stuck = unpushed
 	}
 	if errors.Is(err, fault.PushRefused) {
 		f.refusal = err
@@ -162,14 +163,14 @@ func (f *follower) syncInTime(ctx context.Context) (Result, map[string]refs.ID, 
 		timed, stopGuard = f.Shift.Guard(timed)
 		defer stopGuard()
 	}
-	result, synced, err := f.sync(timed)
+	result, unpushed, err := f.sync(timed)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		err = fault.Unreachable.Errorf("the sync with %s did not end within %s", f.remote, f.timeout).
 			Hintf("check the network")
 		skipUnrecorded(f.ledger, f.record.NoteFailure(autosync.NewFailure(err)))
 		f.timeout *= 2
 	}
-	return result, synced, err
+	return result, unpushed, err
 }
 
 // awaitWork returns true once a sync is due, and false if an automatic follower is to end.
@@ -211,15 +212,7 @@ func (f *follower) prepare(ctx context.Context) error {
 
 // review tells the schedule what there is to push. Unless told to, it reads no mail while the refs stay as they are.
 func (f *follower) review(ctx context.Context, anew bool) {
-	// If the refs or the mail cannot be read, the next sync will say why.
-	ours, err := f.repo.List(ctx)
-	hasChanged := !maps.Equal(ours, f.seen)
-	if err == nil && (hasChanged || anew) {
-		theirs := f.record.Tips()
-		unsent, _ := autosync.FindUnsent(ctx, f.ledger, autosync.Moved(autosync.Moved(ours, theirs), f.stuck), theirs)
-		f.unsent = unsent.Urgency
-		f.seen = ours
-	}
+	hasChanged := f.findUnsent(ctx, anew)
 	urgency := f.unsent
 	if f.presenceDue(ctx) {
 		urgency = max(urgency, autosync.Mail)
@@ -227,7 +220,28 @@ func (f *follower) review(ctx context.Context, anew bool) {
 	if f.Shift == nil && f.schedule.IsFirst() {
 		urgency = autosync.Waking
 	}
-	f.schedule.NoteUnsent(urgency, err == nil && hasChanged, time.Now())
+	f.schedule.NoteUnsent(urgency, hasChanged, time.Now())
+}
+
+// findUnsent reports whether the refs that the remote lacks have changed.
+// If the refs or the mail cannot be read, the next sync will say why.
+func (f *follower) findUnsent(ctx context.Context, anew bool) bool {
+	stamp := f.repo.Stamp()
+	if !anew && stamp != "" && stamp == f.seenStamp {
+		return false
+	}
+	moved, theirs, err := f.record.Moved(ctx)
+	if err != nil {
+		return false
+	}
+	hasChanged := !maps.Equal(moved, f.seen)
+	if hasChanged || anew {
+		unsent, _ := autosync.FindUnsent(ctx, f.ledger, autosync.Moved(moved, f.stuck), theirs)
+		f.unsent = unsent.Urgency
+	}
+	f.seen = moved
+	f.seenStamp = stamp
+	return hasChanged
 }
 
 // holdPlace reports false if an automatic follower must give way. A person's never does.

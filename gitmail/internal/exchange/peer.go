@@ -49,6 +49,8 @@ type peer struct {
 	heardAt, inTouchSince time.Time
 	// cannotTidy keeps a follower from asking again and again for deletions that the remote refuses.
 	cannotTidy bool
+	// level is the zero value unless the latest sync found nothing to do.
+	level level
 	// holdPushes has a round pull only.
 	holdPushes bool
 	// onPush, if not nil, hears of each git push before it starts. It may set holdPushes for the next.

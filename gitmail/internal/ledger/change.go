@@ -62,6 +62,7 @@ func (l *Ledger) noteMoves(ctx context.Context) func(name string, from, to refs.
 		return found
 	})
 	return func(name string, from, to refs.ID) {
+		l.Wrote.Store(true)
 		switch {
 		case name == format.RetiredRef:
 			retired.NoteMove(l.Repo, to)

@@ -5,6 +5,7 @@ package ledger
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"git-mail/gitmail/internal/fault"
@@ -26,6 +27,8 @@ type Ledger struct {
 	Proves func(*format.Message) bool
 	// WithoutIndex answers every query from git's objects alone.
 	WithoutIndex bool
+	// Wrote is set by each write that moves a ref. Whoever sees to it that the write is synced clears it.
+	Wrote atomic.Bool
 
 	warned sync.Map
 	seal   sealKey
