@@ -1,8 +1,12 @@
 package gitmail_test
 
 import (
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,6 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"git-mail/gitmail"
+	"git-mail/gitmail/internal/ledger"
+	"git-mail/refs"
 	"git-mail/testdata/scratch"
 )
 
@@ -107,4 +113,66 @@ func TestAnIdleFollowerNoticesAChangeOnEitherSide(t *testing.T) {
 		steps[len(moved)-1]()
 	}
 	assert.Equal(t, []int{0, 0, 1, 0, 0, 1}, moved)
+}
+
+// crowdedClones gives two clones that share more mailboxes than one write takes on, each with mail from "hub".
+func crowdedClones(t *testing.T) (a, b *site, names []string) {
+	h := newHub(t)
+	a = h.site()
+	b = h.site()
+	for i := range ledger.BatchSize + 3 {
+		names = append(names, fmt.Sprint("m", i))
+	}
+	message := gitmail.BatchMessage{From: "hub", To: names, Subject: "old", Body: "text"}
+	_, err := a.store.SendBatch(t.Context(), gitmail.Batch{Messages: []gitmail.BatchMessage{message}})
+	require.NoError(t, err)
+	a.sync()
+	b.sync()
+	return a, b, names
+}
+
+// syncSeeing syncs, and gives the number of mailboxes named m… that had a ref as each write began.
+func (s *site) syncSeeing() (result gitmail.SyncResult, counts []int) {
+	watching := siteIn(s.t, s.Repo, s.remote, gitmail.WithWarnings(func(error) {}), gitmail.WithClock(func() time.Time {
+		listed, err := s.store.Repository().List(s.t.Context())
+		require.NoError(s.t, err)
+		maps.DeleteFunc(listed, func(name string, _ refs.ID) bool { return name[0] != 'm' })
+		counts = append(counts, len(listed))
+		return time.Now()
+	}))
+	result = watching.sync()
+	return result, slices.Compact(counts)
+}
+
+func TestSyncAppliesManyRetirementsInBatches(t *testing.T) {
+	t.Parallel()
+	a, b, names := crowdedClones(t)
+	_, err := a.store.RetireMailboxes(t.Context(), gitmail.RetireQuery{Names: names})
+	require.NoError(t, err)
+	a.send("hub", "ana", "new")
+	a.sync()
+	b.send("bo", "m0", "meanwhile")
+
+	result, counts := b.syncSeeing()
+	assert.Equal(t, []int{len(names), 3, 1}, counts)
+	assert.Equal(t, 1, result.Pulled)
+	assert.Subset(t, result.PulledRefs, names)
+	converge(a, b)
+	assert.ElementsMatch(t, []string{"old", "meanwhile"}, a.subjects("m0"))
+	assert.Equal(t, []string{"old"}, b.subjects("m1"))
+}
+
+func TestSyncRemovesManyDeletedMailboxesAtOnce(t *testing.T) {
+	t.Parallel()
+	a, b, names := crowdedClones(t)
+	a.delete(names...)
+	a.sync()
+	b.send("bo", "m0", "meanwhile")
+
+	result, counts := b.syncSeeing()
+	assert.Equal(t, []int{len(names), 1}, counts)
+	assert.Len(t, result.PulledRefs, 2*len(names))
+	converge(a, b)
+	assert.Equal(t, []string{"meanwhile"}, a.subjects("m0"))
+	assert.Equal(t, len(names), strings.Count(mailRefsOf(b.Repo), "deleted+"))
 }

@@ -34,6 +34,10 @@ func (r *Repo) stagedRefPath(i int, m move) string {
 func (b *inProcess) stage(ctx context.Context, w *write) error {
 	r := b.repo
 	jobs := []func() error{w.intent.flush}
+	if slices.ContainsFunc(w.moves, func(m move) bool { return m.New == "" }) {
+		// Git will move these refs, and has no use for staged values.
+		return r.storeObjects(ctx, w, jobs)
+	}
 	for i, m := range w.moves {
 		jobs = append(jobs, func() error { return r.stageRef(r.stagedRefPath(i, m), m.New) })
 	}

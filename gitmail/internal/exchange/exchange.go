@@ -1,10 +1,9 @@
 // Package exchange syncs a repository's mail with a remote.
 //
-// A sync takes rounds until one succeeds. A round pulls the remote's objects and
-// inspects them (pull.go), plans what each chain is to become (plan.go, and
-// deletions.go where there is a tombstone), moves the local refs in one write
-// (merge.go), inspects what is to leave (outgoing.go), and pushes atomically
-// (push.go). retired.go fits retired mailboxes into that. docs/sync.md gives the rules.
+// A sync takes rounds until one succeeds. A round pulls the remote's objects and inspects them (pull.go),
+// plans what each chain is to become (plan.go, and deletions.go where there is a tombstone), moves the local
+// refs in one write (merge.go, but for the batches of cleanups.go), inspects what is to leave (outgoing.go), and
+// pushes atomically (push.go). retired.go fits retired mailboxes into that. docs/sync.md gives the rules.
 package exchange
 
 import (

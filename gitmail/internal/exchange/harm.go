@@ -42,9 +42,24 @@ func (x *exchange) skipDamaged(ctx context.Context) error {
 	return nil
 }
 
-// unreadable gives those of the commits that cannot be read. Git first passes over
-// the sound ones, in a fraction of the time that it takes to answer for each in turn.
+// fewCommits are looked up sooner than another git is started.
+const fewCommits = 16
+
+// unreadable gives those of the commits that cannot be read.
 func (p *peer) unreadable(ctx context.Context, commits []refs.ID) (map[refs.ID]bool, error) {
+	if len(commits) > fewCommits {
+		commits = p.doubtful(ctx, commits)
+	}
+	objects, err := p.repo.StatAll(ctx, commits)
+	unreadable := map[refs.ID]bool{}
+	for _, object := range objects {
+		unreadable[object.ID] = object.Kind == ""
+	}
+	return unreadable, err
+}
+
+// doubtful has git pass over the sound commits, in a fraction of the time that it takes to answer for each in turn.
+func (p *peer) doubtful(ctx context.Context, commits []refs.ID) []refs.ID {
 	var request strings.Builder
 	for _, id := range commits {
 		request.WriteString(string(id))
@@ -61,12 +76,7 @@ func (p *peer) unreadable(ctx context.Context, commits []refs.ID) (map[refs.ID]b
 			doubtful = append(doubtful, id)
 		}
 	}
-	objects, err := p.repo.StatAll(ctx, doubtful)
-	unreadable := map[refs.ID]bool{}
-	for _, object := range objects {
-		unreadable[object.ID] = object.Kind == ""
-	}
-	return unreadable, err
+	return doubtful
 }
 
 // checkNotRewritten refuses a plan that would spread another program's rewrite of

@@ -22,8 +22,11 @@ type kept struct {
 	profile  map[string]any
 }
 
+// isNothing reports whether nothing is kept that calls for a chain of its own.
+func (k *kept) isNothing() bool { return len(k.messages) == 0 && len(k.profile) == 0 }
+
 func (k *kept) writeTo(writer *chain.Writer) error {
-	if !writer.Exists() && len(k.messages) == 0 && len(k.profile) == 0 {
+	if !writer.Exists() && k.isNothing() {
 		return nil
 	}
 	for _, epoch := range k.epochs {

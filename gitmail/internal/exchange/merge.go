@@ -18,11 +18,27 @@ import (
 // manyObjects is the size of pull whose check would hold the write lock too long.
 const manyObjects = 10_000
 
-// merge carries out every plan in one write, and gives what the remote then lacks.
+// merge carries out every plan, and gives what the remote then lacks. All that moves mail is one write.
 func (x *exchange) merge(ctx context.Context, pulled *arrivals) ([]refs.Push, error) {
-	if _, err := x.planAll(ctx); err != nil {
+	if err := x.mergeCleanUps(ctx, pulled); err != nil {
 		return nil, err
 	}
+	plans, err := x.carryOutPlans(ctx, pulled, x.planAll)
+	if err != nil {
+		return nil, err
+	}
+	var pushes []refs.Push
+	for at, p := range plans {
+		pushes = append(pushes, p.pushes(at, x.ours)...)
+	}
+	x.result.Pulled += pulled.countKept(plans)
+	return pushes, nil
+}
+
+// carryOutPlans carries out, in one write, the plans that choose gives under the write lock.
+func (x *exchange) carryOutPlans(
+	ctx context.Context, pulled *arrivals, choose func(context.Context) (map[sides]*plan, error),
+) (map[sides]*plan, error) {
 	var plans map[sides]*plan
 	var after map[string]refs.ID
 	err := x.ledger.Update(ctx, func(c *ledger.Change) error {
@@ -33,7 +49,7 @@ func (x *exchange) merge(ctx context.Context, pulled *arrivals) ([]refs.Push, er
 		if err := x.checkStillThere(ctx, pulled); err != nil {
 			return err
 		}
-		plans, err = x.planAll(ctx)
+		plans, err = choose(ctx)
 		if err != nil {
 			return err
 		}
@@ -42,7 +58,7 @@ func (x *exchange) merge(ctx context.Context, pulled *arrivals) ([]refs.Push, er
 		}
 		after = maps.Clone(x.ours)
 		for at, p := range plans {
-			if err := p.carryOut(ctx, c, at.name, after); err != nil {
+			if err := p.carryOut(ctx, c, at, after); err != nil {
 				return err
 			}
 		}
@@ -51,17 +67,20 @@ func (x *exchange) merge(ctx context.Context, pulled *arrivals) ([]refs.Push, er
 	if err != nil {
 		return nil, err
 	}
-	var pushes []refs.Push
+	var removed []string
 	for at, p := range plans {
 		x.notePulled(at.name, after)
-		if p.deletions != nil && p.deletions.ours != at.ours {
-			x.noteDeleted(at.name, at.ours, after[at.name])
+		if p.deletions == nil || p.deletions.ours == at.ours {
+			continue
 		}
-		pushes = append(pushes, p.pushes(at, after)...)
+		x.warnOfDeletion(at.name, at.ours, after[at.name])
+		if after[at.name] == "" {
+			removed = append(removed, at.name)
+		}
 	}
+	x.forgetDeleted(removed)
 	x.ours = after
-	x.result.Pulled += pulled.countKept(plans)
-	return pushes, nil
+	return plans, nil
 }
 
 // checkStillThere keeps a ref from moving to a history that gc has taken part
@@ -79,13 +98,17 @@ func (x *exchange) checkStillThere(ctx context.Context, pulled *arrivals) error 
 	return err
 }
 
-// carryOut moves the named chain and its tombstone, and notes in after where it leaves them.
-func (p *plan) carryOut(ctx context.Context, c *ledger.Change, name string, after map[string]refs.ID) error {
+// carryOut moves a chain and its tombstone, and notes in after where it leaves them.
+func (p *plan) carryOut(ctx context.Context, c *ledger.Change, at sides, after map[string]refs.ID) error {
+	name := at.name
+	if p.deletions == nil && slices.Equal(p.heads, []refs.ID{at.ours}) {
+		return nil
+	}
 	writer, err := joinHeads(ctx, c, name, p.heads)
 	if err != nil {
 		return err
 	}
-	if p.deletions != nil {
+	if p.deletions != nil && !p.tombstoneWaits {
 		after[tombstoneRef(name)] = c.PutTombstone(p.deletions.tombstone(c))
 		if err := p.deletions.kept.writeTo(writer); err != nil {
 			return err
@@ -125,21 +148,31 @@ func (x *exchange) notePulled(name string, after map[string]refs.ID) {
 	}
 }
 
-// noteDeleted follows up a deletion from another clone that has moved a mailbox's
-// ref. Its warning is the only record of the old tip.
-func (x *exchange) noteDeleted(name string, old, now refs.ID) {
+// warnOfDeletion tells of a deletion from another clone that has moved a mailbox's
+// ref. The warning is the only record of the old tip.
+func (x *exchange) warnOfDeletion(name string, old, now refs.ID) {
 	what := fmt.Sprintf("another clone deleted the mailbox '%s'", name)
-	switch {
-	case now != "":
+	if now != "" {
 		what += ", which keeps what that clone never saw"
-	case presence.Load(x.repo, name).Live():
-		// A session is this machine's affair, and goes on under its name.
-		_ = index.Remove(x.repo, name)
-	default:
-		x.ledger.Forget(name)
 	}
 	undo := x.ledger.UndoCommand(name, old, now)
 	x.ledger.Skip(fault.NoMailbox.Errorf("%s", what).Hintf("to undo, before git's gc frees the mail: %s", undo))
+}
+
+// forgetDeleted drops what this machine knows of mailboxes that another clone has deleted.
+func (x *exchange) forgetDeleted(names []string) {
+	var unheld []string
+	for _, name := range names {
+		if presence.Load(x.repo, name).Live() {
+			// A session is this machine's affair, and goes on under its name.
+			_ = index.Remove(x.repo, name)
+		} else {
+			unheld = append(unheld, name)
+		}
+	}
+	if len(unheld) > 0 {
+		x.ledger.Forget(unheld...)
+	}
 }
 
 // countKept counts the new mail, less what only deleted mailboxes held.

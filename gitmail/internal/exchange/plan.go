@@ -17,6 +17,8 @@ type plan struct {
 	superseded refs.ID
 	// deletions is nil if neither side has a tombstone.
 	deletions *deletions
+	// tombstoneWaits has the chain removed, and its tombstone left to a later write.
+	tombstoneWaits bool
 }
 
 // planAll plans for every chain that differs, and skips those that are damaged here.

@@ -76,17 +76,27 @@ func (x *exchange) pull(ctx context.Context) (*arrivals, error) {
 
 // wanted names the remote's refs that may hold something that this clone lacks.
 func (x *exchange) wanted(ctx context.Context) ([]string, error) {
+	names := x.differing()
+	// To miss objects one by one is slow, since each is then sought in the journal.
+	lacking, err := x.unreadable(ctx, tipsOf(x.theirs, names))
+	if err != nil {
+		return nil, err
+	}
 	var wanted []string
-	for _, name := range x.differing() {
+	for _, name := range names {
 		at := x.sidesOf(name)
-		haveAll, err := x.descends(ctx, name, at.ours, at.theirs)
+		held := at.theirs
+		if lacking[at.theirs] {
+			held = ""
+		}
+		haveAll, err := x.descends(ctx, name, at.ours, held)
 		if err != nil {
 			if err := x.skipOurs(name, err); err != nil {
 				return nil, err
 			}
 			continue
 		}
-		if !haveAll {
+		if !haveAll || lacking[at.theirs] {
 			wanted = append(wanted, name)
 		}
 		if at.theirTombstone != "" && at.theirTombstone != at.ourTombstone {

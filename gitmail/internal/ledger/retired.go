@@ -22,9 +22,12 @@ type Listing struct {
 
 // Tips gives the refs as they would be if no mailbox were retired. Tombstones and foreign refs are among them.
 func (l Listing) Tips() map[string]refs.ID {
-	tips := make(map[string]refs.ID, len(l.Refs)+len(l.Retired))
-	maps.Copy(tips, l.Retired)
-	maps.Copy(tips, l.Refs)
+	tips := maps.Clone(l.Refs)
+	if tips == nil || len(l.Retired) > 0 {
+		tips = make(map[string]refs.ID, len(l.Refs)+len(l.Retired))
+		maps.Copy(tips, l.Retired)
+		maps.Copy(tips, l.Refs)
+	}
 	delete(tips, format.RetiredRef)
 	return tips
 }
@@ -102,7 +105,10 @@ func (l *Ledger) Locate(ctx context.Context, name string) (tip refs.ID, isRetire
 // Reunite gives each of the named mailboxes one tip, if it is retired and yet has a ref.
 // The first release makes such a ref when it writes to that name, or syncs.
 func (l *Ledger) Reunite(ctx context.Context, names []string) error {
-	for part := range slices.Chunk(names, BatchSize) {
+	for i, part := range slices.Collect(slices.Chunk(names, BatchSize)) {
+		if i > 0 {
+			LetOthersWrite()
+		}
 		err := l.Update(ctx, func(c *Change) error {
 			for _, name := range part {
 				if err := l.SkipChain(c.reunite(ctx, name)); err != nil {
