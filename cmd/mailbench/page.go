@@ -22,7 +22,7 @@ func (b *bench) openPage(dir string) page {
 		return p
 	}
 	origin, token, _ := strings.Cut(printed.URL, "/#token=")
-	request, err := http.NewRequestWithContext(b.ctx, http.MethodGet, origin+"/api/events", nil)
+	request, err := http.NewRequestWithContext(b.ctx, http.MethodGet, origin+"/api/events?brief=1", nil)
 	if !b.ok(err) {
 		return p
 	}
@@ -37,24 +37,51 @@ func (b *bench) openPage(dir string) page {
 	return p
 }
 
-// overview waits for the next overview, and gives its version.
-func (p page) overview() string {
+// pageTrial is the time from the start of `ui` until await has its overview.
+func (b *bench) pageTrial(s site, await func(page, site) overview) trial {
+	return func() time.Duration {
+		start := time.Now()
+		p := b.openPage(s.dir)
+		defer p.close()
+		await(p, s)
+		return time.Since(start)
+	}
+}
+
+// overview is a line of the page's stream. A brief one lists only the live agents, and has no version.
+type overview struct {
+	Version   string
+	Brief     bool
+	Offline   int
+	Mailboxes []struct{}
+}
+
+// overview waits for the next overview, which must account for a site's mailboxes.
+func (p page) overview(of site) overview {
 	// A page that never sends one fails the group.
 	giveUp := time.AfterFunc(5*time.Minute, p.hangUp)
 	defer giveUp.Stop()
-	for p.b.ok(nil) {
-		var event struct {
-			Version   string
-			Mailboxes []struct{}
-		}
-		p.b.ok(p.events.Decode(&event))
-		// Other lines show progress.
-		if event.Version != "" {
-			p.b.expect(len(event.Mailboxes) >= len(liveTeam), "the page to list the live agents")
-			return event.Version
+	var o overview
+	// Lines without mailboxes show progress.
+	for o.Mailboxes == nil && p.b.ok(nil) {
+		p.b.ok(p.events.Decode(&o))
+	}
+	known := len(o.Mailboxes)
+	if o.Brief {
+		known += o.Offline
+	}
+	p.b.expect(known >= of.ended+len(liveTeam), "the page to know of every mailbox, not %d", known)
+	return o
+}
+
+// wholeOverview waits for the next that is not brief.
+func (p page) wholeOverview(of site) overview {
+	for {
+		o := p.overview(of)
+		if !o.Brief || !p.b.ok(nil) {
+			return o
 		}
 	}
-	return ""
 }
 
 func (p page) hangUp() {

@@ -11,6 +11,9 @@ import (
 func allMailboxesRows(b *bench) {
 	sites := b.sites(someMailboxes)
 	end := b.goLive(sites)
+	b.reportLinear("the start of `ui` to the page's whole overview", b.atEach(sites, func(s site) trial {
+		return after(func() { b.send(s.dir, writer, "News").run() }, b.pageTrial(s, page.wholeOverview))
+	}))
 	b.linearRows("`agents`", func(beside *sendLoop) []time.Duration {
 		return b.atEach(sites, func(s site) trial {
 			list := b.mail(s.dir, "agents", "--json")
@@ -43,13 +46,17 @@ func (b *bench) cleanUpRows(verb string, sites []site) {
 	})
 }
 
-// linearRows reports on the times that measure gives, one for each of [bench.sites], and on the sends beside them.
-func (b *bench) linearRows(work string, measure func(beside *sendLoop) []time.Duration) {
+func (b *bench) reportLinear(work string, times []time.Duration) {
 	const factor = manyMailboxes / someMailboxes
-	loop := &sendLoop{b: b, body: sampleBody()}
-	layout, some, many := worseLayout(measure(loop))
+	layout, some, many := worseLayout(times)
 	against := fmt.Sprintf("%d × that of %d", factor, someMailboxes)
 	b.report(atMost(1.5, atMany(work, layout), many, against, factor*some))
+}
+
+// linearRows reports on the times that measure gives, one for each of [bench.sites], and on the sends beside them.
+func (b *bench) linearRows(work string, measure func(beside *sendLoop) []time.Duration) {
+	loop := &sendLoop{b: b, body: sampleBody()}
+	b.reportLinear(work, measure(loop))
 	b.report(row{
 		work: "the slowest send beside that " + work, ours: duration(slices.Max(loop.times)),
 		result: fmt.Sprintf("%d of %s failed", loop.failed, number(len(loop.times))),

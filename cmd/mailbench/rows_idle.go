@@ -65,7 +65,7 @@ func idleMailboxesRows(b *bench) {
 	for _, s := range sites {
 		p := b.openPage(s.dir)
 		defer p.close()
-		version := p.overview()
+		version := p.wholeOverview(s).Version
 		watch := b.mail(s.dir, "watch", "--actor", reader, "--json", "--timeout", "600").start()
 		defer watch.kill()
 		pages = append(pages, p.process)
@@ -75,7 +75,7 @@ func idleMailboxesRows(b *bench) {
 			var news json.RawMessage
 			watch.read(&news)
 			b.expect(strings.Contains(string(news), id), "the watch to tell of new mail")
-			for b.ok(nil) && p.overview() == version {
+			for b.ok(nil) && p.wholeOverview(s).Version == version {
 				b.logf("the idle page had sent its overview again")
 			}
 		})

@@ -42,13 +42,7 @@ func mailboxReadRows(b *bench) {
 		b.expect(isWhole, "the overview, not: %s", screen)
 	})
 	b.reportFlat("the start of `ui` to the page's first overview", b.atEach(sites, func(s site) trial {
-		return after(func() { b.send(s.dir, writer, body).run() }, func() time.Duration {
-			start := time.Now()
-			p := b.openPage(s.dir)
-			defer p.close()
-			p.overview()
-			return time.Since(start)
-		})
+		return after(func() { b.send(s.dir, writer, body).run() }, b.pageTrial(s, page.overview))
 	}))
 }
 
