@@ -223,6 +223,18 @@ func (m *Mailbox) Agent(ctx context.Context) (Agent, error) {
 	return agent, nil
 }
 
+// BriefAgent is like [Mailbox.Agent], but opens no index and reads no mail. So the agent
+// waits for nothing but an approval, and only a session says when it was last heard.
+func (m *Mailbox) BriefAgent(ctx context.Context) (Agent, error) {
+	h, err := m.store.holder(ctx, m.name)
+	if err != nil {
+		return Agent{}, err
+	}
+	agent := h.agent()
+	m.store.checkSuccessor(ctx, &agent)
+	return agent, nil
+}
+
 // checkSuccessor has an agent name the mailbox that really gets its mail, as after its successor was deleted.
 func (s *Store) checkSuccessor(ctx context.Context, agent *Agent) {
 	if agent.Successor == "" {

@@ -157,3 +157,20 @@ func TestOfflineMailboxesAreSuggestedFromTheRoster(t *testing.T) {
 		assert.Contains(t, failure.Hint, "is reached by its name: "+want)
 	}
 }
+
+func TestABriefAgentLacksOnlyWhatItsMailWouldTell(t *testing.T) {
+	c := newCrowd(t)
+	c.register("theo", gitmail.ProfileChange{Alias: new("boss")})
+	c.session("theo", "fix", false)
+	theo := openMailbox(t, c.store, "theo")
+	_, err := theo.Send(t.Context(), gitmail.Draft{To: []string{"maya"}, Body: "Ready?", Wake: gitmail.Trigger})
+	require.NoError(t, err)
+	whole, err := theo.Agent(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, "maya", whole.WaitingFor.Name)
+
+	brief, err := theo.BriefAgent(t.Context())
+	require.NoError(t, err)
+	whole.WaitingFor = gitmail.Waiting{}
+	assert.Equal(t, whole, brief)
+}

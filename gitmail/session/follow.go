@@ -296,7 +296,7 @@ func (f *follower) unlessAnswered(ctx context.Context, p *presence.Pending) (Sta
 func (f *follower) lookAtAbsent(ctx context.Context, p *presence.Pending) (Stall, bool, error) {
 	registered := false
 	err := f.at(ctx, p.Holder, func(box *gitmail.Mailbox) error {
-		agent, err := box.Agent(ctx)
+		agent, err := box.BriefAgent(ctx)
 		registered = agent.Registered
 		return err
 	})

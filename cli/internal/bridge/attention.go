@@ -324,7 +324,7 @@ func (a *attention) showFooter(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	agent, err := box.Agent(ctx)
+	agent, err := box.BriefAgent(ctx)
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ func showStatus(ctx context.Context, s *session.Session, percent *float64, stdou
 	if err != nil {
 		return err
 	}
-	agent, err := box.Agent(ctx)
+	agent, err := box.BriefAgent(ctx)
 	if err != nil {
 		return err
 	}

@@ -108,7 +108,7 @@ func (s *server) mailboxOf(
 // store. It gives nil if that is the server's worktree, or cannot be opened.
 func (s *server) inOwnWorkTree(ctx context.Context, box *gitmail.Mailbox, warn func(error)) *gitmail.Mailbox {
 	here := box.Store().Repository()
-	agent, err := box.Agent(ctx)
+	agent, err := box.BriefAgent(ctx)
 	worksElsewhere := err == nil && agent.WorkTree != "" && agent.WorkTree != here.WorkTree()
 	if s.Actor != "" || !worksElsewhere {
 		return nil
