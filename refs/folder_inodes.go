@@ -6,8 +6,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"os"
+	"reflect"
 	"strings"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -36,13 +36,16 @@ func listFolder(path string) ([]folderEntry, error) {
 }
 
 func appendEntries(entries []folderEntry, records []byte) []folderEntry {
-	var layout unix.Dirent
+	inodeAt, lengthAt, nameAt := direntOffset("Ino"), direntOffset("Reclen"), direntOffset("Name")
 	text := string(records)
-	for at := 0; at < len(records); {
-		record := records[at:]
-		name, _, _ := strings.Cut(text[at+int(unsafe.Offsetof(layout.Name)):], "\x00")
-		entries = append(entries, folderEntry{name, binary.NativeEndian.Uint64(record[unsafe.Offsetof(layout.Ino):])})
-		at += int(binary.NativeEndian.Uint16(record[unsafe.Offsetof(layout.Reclen):]))
+	for at := 0; at < len(records); at += int(binary.NativeEndian.Uint16(records[at+lengthAt:])) {
+		name, _, _ := strings.Cut(text[at+nameAt:], "\x00")
+		entries = append(entries, folderEntry{name, binary.NativeEndian.Uint64(records[at+inodeAt:])})
 	}
 	return entries
+}
+
+func direntOffset(name string) int {
+	field, _ := reflect.TypeFor[unix.Dirent]().FieldByName(name)
+	return int(field.Offset)
 }
