@@ -3,11 +3,16 @@ package refs
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"strings"
 )
 
-// tracePrefix starts each line that GIT_TRACE_PACKET writes.
-const tracePrefix = "packet:"
+const (
+	// tracePrefix starts each line that GIT_TRACE_PACKET writes.
+	tracePrefix = "packet:"
+	// packetHeader is the number of digits that give a packet's length.
+	packetHeader = 4
+)
 
 // List gives the remote's refs in the namespace. Their names are as the remote
 // gave them, and may be of any form.
@@ -15,7 +20,11 @@ func (m *Remote) List(ctx context.Context) (map[string]ID, error) {
 	if err := m.checkBare(ctx); err != nil {
 		return nil, err
 	}
-	listed, err := m.listPrefix(ctx)
+	var err error
+	listed := m.listFolder(ctx)
+	if listed == nil {
+		listed, err = m.listPrefix(ctx)
+	}
 	if err == nil && listed == nil {
 		listed, err = m.listAll(ctx)
 	}
@@ -28,6 +37,31 @@ func (m *Remote) List(ctx context.Context) (map[string]ID, error) {
 		}
 	}
 	return listed, nil
+}
+
+// listFolder puts the protocol's ls-refs command to a remote on this machine, at a fraction of the cost
+// of a fetch. It gives nil if the remote is to be reached in another way, or fails: a fetch then says why.
+func (m *Remote) listFolder(ctx context.Context) map[string]ID {
+	if !m.isFolder() || m.isCustom {
+		return nil
+	}
+	packet := func(line string) string { return fmt.Sprintf("%04x%s\n", packetHeader+len(line)+1, line) }
+	const separator, end = "0001", "0000"
+	request := packet("command=ls-refs") + packet("object-format="+m.repo.where.ObjectFormat) +
+		separator + packet("ref-prefix "+m.RefName("")) + end
+	cmd := m.commandIn(ctx, m.folder, "upload-pack", "--stateless-rpc", "--strict", m.folder)
+	cmd.Env = append(cmd.Env, "GIT_PROTOCOL=version=2")
+	cmd.Stdin = strings.NewReader(request)
+	out, err := Output(cmd)
+	packets, isWhole := strings.CutSuffix(string(out), end)
+	if err != nil || !isWhole {
+		return nil
+	}
+	var answer strings.Builder
+	for line := range strings.Lines(packets) {
+		answer.WriteString(line[min(packetHeader, len(line)):])
+	}
+	return parseListing(answer.String(), " ", m.RefName(""))
 }
 
 // listPrefix asks the remote for the namespace alone, and gives nil if it cannot be asked so.
@@ -91,7 +125,7 @@ func (m *Remote) listAll(ctx context.Context) (map[string]ID, error) {
 
 // parseListing reads lines of an id, the separator and a ref. Attributes may follow, after the separator.
 func parseListing(text, separator, prefix string) map[string]ID {
-	listed := map[string]ID{}
+	listed := make(map[string]ID, strings.Count(text, "\n"))
 	for line := range strings.SplitSeq(text, "\n") {
 		id, rest, _ := strings.Cut(line, separator)
 		ref, _, _ := strings.Cut(rest, separator)

@@ -65,6 +65,10 @@ type Remote struct {
 	lacksAtomic, lacksPrefixes bool
 	// unchecked is the path of a remote on this machine that has not yet been found and checked.
 	unchecked string
+	// folder is that remote's git directory, once it has been.
+	folder string
+	// isCustom says that the user has settings for how to reach the remote, or whether git may.
+	isCustom bool
 }
 
 // Remote gives the remote of that name, URL or path. It uses one address in both
@@ -76,6 +80,8 @@ func (r *Repo) Remote(ctx context.Context, given string) (*Remote, error) {
 	}
 	configured := configUnder(listing, "remote."+given+".")
 	m := &Remote{repo: r}
+	protocols := configUnder(listing, "protocol.")
+	m.isCustom = protocols["allow"] != nil || protocols["file.allow"] != nil || os.Getenv("GIT_ALLOW_PROTOCOL") != ""
 	url, isFinal := pushAddress(given, configured, configUnder(listing, "url."))
 	if isFinal {
 		url = m.shield(url)
@@ -106,12 +112,13 @@ func (m *Remote) reach(url string, configured map[string][]string) {
 	for _, key := range reachSettings {
 		for _, value := range configured[key] {
 			m.set(key, value)
+			m.isCustom = true
 		}
 	}
 }
 
 // isFolder reports whether the remote has been found as a bare repository on this machine.
-func (m *Remote) isFolder() bool { return m.local && m.unchecked == "" }
+func (m *Remote) isFolder() bool { return m.folder != "" }
 
 // shield gives a name that git rewrites to the address. Git rewrites only once, so
 // none of the user's insteadOf settings then applies to the address.
@@ -222,6 +229,7 @@ func (m *Remote) checkBare(ctx context.Context) error {
 			return ErrRemoteInUse
 		}
 		m.unchecked = ""
+		m.folder = dir
 		m.setFarSide(safeExpiry(m.commandIn(ctx, dir, askExpiry...)))
 		break
 	}
@@ -231,7 +239,9 @@ func (m *Remote) checkBare(ctx context.Context) error {
 // commandIn runs in a remote on this machine.
 func (m *Remote) commandIn(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	cmd := gitCommand(ctx, m.repo.CommonDir(), append([]string{"--git-dir=" + dir}, args...)...)
-	cmd.Env = withoutRefBackend(cmd.Env)
+	cmd.Env = slices.DeleteFunc(withoutRefBackend(cmd.Env), func(variable string) bool {
+		return strings.HasPrefix(variable, "GIT_OBJECT_DIRECTORY=")
+	})
 	return cmd
 }
 

@@ -79,3 +79,27 @@ func TestPushOfAMissingCommitMovesNoRef(t *testing.T) {
 	assert.Equal(t, map[string]ID{"a": tips["a"]}, listed)
 	assert.Empty(t, f.glob(f.StatePath(exchangePrefix+"*")))
 }
+
+func TestAFolderIsListedAsAFetchWouldListIt(t *testing.T) {
+	f := newFixture(t, ways[0])
+	hub := scratch.New(t, "--bare")
+	remote, err := f.Remote(t.Context(), hub.Dir)
+	require.NoError(t, err)
+	assert.Equal(t, map[string]ID{}, remote.listFolder(t.Context()))
+
+	tips := f.extend("a", "b")
+	require.NoError(t, remote.Push(t.Context(), []Push{{Name: "a", New: tips["a"]}, {Name: "b", New: tips["b"]}}))
+	hub.Git("update-ref", "refs/heads/main", string(tips["a"]))
+	hub.Git("update-ref", f.RefName("c/d"), string(tips["a"]))
+	hub.Git("config", "uploadpack.hideRefs", f.RefName("b"))
+	fetched, err := remote.listPrefix(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, map[string]ID{"a": tips["a"], "c/d": tips["a"]}, fetched)
+	assert.Equal(t, fetched, remote.listFolder(t.Context()))
+
+	f.git.Git("config", "protocol.file.allow", "never")
+	remote, err = f.Remote(t.Context(), hub.Dir)
+	require.NoError(t, err)
+	_, err = remote.List(t.Context())
+	assert.ErrorContains(t, err, "not allowed")
+}

@@ -199,10 +199,11 @@ func (x *exchange) round(ctx context.Context) error {
 
 // pullAndMerge brings this clone up to the remote, and gives what the remote then lacks.
 func (x *exchange) pullAndMerge(ctx context.Context) ([]refs.Push, error) {
-	if len(x.differing()) == 0 {
+	differing := x.differing()
+	if len(differing) == 0 {
 		return nil, nil
 	}
-	pulled, err := x.pull(ctx)
+	pulled, err := x.pull(ctx, differing)
 	if err != nil {
 		return nil, err
 	}

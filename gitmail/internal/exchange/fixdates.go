@@ -19,7 +19,7 @@ import (
 // same mail. It goes before the local refs, so that a clone that loses a race to do this
 // has changed nothing, and takes the winner's copies.
 func (x *exchange) fixTheirDates(ctx context.Context) error {
-	wanted, err := x.wanted(ctx)
+	wanted, err := x.wanted(ctx, x.differing())
 	if err != nil {
 		return err
 	}

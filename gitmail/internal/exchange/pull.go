@@ -51,9 +51,9 @@ func (a *arrivals) add(ref string, tip refs.ID, findings inspect.Findings) {
 
 // pull brings in the objects of the remote's refs that pass inspection, and
 // skips the other refs. It moves none.
-func (x *exchange) pull(ctx context.Context) (*arrivals, error) {
+func (x *exchange) pull(ctx context.Context, differing []string) (*arrivals, error) {
 	pulled := newArrivals()
-	wanted, err := x.wanted(ctx)
+	wanted, err := x.wanted(ctx, differing)
 	if err != nil || len(wanted) == 0 {
 		return pulled, err
 	}
@@ -74,9 +74,8 @@ func (x *exchange) pull(ctx context.Context) (*arrivals, error) {
 	return pulled, x.quarantine.Admit(ctx, slices.Collect(maps.Values(pulled.objects)))
 }
 
-// wanted names the remote's refs that may hold something that this clone lacks.
-func (x *exchange) wanted(ctx context.Context) ([]string, error) {
-	names := x.differing()
+// wanted names those of the remote's refs for the named chains that may hold something that this clone lacks.
+func (x *exchange) wanted(ctx context.Context, names []string) ([]string, error) {
 	// To miss objects one by one is slow, since each is then sought in the journal.
 	lacking, err := x.unreadable(ctx, tipsOf(x.theirs, names))
 	if err != nil {
@@ -170,11 +169,9 @@ func (x *exchange) inspect(ctx context.Context, wanted []string, fresh []refs.ID
 			passed[ref] = findings
 		}
 	}
-	for _, name := range x.differing() {
-		for _, ref := range []string{name, tombstoneRef(name)} {
-			if findings, ok := passed[ref]; ok {
-				pulled.add(ref, x.theirs[ref], findings)
-			}
+	for _, ref := range wanted {
+		if findings, ok := passed[ref]; ok && !x.isSkipped(ref) {
+			pulled.add(ref, x.theirs[ref], findings)
 		}
 	}
 	return nil
