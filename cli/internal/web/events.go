@@ -5,10 +5,8 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 	"time"
 
-	"git-mail/cli/internal/view"
 	"git-mail/gitmail/claim"
 )
 
@@ -17,9 +15,6 @@ const (
 	minPause = 100 * time.Millisecond
 	maxPause = 2 * time.Second
 )
-
-// maxAge bounds how late the page shows what only time brings about, such as that an agent is stalled.
-const maxAge = time.Minute
 
 // briefFrom is how many offline mailboxes make it worth showing the live ones ahead of them.
 const briefFrom = 50
@@ -31,6 +26,7 @@ const briefFrom = 50
 func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 	ctx := r.Context()
 	changes := s.store.Repository().Watch(ctx)
+	var current latest
 	var last []byte
 	if r.URL.Query().Get("brief") == "1" {
 		last = s.pushBrief(ctx, w)
@@ -39,10 +35,9 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 		began := time.Now()
 		// The stamp is taken first, so that it is never ahead of what it stands for.
 		stamp := s.stamp()
-		var line []byte
 		var expires time.Time
 		var err error
-		sentProgress := s.progress.during(ctx, w, func() { line, expires, err = s.overviewLine(ctx) })
+		sentProgress := s.progress.during(ctx, w, func() { expires, err = s.refresh(ctx, &current) })
 		if err != nil {
 			streaming := last != nil || sentProgress
 			if streaming {
@@ -50,12 +45,12 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 			}
 			return err
 		}
-		if sentProgress || !bytes.Equal(line, last) {
-			if err := push(w, line); err != nil {
+		if sentProgress || !bytes.Equal(current.line, last) {
+			if err := push(w, current.line); err != nil {
 				return nil
 			}
 		}
-		last = line
+		last = current.line
 		// However busy the agents are, the page takes at most half a core from them.
 		pause := min(max(minPause, time.Since(began)), maxPause)
 		if err := waitFor(ctx, time.After(pause)); err != nil {
@@ -73,12 +68,12 @@ func (s *Server) pushBrief(ctx context.Context, w http.ResponseWriter) []byte {
 	if err != nil || o.Offline < briefFrom {
 		return nil
 	}
-	var line bytes.Buffer
-	if err := view.WriteJSON(&line, o); err != nil {
+	line, err := o.line()
+	if err != nil {
 		return nil
 	}
-	_ = push(w, line.Bytes())
-	return line.Bytes()
+	_ = push(w, line)
+	return line
 }
 
 // stamp stays the same while only time can change the overview. It is "" where that cannot be told.
@@ -101,23 +96,6 @@ func (s *Server) awaitChange(ctx context.Context, changes <-chan struct{}, stamp
 			return nil
 		}
 	}
-}
-
-// overviewLine also says until when the overview holds, if nothing is written.
-func (s *Server) overviewLine(ctx context.Context) (_ []byte, expires time.Time, err error) {
-	expires = s.store.Now().Add(maxAge)
-	o, err := s.overview(ctx, false)
-	if err != nil {
-		return nil, expires, err
-	}
-	for _, request := range slices.Concat(o.Requests, o.Questions) {
-		if request.Deadline.Before(expires) {
-			expires = request.Deadline
-		}
-	}
-	var line bytes.Buffer
-	err = view.WriteJSON(&line, o)
-	return line.Bytes(), expires, err
 }
 
 func push(w http.ResponseWriter, line []byte) error {

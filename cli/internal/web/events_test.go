@@ -2,9 +2,11 @@ package web
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 
 	"git-mail/gitmail"
 	"git-mail/gitmail/claim"
+	"git-mail/testdata/scratch"
 )
 
 // restedStamp dates the refs' files back, as if nothing had been written for a while.
@@ -92,4 +95,43 @@ func TestABriefOverviewComesFirstOnlyIfAskedForAndManyAreOffline(t *testing.T) {
 	assert.False(t, whole.Brief)
 	assert.Len(t, whole.Mailboxes, briefFrom+2)
 	assert.Equal(t, whole, s.follow()())
+}
+
+func TestOnlyWhatTimeDoesToOfflineMailboxesMayBeShownLater(t *testing.T) {
+	var ahead atomic.Int64
+	clock := func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) }
+	s := serve(t, scratch.New(t), Options{}, gitmail.WithClock(clock))
+	s.live("maya")
+	s.live("zara")
+	var current latest
+	// stalled keeps each overview for half an hour, as with very many offline mailboxes.
+	stalled := func(later time.Duration) (names []string) {
+		ahead.Add(int64(later))
+		_, err := s.refresh(t.Context(), &current)
+		require.NoError(t, err)
+		if !current.keepUntil.After(clock()) {
+			current.keepUntil = clock().Add(30 * time.Minute)
+		}
+		var o overview
+		require.NoError(t, json.Unmarshal(current.line, &o))
+		for _, mailbox := range o.Mailboxes {
+			if mailbox.Stalled {
+				names = append(names, mailbox.Actor)
+			}
+		}
+		return names
+	}
+	s.mail("eli", "zara", "Hello")
+	assert.Empty(t, stalled(0))
+	assert.Equal(t, []string{"zara"}, stalled(11*time.Minute), "a live agent")
+
+	s.mail("eli", "theo", "Hello")
+	assert.Equal(t, []string{"zara"}, stalled(0))
+	assert.Equal(t, []string{"zara"}, stalled(11*time.Minute), "the overview is kept")
+	assert.Equal(t, []string{"zara", "theo"}, stalled(20*time.Minute), "but not for ever")
+
+	_, err := s.box("theo").Register(t.Context(), gitmail.ProfileChange{Role: new("docs")})
+	require.NoError(t, err)
+	stalled(0)
+	assert.Contains(t, string(current.line), `"role":"docs"`, "a ref has moved")
 }
