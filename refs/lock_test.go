@@ -22,7 +22,7 @@ func TestWaitOutlastsTheTimeoutOnlyWhileTheHolderRuns(t *testing.T) {
 
 	running, err := f.TryLock(writeLockName)
 	require.NoError(t, err)
-	assert.ErrorAs(t, wait(20*time.Millisecond), &busy, "a holder that runs may still hang")
+	require.ErrorAs(t, wait(20*time.Millisecond), &busy, "a holder that runs may still hang")
 	time.AfterFunc(100*time.Millisecond, running.Release)
 	require.NoError(t, wait(time.Hour))
 

@@ -71,7 +71,7 @@ func TestPushOfAMissingCommitMovesNoRef(t *testing.T) {
 	tips := f.extend("a", "b")
 	missing := ID(strings.Repeat("1", f.hashLength()))
 
-	assert.Error(t, remote.Push(t.Context(), []Push{{Name: "a", New: tips["a"]}, {Name: "c", New: missing}}))
+	require.Error(t, remote.Push(t.Context(), []Push{{Name: "a", New: tips["a"]}, {Name: "c", New: missing}}))
 	assert.Empty(t, hub.Git("for-each-ref"))
 	require.NoError(t, remote.Push(t.Context(), []Push{{Name: "a", New: tips["a"]}}))
 	listed, err := remote.List(t.Context())
