@@ -21,6 +21,7 @@ import (
 const SuggestFrom = 300
 
 // autoBatchSize is smaller than [ledger.BatchSize], since nobody waits for automatic retiring.
+// It is not for a long backlog, where each of very many writes would read and write the whole journal.
 const autoBatchSize = 25
 
 // Query says which mailboxes to retire. Package gitmail describes the fields, and has cleaned the names.
@@ -47,7 +48,7 @@ func Retire(ctx context.Context, l *ledger.Ledger, query Query) (Result, error) 
 		return result, nil
 	}
 	size := ledger.BatchSize
-	if query.Auto {
+	if query.Auto && len(names) <= ledger.BatchSize {
 		size = autoBatchSize
 	}
 	// In this order a write replaces few groups, and so leaves little for gc.
