@@ -2,7 +2,11 @@
 // Agent Skills format.
 package skill
 
-import _ "embed" // for the pages
+import (
+	_ "embed" // for the pages
+
+	"git-mail/skill/internal/bridge"
+)
 
 // Main is SKILL.md: the conventions, and the commands for plain mail.
 //
@@ -14,3 +18,10 @@ var Main string
 //
 //go:embed reference.md
 var Reference string
+
+//go:embed pi/git-mail.ts
+var piSource string
+
+// PiExtension gives the source of the extension for Pi: one TypeScript file, which Pi
+// loads from its extensions folder with no build step.
+func PiExtension() string { return bridge.Bundle(piSource) }

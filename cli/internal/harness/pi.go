@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"git-mail/skill/pi"
+	"git-mail/skill"
 )
 
 // Pi has no hooks. Its extension talks to package bridge.
@@ -46,7 +46,7 @@ func piSettings(at Place) Settings {
 	return Settings{
 		Home:      home,
 		Skills:    at.sharedSkills(at.Home),
-		Extension: Extension{Path: path, Content: pi.Extension},
+		Extension: Extension{Path: path, Content: skill.PiExtension()},
 	}
 }
 
