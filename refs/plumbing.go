@@ -183,12 +183,13 @@ func (r *Repo) CheckWritable() error {
 // publish tries more than once, because git refuses now and then while `git
 // pack-refs` runs. Git can also fail after it has moved some refs, or all.
 func (b *plumbing) publish(ctx context.Context, w *write) error {
+	defer w.dismissUpdater()
 	moves := w.moves
 	for tries := 1; len(moves) > 0; tries++ {
 		if w.lock.lost() {
 			return errLockLost
 		}
-		refusal := b.updateRefs(ctx, w.lock, b.script(moves))
+		refusal := b.updateRefs(ctx, w, b.script(moves))
 		if refusal == nil {
 			break
 		}
@@ -243,30 +244,6 @@ func (b *plumbing) changedDirs(moves []move) map[string]bool {
 		}
 	}
 	return dirs
-}
-
-// updateRefs runs a `git update-ref` that outlives us: it has its own session,
-// shares the write lock, and writes to no pipe. Killed halfway, it would leave
-// locks that block the user's commits. If we die before it has read the whole
-// script, it finds no "commit" and does nothing.
-func (b *plumbing) updateRefs(ctx context.Context, lock *Lock, script string) error {
-	log, err := b.repo.openState(b.repo.StatePath("update-ref.log"))
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	// Blanking the file keeps its block, so that git can report a full disk.
-	said := make([]byte, 4096)
-	if _, err := log.WriteAt(said, 0); err != nil {
-		return err
-	}
-	cmd := b.repo.Plumbing(ctx, "update-ref", "--no-deref", "--stdin")
-	cmd.Stdin = strings.NewReader(script)
-	cmd.Stderr = log
-	detach(cmd, lock.file)
-	err = cmd.Run()
-	_, _ = log.ReadAt(said, 0)
-	return gitError(cmd, bytes.TrimRight(said, "\x00"), err)
 }
 
 // explain turns git's words into the errors that the in-process path gives.

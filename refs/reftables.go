@@ -1,9 +1,12 @@
 package refs
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"git-mail/refs/internal/reftable"
 )
@@ -65,5 +68,17 @@ func (b *reftables) stage(ctx context.Context, w *write) error {
 	if err := b.repo.CheckWritable(); err != nil {
 		return err
 	}
-	return b.repo.storeObjects(ctx, w, []func() error{w.intent.flush})
+	var starting errgroup.Group
+	if len(w.moves) > 0 {
+		// Git starts while the objects wait for the disk.
+		starting.Go(func() (err error) {
+			w.updater, err = b.repo.startUpdater(ctx, w.lock)
+			return err
+		})
+	}
+	err := b.repo.storeObjects(ctx, w, []func() error{w.intent.flush})
+	if err = cmp.Or(err, starting.Wait()); err != nil {
+		w.dismissUpdater()
+	}
+	return err
 }

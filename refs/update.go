@@ -18,6 +18,8 @@ type write struct {
 	objects  []Object
 	moves    []move
 	progress func(done, total int)
+	// updater, if not nil, was started while the write was staged.
+	updater *updater
 	// tookEffect is set once this process knows that it has moved a ref.
 	tookEffect bool
 }
