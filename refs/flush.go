@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
@@ -17,21 +18,49 @@ type disk struct {
 	empty func(*os.File) error
 }
 
-// flushRound runs jobs that each send something to the drive, and returns once all of it is durable.
-// That includes what was sent before the round. The jobs run at once, so that they share one wait.
-func (r *Repo) flushRound(jobs []func() error) error {
+// job is one file's or folder's part in a round. It writes what there is to write, and gives the step that sends it.
+type job func() (send func() error, err error)
+
+// sending is the job of something that is already written.
+func sending(send func() error) job { return func() (func() error, error) { return send, nil } }
+
+// jobsAtOnce bounds the files that a round holds open.
+const jobsAtOnce = 32
+
+// flushRound runs jobs, and returns once all that they send is durable. That includes what was sent before the round.
+func (r *Repo) flushRound(jobs []job) error {
 	if len(jobs) == 0 {
 		return nil
 	}
-	var group errgroup.Group
-	group.SetLimit(32)
-	for _, job := range jobs[1:] {
-		group.Go(job)
-	}
-	if err := errors.Join(jobs[0](), group.Wait()); err != nil {
-		return err
+	for part := range slices.Chunk(jobs, jobsAtOnce) {
+		if err := writeThenSend(part); err != nil {
+			return err
+		}
 	}
 	return r.emptyCaches()
+}
+
+// writeThenSend writes every file before it sends any, so that what they share on the drive is stored once.
+// They are then sent at once, so that they share one wait.
+func writeThenSend(jobs []job) error {
+	var sends []func() error
+	var unwritten error
+	for _, write := range jobs {
+		var send func() error
+		if send, unwritten = write(); unwritten != nil {
+			break
+		}
+		sends = append(sends, send)
+	}
+	if len(sends) == 0 {
+		return unwritten
+	}
+	// These run after a failure too, since they close the files.
+	var group errgroup.Group
+	for _, send := range sends[1:] {
+		group.Go(send)
+	}
+	return errors.Join(unwritten, sends[0](), group.Wait())
 }
 
 // emptyCaches ends a round. The folders of a repository are nearly always on one drive.
@@ -53,17 +82,18 @@ func (r *Repo) emptyCaches() error {
 	return nil
 }
 
-// writeAndSend makes a file that must not exist yet. Share gives it its mode.
-func (r *Repo) writeAndSend(path string, data []byte, mode os.FileMode, share func(string)) error {
+// writeNew is a [job] that makes a file, which must not exist yet. Share gives it its mode.
+func (r *Repo) writeNew(path string, data []byte, mode os.FileMode, share func(string)) (send func() error, err error) {
 	file, err := openFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	share(path)
-	if _, err = file.Write(data); err == nil {
-		err = r.disk.send(file)
+	if _, err := file.Write(data); err != nil {
+		return nil, errors.Join(err, file.Close())
 	}
-	return errors.Join(err, file.Close())
+	beginWriteback(file)
+	return func() error { return errors.Join(r.disk.send(file), file.Close()) }, nil
 }
 
 // send starts the flush of a file's content, or of the names in a folder. The end of the next round completes it.
@@ -97,14 +127,14 @@ func (r *Repo) sendIfThere(path string) error {
 
 // flush is a round for one file or folder.
 func (r *Repo) flush(path string) error {
-	return r.flushRound([]func() error{func() error { return r.send(path) }})
+	return r.flushRound([]job{sending(func() error { return r.send(path) })})
 }
 
 // flushAll is a round for those of the files and folders that still exist.
 func (r *Repo) flushAll(paths map[string]bool) error {
-	var jobs []func() error
+	var jobs []job
 	for path := range paths {
-		jobs = append(jobs, func() error { return r.sendIfThere(path) })
+		jobs = append(jobs, sending(func() error { return r.sendIfThere(path) }))
 	}
 	return r.flushRound(jobs)
 }

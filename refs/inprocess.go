@@ -33,27 +33,27 @@ func (r *Repo) stagedRefPath(i int, m move) string {
 
 func (b *inProcess) stage(ctx context.Context, w *write) error {
 	r := b.repo
-	jobs := []func() error{w.intent.flush}
+	jobs := []job{w.intent.flush()}
 	if slices.ContainsFunc(w.moves, func(m move) bool { return m.New == "" }) {
 		// Git will move these refs, and has no use for staged values.
 		return r.storeObjects(ctx, w, jobs)
 	}
 	for i, m := range w.moves {
-		jobs = append(jobs, func() error { return r.stageRef(r.stagedRefPath(i, m), m.New) })
+		jobs = append(jobs, func() (func() error, error) { return r.stageRef(r.stagedRefPath(i, m), m.New) })
 	}
 	return r.storeObjects(ctx, w, jobs)
 }
 
 // storeObjects makes a write's objects durable in two rounds of flushes, the first of which runs jobs too.
-func (r *Repo) storeObjects(ctx context.Context, w *write, jobs []func() error) error {
+func (r *Repo) storeObjects(ctx context.Context, w *write, jobs []job) error {
 	if needsPack(w.objects) {
 		return r.storePack(ctx, w, jobs)
 	}
 	return r.storeLoose(w.objects, jobs)
 }
 
-func (r *Repo) stageRef(path string, id ID) error {
-	err := r.writeAndSend(path, []byte(id+"\n"), 0o666, r.Share)
+func (r *Repo) stageRef(path string, id ID) (send func() error, err error) {
+	send, err = r.writeNew(path, []byte(id+"\n"), 0o666, r.Share)
 	switch {
 	case errors.Is(err, os.ErrExist):
 		// A leftover may be a link to a live ref, so it is never written to.
@@ -61,12 +61,12 @@ func (r *Repo) stageRef(path string, id ID) error {
 	case errors.Is(err, os.ErrNotExist):
 		err = r.makeDir(r.refsDir())
 	default:
-		return err
+		return send, err
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return r.writeAndSend(path, []byte(id+"\n"), 0o666, r.Share)
+	return r.writeNew(path, []byte(id+"\n"), 0o666, r.Share)
 }
 
 // publish takes every ref's lock, checks the old values, and only then renames

@@ -95,13 +95,12 @@ func (f *intentFile) write(record *intent) error {
 	return err
 }
 
-// flush is a job for [Repo.flushRound].
-func (f *intentFile) flush() error { return f.repo.disk.send(f.file) }
+func (f *intentFile) flush() job { return sending(func() error { return f.repo.disk.send(f.file) }) }
 
 // markStalled changes only the header's first word, which needs no space and cannot tear the record.
 func (f *intentFile) markStalled() error {
 	_, err := f.file.WriteAt([]byte(stateStalled), 0)
-	return errors.Join(err, f.repo.flushRound([]func() error{f.flush}))
+	return errors.Join(err, f.repo.flushRound([]job{f.flush()}))
 }
 
 func (f *intentFile) close() { _ = f.file.Close() }

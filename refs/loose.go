@@ -13,7 +13,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -100,7 +99,7 @@ func (e looseEncoder) encode(object Object) []byte {
 // storeLoose makes objects durable in two rounds of flushes. The first flushes
 // their contents under temporary names, and runs jobs too. The second flushes the
 // folders with the real names. So a power cut never leaves a torn object under a real name.
-func (r *Repo) storeLoose(objects []Object, jobs []func() error) error {
+func (r *Repo) storeLoose(objects []Object, jobs []job) error {
 	temps := map[string]string{}
 	defer func() {
 		for temp := range temps {
@@ -109,20 +108,20 @@ func (r *Repo) storeLoose(objects []Object, jobs []func() error) error {
 	}()
 	dirs := map[string]bool{}
 	encoder := looseEncoder{}
-	var madeDir atomic.Bool
+	madeDir := false
 	for _, object := range objects {
 		path := r.loosePath(object.ID)
 		dirs[filepath.Dir(path)] = true
 		if freshen(path, object) {
 			// Whoever wrote it may not have flushed it.
-			jobs = append(jobs, func() error { return r.sendIfThere(path) })
+			jobs = append(jobs, sending(func() error { return r.sendIfThere(path) }))
 			continue
 		}
 		data := encoder.encode(object)
 		// gc removes stale files of this name.
 		temp := filepath.Join(filepath.Dir(path), "tmp_obj_"+rand.Text()[:8])
 		temps[temp] = path
-		jobs = append(jobs, func() error { return r.writeObjectFile(temp, data, &madeDir) })
+		jobs = append(jobs, func() (func() error, error) { return r.writeObjectFile(temp, data, &madeDir) })
 	}
 	if err := r.flushRound(jobs); err != nil {
 		return err
@@ -133,7 +132,7 @@ func (r *Repo) storeLoose(objects []Object, jobs []func() error) error {
 		}
 		delete(temps, temp)
 	}
-	if madeDir.Load() {
+	if madeDir {
 		dirs[r.objectsDir()] = true
 	}
 	return r.flushAll(dirs)
@@ -148,16 +147,16 @@ func freshen(path string, object Object) bool {
 }
 
 // writeObjectFile makes the file's folder as often as a repack removes it.
-func (r *Repo) writeObjectFile(path string, data []byte, madeDir *atomic.Bool) (err error) {
+func (r *Repo) writeObjectFile(path string, data []byte, madeDir *bool) (send func() error, err error) {
 	for range 10 {
-		if err = r.writeAndSend(path, data, 0o444, r.shareObject); !errors.Is(err, os.ErrNotExist) {
+		if send, err = r.writeNew(path, data, 0o444, r.shareObject); !errors.Is(err, os.ErrNotExist) {
 			break
 		}
-		madeDir.Store(true)
+		*madeDir = true
 		if err := os.Mkdir(filepath.Dir(path), 0o777); err != nil && !errors.Is(err, os.ErrExist) {
-			return err
+			return nil, err
 		}
 		r.Share(filepath.Dir(path))
 	}
-	return err
+	return send, err
 }

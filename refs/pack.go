@@ -33,7 +33,7 @@ func (r *Repo) keepNote() string { return r.options.Namespace + " write in progr
 
 // storePack stores the write's objects as one pack, kept from gc until releasePacks. As with loose
 // objects, the first round of flushes is for contents under temporary names, and the second for the real names.
-func (r *Repo) storePack(ctx context.Context, w *write, jobs []func() error) error {
+func (r *Repo) storePack(ctx context.Context, w *write, jobs []job) error {
 	dir := filepath.Join(r.objectsDir(), "pack")
 	if err := r.makeDir(dir); err != nil {
 		return err
@@ -54,7 +54,7 @@ func (r *Repo) storePack(ctx context.Context, w *write, jobs []func() error) err
 		return fmt.Errorf("git index-pack answered %q", said)
 	}
 	for _, temp := range []string{pack, index} {
-		jobs = append(jobs, func() error { return r.sendPackFile(temp, w.intent.file) })
+		jobs = append(jobs, sending(func() error { return r.sendPackFile(temp, w.intent.file) }))
 	}
 	if err := r.flushRound(jobs); err != nil {
 		return prunedIfGone(err)

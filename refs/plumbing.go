@@ -127,7 +127,7 @@ func (b *plumbing) stage(ctx context.Context, w *write) error {
 	if err := r.makeDir(r.refsDir()); err != nil {
 		return err
 	}
-	flushIntent := []func() error{w.intent.flush}
+	flushIntent := []job{w.intent.flush()}
 	if needsPack(w.objects) {
 		return r.storePack(ctx, w, flushIntent)
 	}

@@ -76,7 +76,7 @@ func (b *reftables) stage(ctx context.Context, w *write) error {
 			return err
 		})
 	}
-	err := b.repo.storeObjects(ctx, w, []func() error{w.intent.flush})
+	err := b.repo.storeObjects(ctx, w, []job{w.intent.flush()})
 	if err = cmp.Or(err, starting.Wait()); err != nil {
 		w.dismissUpdater()
 	}

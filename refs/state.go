@@ -44,7 +44,11 @@ func (r *Repo) writeSecret(path string, data []byte, endRound func() error) erro
 			_ = os.Chmod(path, 0o660)
 		}
 	}
-	if err := r.writeAndSend(temp, data, 0o600, share); err != nil {
+	send, err := r.writeNew(temp, data, 0o600, share)
+	if err == nil {
+		err = send()
+	}
+	if err != nil {
 		return markReadOnly(err)
 	}
 	if err := endRound(); err != nil {
