@@ -19,6 +19,7 @@ func Main() int {
 	if a.runPlainHook(args) {
 		return exitDone
 	}
+	delayFirstCollection()
 	ctx := withAutoSync(a.untilSignal())
 	if len(args) == 0 && a.showsOverview(ctx) {
 		args = []string{"overview"}
