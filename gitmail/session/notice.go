@@ -112,7 +112,11 @@ func (s *Session) Present(ctx context.Context, moment Moment, deliver func(Notic
 		return s.store.Explain(err)
 	}
 	defer lock.Release()
-	plan, err = s.plan(ctx, moment)
+	// A plan that tells nothing only moves the position on, and holds unless another has moved that.
+	told := presence.LoadTold(s.store.Repository(), plan.record.Actor)
+	if !plan.notice.empty() || !reflect.DeepEqual(told, plan.before) {
+		plan, err = s.plan(ctx, moment)
+	}
 	if err != nil || plan == nil {
 		return err
 	}
