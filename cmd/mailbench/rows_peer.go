@@ -89,12 +89,26 @@ func sendRows(b *bench) {
 		dir := b.inUse(b.registeredRepo(0))
 		s := start(dir, writer)
 		defer s.finish()
-		send := func() time.Duration { return timed(func() { s.send(reader, body) }) }
-		b.versus(atMost, 0.5, "send through a running "+what, 5*b.rounds, send, peer)
-		b.expect(b.unread(dir) == 5*b.rounds, "every message through the %s to arrive", what)
+		send := func() time.Duration {
+			// What the server does after its answer must not fall on amq's turn.
+			defer time.Sleep(5 * time.Millisecond)
+			return timed(func() { s.send(reader, body) })
+		}
+		b.versus(atMost, 0.5, "send through "+what, 5*b.rounds, send, peer)
+		b.expect(b.unread(dir) == 5*b.rounds, "every message through %s to arrive", what)
 	}
-	through("MCP server", b.mcpServer)
-	through("bridge", b.bridge)
+	through("the MCP server", func(dir, actor string) server {
+		b.liveAs(dir, actor)
+		return b.mcpServer(dir, actor, "claude-code")
+	})
+	through("the MCP server, which also does the hooks' work", func(dir, actor string) server {
+		return b.mcpServer(dir, actor, "mailbench")
+	})
+	through("the bridge", func(dir, actor string) server {
+		s := b.bridge(dir, actor)
+		s.ask(map[string]any{"method": "working"}, &struct{}{})
+		return s
+	})
 }
 
 func lookupRows(b *bench) {

@@ -70,15 +70,15 @@ func (b *bench) bridge(dir, actor string) server {
 	}}
 }
 
-// mcpServer starts the MCP server, with a session of its own.
-func (b *bench) mcpServer(dir, actor string) server {
+// mcpServer starts the MCP server for the named client. If no hook has started a session for it, the server does.
+func (b *bench) mcpServer(dir, actor, client string) server {
 	p := b.mail(dir, "mcp").as(actor).start()
 	message := func(method string, params map[string]any) map[string]any {
 		return map[string]any{"jsonrpc": "2.0", "method": method, "params": params}
 	}
 	p.ask(message("initialize", map[string]any{
 		"protocolVersion": "2025-06-18", "capabilities": map[string]any{},
-		"clientInfo": map[string]any{"name": "mailbench", "version": "1"},
+		"clientInfo": map[string]any{"name": client, "version": "1"},
 	}), &struct{}{})
 	p.write(message("notifications/initialized", map[string]any{}))
 	return server{p, func(input map[string]any) string {
