@@ -114,3 +114,40 @@ func TestOnlyAPassingFailureIsTriedAgain(t *testing.T) {
 	left, err = try(3*time.Millisecond, inUse, inUse, inUse, nil)
 	assert.Equal(t, []any{1, inUse}, []any{left, err})
 }
+
+func TestARoundWritesItsFilesBeforeItSendsAny(t *testing.T) {
+	var mu sync.Mutex
+	var steps []string
+	writing := func(failure error) job {
+		return func() (func() error, error) {
+			steps = append(steps, "write")
+			return func() error {
+				mu.Lock()
+				defer mu.Unlock()
+				steps = append(steps, "send")
+				return nil
+			}, failure
+		}
+	}
+	err := writeThenSend([]job{writing(nil), writing(nil), writing(assert.AnError), writing(nil)})
+	require.ErrorIs(t, err, assert.AnError)
+	assert.Equal(t, []string{"write", "write", "write", "send", "send"}, steps, "what was opened is still closed")
+}
+
+func TestAFailedFlushLeavesNoGitHoldingTheWriteLock(t *testing.T) {
+	eachOf(t, ways[3:], func(t *testing.T, f *fixture) {
+		require.NoError(t, f.Update(t.Context(), f.extending("first", "a")))
+		before := f.gitList()
+		lock, err := f.Lock(t.Context(), writeLockName)
+		require.NoError(t, err)
+		defer lock.Release()
+		intent, err := f.openIntent()
+		require.NoError(t, err)
+		defer intent.close()
+		f.disk.send = func(*os.File) error { return assert.AnError }
+		failed := &write{lock: lock, intent: intent, moves: []move{{Name: "b", New: before["a"]}}}
+		require.ErrorIs(t, f.backend().stage(t.Context(), failed), assert.AnError)
+		assert.Nil(t, failed.updater)
+		assert.Equal(t, before, f.gitList())
+	})
+}

@@ -46,7 +46,6 @@ func FuzzLooseObject(f *testing.F) {
 	f.Add([]byte("blob -1\x00"))
 	f.Add([]byte("blob 99999999999\x00"))
 	f.Add(bytes.Repeat([]byte("x"), oneBlock+1))
-	encoder := looseEncoder{}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		blob := Object{
 			ID:   (&Repo{}).Hash(KindBlob, data),
@@ -54,7 +53,7 @@ func FuzzLooseObject(f *testing.F) {
 			Size: int64(len(data)),
 			Data: append([]byte{}, data...),
 		}
-		again, ok := decodeLoose(bytes.NewReader(encoder.encode(blob)), blob.ID, true)
+		again, ok := decodeLoose(bytes.NewReader(encodeLoose(blob)), blob.ID, true)
 		require.True(t, ok)
 		require.Equal(t, blob, again)
 

@@ -74,21 +74,21 @@ func decodeLoose(file io.Reader, id ID, withData bool) (Object, bool) {
 // oneBlock is the size up to which compressing an object saves no disk space.
 const oneBlock = 4000
 
-// looseEncoder keeps a zlib writer for each level, since making one costs more
-// than using it.
-type looseEncoder map[int]*zlib.Writer
+// deflaters keeps zlib's writers by level, since making one costs more than using it.
+var deflaters [zlib.BestSpeed + 1]sync.Pool
 
-func (e looseEncoder) encode(object Object) []byte {
+func encodeLoose(object Object) []byte {
 	level := zlib.BestSpeed
 	if object.Size <= oneBlock {
 		level = zlib.NoCompression
 	}
 	// Neither these levels nor writing to memory can fail.
-	if e[level] == nil {
-		e[level], _ = zlib.NewWriterLevel(nil, level)
+	writer, ok := deflaters[level].Get().(*zlib.Writer)
+	if !ok {
+		writer, _ = zlib.NewWriterLevel(nil, level)
 	}
+	defer deflaters[level].Put(writer)
 	var buffer bytes.Buffer
-	writer := e[level]
 	writer.Reset(&buffer)
 	_, _ = fmt.Fprintf(writer, "%s %d\x00", object.Kind, object.Size)
 	_, _ = writer.Write(object.Data)
@@ -107,7 +107,6 @@ func (r *Repo) storeLoose(objects []Object, jobs []job) error {
 		}
 	}()
 	dirs := map[string]bool{}
-	encoder := looseEncoder{}
 	madeDir := false
 	for _, object := range objects {
 		path := r.loosePath(object.ID)
@@ -117,7 +116,7 @@ func (r *Repo) storeLoose(objects []Object, jobs []job) error {
 			jobs = append(jobs, sending(func() error { return r.sendIfThere(path) }))
 			continue
 		}
-		data := encoder.encode(object)
+		data := encodeLoose(object)
 		// gc removes stale files of this name.
 		temp := filepath.Join(filepath.Dir(path), "tmp_obj_"+rand.Text()[:8])
 		temps[temp] = path
