@@ -91,7 +91,7 @@ func sendRows(b *bench) {
 		defer s.finish()
 		send := func() time.Duration {
 			// What the server does after its answer must not fall on amq's turn.
-			defer time.Sleep(5 * time.Millisecond)
+			defer time.Sleep(10 * time.Millisecond)
 			return timed(func() { s.send(reader, body) })
 		}
 		b.versus(atMost, 0.5, "send through "+what, 5*b.rounds, send, peer)

@@ -22,6 +22,8 @@ const (
 	// startGrace delays the first wake, so that a terminal can submit the prompt on its
 	// command line. Pi drops that prompt if a turn is already running.
 	startGrace = 2 * time.Second
+	// writeTime is how long a working session lets a write go on, often its own, before it looks at the mail.
+	writeTime = 3 * time.Millisecond
 	// configLife is how long an idle session goes by the git config that it last read.
 	configLife = time.Minute
 )
@@ -210,7 +212,10 @@ func (a *attention) attend(ctx context.Context) {
 		a.attending.Lock()
 		defer a.attending.Unlock()
 		a.withSession(ctx, func(live *session.Session, _ *gitmail.Mailbox) result {
-			a.warn(live.Attend(ctx, func(gitmail.State) (bool, error) {
+			a.warn(live.Attend(ctx, func(state gitmail.State) (bool, error) {
+				if state == gitmail.Working {
+					time.Sleep(writeTime)
+				}
 				a.checkSoon()
 				return false, nil
 			}))

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync"
 
 	"git-mail/cli/internal/hint"
 	"git-mail/cli/internal/view"
@@ -56,18 +57,25 @@ type call struct {
 	arguments
 }
 
-func offered(store *gitmail.Store) []tool {
-	tools := []tool{mailTool(), togetherTool()}
-	if store != nil && len(session.Launchers(store)) > 0 {
-		tools = append(tools, dispatchTool(session.Launchers(store)))
+func offered(store *gitmail.Store) []tool { return append(standingTools(), configuredTools(store)...) }
+
+func standingTools() []tool { return []tool{mailTool(), togetherTool()} }
+
+// configuredTools are those that depend on a store's settings.
+func configuredTools(store *gitmail.Store) []tool {
+	if store == nil || len(session.Launchers(store)) == 0 {
+		return nil
 	}
-	return tools
+	return []tool{dispatchTool(session.Launchers(store))}
 }
 
 // Definitions lists the tools on offer in a store, which is nil outside a repository.
 func Definitions(store *gitmail.Store) []Definition {
-	return view.Each(offered(store), tool.define)
+	return slices.Concat(standingDefinitions(), view.Each(configuredTools(store), tool.define))
 }
+
+// standingDefinitions are made once, since a server asks for them at each call.
+var standingDefinitions = sync.OnceValue(func() []Definition { return view.Each(standingTools(), tool.define) })
 
 // Call runs a tool as box, which no argument can change. Every failure is a result.
 func Call(ctx context.Context, box *gitmail.Mailbox, name string, arguments json.RawMessage) Result {
