@@ -47,6 +47,7 @@ func Retire(ctx context.Context, l *ledger.Ledger, query Query) (Result, error) 
 		result.Retired = names
 		return result, nil
 	}
+	l.Repo.ForgetListing()
 	size := ledger.BatchSize
 	if query.Auto && len(names) <= ledger.BatchSize {
 		size = autoBatchSize
