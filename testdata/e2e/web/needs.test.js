@@ -62,7 +62,7 @@ scenario("with many mailboxes the live ones come first, and the offline ones fol
   // The page is given only the stream's first line.
   const brief = await page.evaluate(async () => {
     const { overviews } = await import(String("/api.js"));
-    return JSON.stringify((await overviews(new AbortController().signal).next()).value);
+    return JSON.stringify((await overviews(new AbortController().signal, true).next()).value);
   });
   await page.route("**/api/events?*", (route) => route.fulfill({ body: `${brief}\n` }));
   await page.reload();
@@ -70,4 +70,9 @@ scenario("with many mailboxes the live ones come first, and the offline ones fol
   assert.deepEqual(await agents.locator("tbody th b").allInnerTexts(), ["quartz"]);
   await page.getByText("Parting words").click();
   await see(page.getByLabel("Reply to old", { exact: true }));
+
+  // The server can say why the whole overview fails only if it has sent nothing before.
+  const failure = { status: 500, json: { error: { code: "failed", message: "the offline mail cannot be read" } } };
+  await page.route("**/api/events?brief=0", (route) => route.fulfill(failure));
+  await see(page.getByText("the offline mail cannot be read"));
 });

@@ -61,11 +61,12 @@ export async function download(path, name) {
 
 /**
  * Yields each overview that the server pushes, and its progress towards a slow one, until the connection ends.
- * @param {AbortSignal} signal
+ * @param {AbortSignal} signal @param {boolean} brief lets a brief overview come first
  * @returns {AsyncGenerator<import("./shapes").Overview | import("./shapes").Progress>}
  */
-export async function* overviews(signal) {
-  const reader = (await request("events?brief=1", { signal })).body?.pipeThrough(new TextDecoderStream()).getReader();
+export async function* overviews(signal, brief) {
+  const path = withQuery("events", { brief: brief ? "1" : "0" });
+  const reader = (await request(path, { signal })).body?.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
   for (;;) {
     const chunk = await reader?.read().catch(unreachable);

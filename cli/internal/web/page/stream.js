@@ -37,9 +37,10 @@ async function lead(tabs, hear, signal) {
 
 /** Reconnects, unless the token is refused. @param {AbortSignal} signal @returns {AsyncGenerator<Update>} */
 async function* updates(signal) {
-  while (!signal.aborted) {
+  // A failure after a brief overview only ends the stream, so the page would never hear why.
+  for (let brief = true; !signal.aborted; brief = false) {
     try {
-      yield* overviews(signal);
+      yield* overviews(signal, brief);
     } catch (error) {
       if (signal.aborted) return;
       const { code, message, hint } = Failure.from(error);
