@@ -270,7 +270,6 @@ func (s *Store) remove(
 		}
 		defer lock.Release()
 	}
-	s.repo.ForgetListing()
 	err = s.update(ctx, func(c *change) error {
 		listing, err := s.ledger.List(ctx)
 		if err != nil {

@@ -17,7 +17,8 @@ import (
 //
 // The list serves only if its writes lead to the present state, so whatever else changes the folder ends it.
 // A ref that git moves during one of those writes has a new inode, and is read like the write's own.
-// That leaves a file that is overwritten in place, as git never does: hence the lifetime.
+// That leaves a file that is overwritten in place, as git never does: hence the lifetime,
+// and [Repo.wasMisled].
 const (
 	looseListName     = "loose-refs.list"
 	looseListLifetime = 10 * time.Minute
@@ -61,6 +62,9 @@ func (r *Repo) listLooseRefs() (map[string]ID, error) {
 		return nil, err
 	}
 	kept := <-recalled
+	if len(kept.refs) > 0 {
+		r.recalled.Store(&kept)
+	}
 	found := make(map[string]ID, len(files))
 	opened := 0
 	for _, file := range files {
@@ -153,6 +157,16 @@ func (r *Repo) followInLooseList(w *write) (done func()) {
 			r.ForgetListing()
 		}
 	}
+}
+
+// wasMisled reports whether a listing, since the last call, went by a kept list that is wrong about a ref
+// which is now to move. The move might then drop what the ref really holds.
+func (r *Repo) wasMisled(moves []move) bool {
+	kept := r.recalled.Swap(nil)
+	return kept != nil && slices.ContainsFunc(moves, func(m move) bool {
+		ref, isKept := kept.refs[m.Name]
+		return isKept && ref.id != m.Old
+	})
 }
 
 // ForgetListing makes the next [Repo.List] read every ref's file, and so see one that was overwritten in place.

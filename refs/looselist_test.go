@@ -110,3 +110,16 @@ func TestKeptListThatIsCutShortChangesNoAnswer(t *testing.T) {
 		f.requireListsAsGit()
 	}
 }
+
+func TestNoWriteGoesByAKeptValueThatIsWrong(t *testing.T) {
+	f := crowded(t)
+	other := f.otherCommit()
+	require.NoError(t, os.WriteFile(f.refPath("n1"), []byte(other+"\n"), 0o666))
+	require.NoError(t, f.Update(t.Context(), func(tx *Tx) error {
+		listed, err := f.List(t.Context())
+		tx.Set("renamed", listed["n1"])
+		tx.Delete("n1")
+		return err
+	}))
+	require.Equal(t, other, f.gitList()["renamed"])
+}

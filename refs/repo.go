@@ -38,6 +38,8 @@ type Repo struct {
 	contents *catFile
 	sizes    *catFile
 	disk     disk
+	// recalled is the kept list that the latest listing went by.
+	recalled atomic.Pointer[looseList]
 	// isQuarantine says that the objects are not where the environment says.
 	isQuarantine bool
 }

@@ -32,7 +32,7 @@ type move struct {
 
 // Update runs build under the write lock, then stores what it put and moves the
 // refs that it set: all of them or none. If another program moves one of those
-// refs meanwhile, build runs again on a new Tx.
+// refs meanwhile, or a [Repo.List] in build was wrong about one, build runs again on a new Tx.
 //
 // Any error but [ErrUnconfirmed] means that no ref moved.
 func (r *Repo) Update(ctx context.Context, build func(*Tx) error) error {
@@ -71,6 +71,7 @@ func (r *Repo) updateLocked(ctx context.Context, lock *Lock, build func(*Tx) err
 		return nil, fmt.Errorf("finishing an interrupted write: %w", err)
 	}
 	for range maxTries {
+		r.recalled.Store(nil)
 		tx := newTx(r)
 		if err := build(tx); err != nil {
 			return nil, err
@@ -79,6 +80,11 @@ func (r *Repo) updateLocked(ctx context.Context, lock *Lock, build func(*Tx) err
 		w.moves, err = tx.moves(ctx)
 		if err != nil || len(w.moves) == 0 {
 			return nil, err
+		}
+		if r.wasMisled(w.moves) {
+			r.ForgetListing()
+			err = errRefChanged
+			continue
 		}
 		err = r.commitInView(ctx, w)
 		if err == nil {

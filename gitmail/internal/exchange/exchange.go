@@ -203,7 +203,6 @@ func (x *exchange) pullAndMerge(ctx context.Context) ([]refs.Push, error) {
 	if len(differing) == 0 {
 		return nil, nil
 	}
-	x.checkListing(ctx, differing)
 	pulled, err := x.pull(ctx, differing)
 	if err != nil {
 		return nil, err

@@ -110,7 +110,6 @@ func (x *exchange) fixOurDates(ctx context.Context, pulled *arrivals) error {
 	if _, err := x.copyOurs(ctx, copier); err != nil {
 		return err
 	}
-	x.repo.ForgetListing()
 	var copies map[string]refs.ID
 	err = x.ledger.Update(ctx, func(c *ledger.Change) error {
 		if err := x.listOurs(ctx); err != nil {

@@ -35,21 +35,6 @@ func (x *exchange) merge(ctx context.Context, pulled *arrivals) ([]refs.Push, er
 	return pushes, nil
 }
 
-// checkListing keeps a merge of the named chains from going by a kept listing that is wrong about
-// them. It would otherwise replace a ref whose file was overwritten in place, and lose that ref's mail.
-func (x *exchange) checkListing(ctx context.Context, names []string) {
-	// More are not worth reading one by one.
-	const fewChains = 16
-	isWrong := func(ref string) bool {
-		tip, err := x.repo.Get(ctx, ref)
-		return err != nil || tip != x.retired.ours.Refs[ref]
-	}
-	hasWrongRef := func(name string) bool { return isWrong(name) || isWrong(tombstoneRef(name)) }
-	if len(names) > fewChains || slices.ContainsFunc(names, hasWrongRef) {
-		x.repo.ForgetListing()
-	}
-}
-
 // carryOutPlans carries out, in one write, the plans that choose gives under the write lock.
 func (x *exchange) carryOutPlans(
 	ctx context.Context, pulled *arrivals, choose func(context.Context) (map[sides]*plan, error),

@@ -34,8 +34,7 @@ type Change struct {
 }
 
 // Update runs build under the write lock and stores all that it wrote, or
-// nothing. It may run build more than once. A write that moves refs by what a
-// listing says must first check them, or call [refs.Repo.ForgetListing].
+// nothing. It may run build more than once.
 func (l *Ledger) Update(ctx context.Context, build func(*Change) error) error {
 	return l.Explain(l.Repo.Update(ctx, func(tx *refs.Tx) error {
 		tx.Moved = l.noteMoves(context.WithoutCancel(ctx))

@@ -47,7 +47,6 @@ func Retire(ctx context.Context, l *ledger.Ledger, query Query) (Result, error) 
 		result.Retired = names
 		return result, nil
 	}
-	l.Repo.ForgetListing()
 	size := ledger.BatchSize
 	if query.Auto && len(names) <= ledger.BatchSize {
 		size = autoBatchSize

@@ -102,7 +102,6 @@ func (p *Plan) LosingSubject() []*format.Message { return p.rewriter.losingSubje
 func (p *Plan) Carry(ctx context.Context) (files []string, err error) {
 	l := p.ledger
 	files, _ = p.wipeFiles(ctx)
-	l.Repo.ForgetListing()
 	err = l.Update(ctx, func(c *ledger.Change) error {
 		if err := p.catchUp(ctx); err != nil {
 			return err
