@@ -42,7 +42,7 @@ func (m *Remote) List(ctx context.Context) (map[string]ID, error) {
 // listFolder puts the protocol's ls-refs command to a remote on this machine, at a fraction of the cost
 // of a fetch. It gives nil if the remote is to be reached in another way, or fails: a fetch then says why.
 func (m *Remote) listFolder(ctx context.Context) map[string]ID {
-	if !m.isFolder() || m.isCustom {
+	if !m.isFolder() {
 		return nil
 	}
 	packet := func(line string) string { return fmt.Sprintf("%04x%s\n", packetHeader+len(line)+1, line) }

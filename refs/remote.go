@@ -81,7 +81,8 @@ func (r *Repo) Remote(ctx context.Context, given string) (*Remote, error) {
 	configured := configUnder(listing, "remote."+given+".")
 	m := &Remote{repo: r}
 	protocols := configUnder(listing, "protocol.")
-	m.isCustom = protocols["allow"] != nil || protocols["file.allow"] != nil || os.Getenv("GIT_ALLOW_PROTOCOL") != ""
+	m.isCustom = protocols["allow"] != nil || protocols["file.allow"] != nil ||
+		os.Getenv("GIT_ALLOW_PROTOCOL") != "" || os.Getenv("GIT_PROTOCOL_FROM_USER") != ""
 	url, isFinal := pushAddress(given, configured, configUnder(listing, "url."))
 	if isFinal {
 		url = m.shield(url)
@@ -117,8 +118,9 @@ func (m *Remote) reach(url string, configured map[string][]string) {
 	}
 }
 
-// isFolder reports whether the remote has been found as a bare repository on this machine.
-func (m *Remote) isFolder() bool { return m.folder != "" }
+// isFolder reports whether the remote has been found as a bare repository on this machine, and git reaches it
+// in the usual way. Any other way may rest on settings that do not apply in a quarantine.
+func (m *Remote) isFolder() bool { return m.folder != "" && !m.isCustom }
 
 // shield gives a name that git rewrites to the address. Git rewrites only once, so
 // none of the user's insteadOf settings then applies to the address.

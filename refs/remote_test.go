@@ -103,3 +103,16 @@ func TestAFolderIsListedAsAFetchWouldListIt(t *testing.T) {
 	_, err = remote.List(t.Context())
 	assert.ErrorContains(t, err, "not allowed")
 }
+
+func TestAWorktreesOwnSettingLetsAPushReachAFolder(t *testing.T) {
+	f := newFixture(t, ways[0])
+	f.git.Git("config", "extensions.worktreeConfig", "true")
+	f.git.Git("config", "protocol.file.allow", "never")
+	f.git.Git("config", "--worktree", "protocol.file.allow", "always")
+	hub := scratch.New(t, "--bare")
+	remote, err := f.Remote(t.Context(), hub.Dir)
+	require.NoError(t, err)
+	tips := f.extend("a")
+	require.NoError(t, remote.Push(t.Context(), []Push{{Name: "a", New: tips["a"]}}))
+	assert.Equal(t, string(tips["a"]), hub.Git("rev-parse", f.RefName("a")))
+}
