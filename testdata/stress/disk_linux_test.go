@@ -17,6 +17,9 @@ import (
 // ownMountsVariable tells a copy of the tests that it has a mount namespace of its own.
 const ownMountsVariable = "STRESS_OWN_MOUNTS"
 
+// diskSize has room for the mail of every try, which stays.
+const diskSize = 8 << 20
+
 // TestFullDisk tries each write on a small file system with no page free, then
 // a few, and so on until the write fits.
 func TestFullDisk(t *testing.T) {
@@ -28,7 +31,7 @@ func TestFullDisk(t *testing.T) {
 	eachKind(t, func(t *testing.T, start *store) {
 		stockAndPack(start)
 		disk := t.TempDir()
-		require.NoError(t, syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=4m"))
+		require.NoError(t, syscall.Mount("tmpfs", disk, "tmpfs", 0, fmt.Sprint("size=", diskSize)))
 		t.Cleanup(func() { require.NoError(t, syscall.Unmount(disk, syscall.MNT_DETACH)) })
 		s := start.copyTo(t, disk)
 		for _, next := range []func() *write{
@@ -47,7 +50,7 @@ func (s *store) tryWithFreePages(w *write, free int) (succeeded bool) {
 	// Readers then have an index to save, and no room for it.
 	s.removeIndexes()
 	filler := filepath.Join(s.git.Dir, "filler")
-	require.ErrorIs(s.t, os.WriteFile(filler, make([]byte, 4<<20), 0o644), syscall.ENOSPC)
+	require.ErrorIs(s.t, os.WriteFile(filler, make([]byte, diskSize), 0o644), syscall.ENOSPC)
 	info, err := os.Stat(filler)
 	require.NoError(s.t, err)
 	require.NoError(s.t, os.Truncate(filler, info.Size()-int64(free*os.Getpagesize())))
