@@ -115,6 +115,9 @@ func (tr tracer) injected() bool {
 var changingName = regexp.MustCompile(
 	`^objects/(..(/|$)|pack/)|^reftable/(0x|tables_)|\.tmp$|/(location|leases|staged)\.`)
 
+// byTheClock matches the files that a write touches only if a new period of the journal has just begun.
+var byTheClock = regexp.MustCompile(`^agent-mail/journal\.(old|d)$`)
+
 // steps runs the write once, and lists the steps at which the fault can strike.
 func (s *store) steps(w *write, f fault) []step {
 	tr := s.tracer()
@@ -138,6 +141,7 @@ func (s *store) steps(w *write, f fault) []step {
 		}
 		switch {
 		case !c.is(f.at...) || filepath.IsAbs(path):
+		case byTheClock.MatchString(path):
 		case !changingName.MatchString(path):
 			count(c.name, path)
 		case !c.is("open", "write", "unlink"):
