@@ -6,13 +6,13 @@ import (
 
 	"git-mail/gitmail/internal/chain"
 	"git-mail/gitmail/internal/format"
+	"git-mail/gitmail/internal/ledger"
 	"git-mail/gitmail/internal/retired"
 )
 
 // ownersOf names the chains that a message was first delivered to, the channel first.
 func ownersOf(message Message) []string {
-	owners := slices.Concat([]string{format.ChannelRef(message.Channel), message.From}, message.To, message.Cc)
-	return slices.DeleteFunc(owners, func(name string) bool { return !format.IsChain(name) })
+	return ledger.OwnersByAddress(message.Channel, message.From, message.To, message.Cc)
 }
 
 // holdersOf names the chains that got a message and still exist, retired or not, the channel first.

@@ -7,10 +7,14 @@ import (
 	"git-mail/refs"
 )
 
-// Owners names the chains that a message is written to: its sender's, its recipients' and its channel's.
+// Owners names the chains that a message is written to: its channel's, its sender's and its recipients'.
 func Owners(m *format.Message) []string {
-	channel := format.ChannelRef(m.Trailers.Get(format.KeyChannel))
-	names := slices.Concat([]string{m.From, channel}, m.To, m.Cc)
+	return OwnersByAddress(m.Trailers.Get(format.KeyChannel), m.From, m.To, m.Cc)
+}
+
+// OwnersByAddress is [Owners] for a message of which only the addresses are at hand.
+func OwnersByAddress(channel, from string, to, cc []string) []string {
+	names := slices.Concat([]string{format.ChannelRef(channel), from}, to, cc)
 	return slices.DeleteFunc(names, func(name string) bool { return !format.IsChain(name) })
 }
 
